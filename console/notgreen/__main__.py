@@ -1,0 +1,3 @@
+from notgreen.cli import main
+
+main()

@@ -1,0 +1,87 @@
+"""Asks a server that the user's configs name, within a time and a size."""
+
+import ipaddress
+import ssl
+import time
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from notgreen.access.files import parse_json
+from notgreen.model.probes import Unreadable
+from notgreen.wording import size
+
+MAX_REPLY_BYTES = 64_000_000
+
+
+class NoAnswer(Unreadable):
+    """No HTTP reply came. `refused` tells a closed port from silence."""
+
+    refused = False
+
+
+class Reply(Struct):
+    url: str
+    status: int
+    body: bytes
+    headers: dict[str, str]
+    seconds: float
+
+    @property
+    def text(self) -> str:
+        return self.body.decode("utf-8", "replace")
+
+    def json(self) -> Any:
+        return parse_json(self.text, self.url)
+
+
+def request(
+    url: str,
+    *,
+    method: str = "",
+    json: object = None,
+    headers: Mapping[str, str] | None = None,
+    timeout: float = 2.0,
+) -> Reply:
+    """GET, or POST where there is a body. Redirects and proxies would lead to hosts that no
+    config names, so neither is followed."""
+    import httpx  # 77 ms, which a read of files alone should not pay
+
+    started = time.monotonic()
+    # Loading the trusted certificates takes 90 ms, and plain HTTP needs none.
+    secure = url.lower().startswith("https:")
+    tls = ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    method = method or ("GET" if json is None else "POST")
+    try:
+        with (
+            httpx.Client(verify=tls, trust_env=False, timeout=timeout) as client,
+            client.stream(method, url, json=json, headers=headers) as response,
+        ):
+            body = bytearray()
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > MAX_REPLY_BYTES:
+                    raise Unreadable(f"{url}: reply over the limit of {size(MAX_REPLY_BYTES)}")
+                if time.monotonic() - started > timeout:
+                    raise httpx.ReadTimeout("the reply trickles")
+    except httpx.TimeoutException:
+        raise NoAnswer(f"{url}: no answer in {timeout:g}s") from None
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError):
+        raise Unreadable(f"{url}: not a usable address or header") from None
+    except httpx.HTTPError as error:
+        refused = "refused" in str(error).lower()
+        failure = NoAnswer(f"{url}: {'connection refused' if refused else error}")
+        failure.refused = refused
+        raise failure from None
+    elapsed = time.monotonic() - started
+    return Reply(url, response.status_code, bytes(body), dict(response.headers), elapsed)
+
+
+def is_loopback(url: str) -> bool:
+    try:
+        host = urlsplit(url).hostname or ""
+        return host in ("localhost", "0.0.0.0") or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,54 @@
+"""The kernel's list of mounts. Reading it touches none of them."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+_NETWORK_TYPES = frozenset(
+    {"nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "ceph", "glusterfs", "afs", "lustre", "davfs"}
+)
+
+
+class MountEntry(Struct, frozen=True):
+    path: str
+    device: str
+    type: str
+    options: frozenset[str]
+    root: str = "/"
+    """The folder of the file system that is mounted here; not "/" for a bind mount."""
+    number: str = ""
+    """The device's major:minor, which bind mounts share."""
+
+    @property
+    def remote(self) -> bool:
+        """Whether a server answers for it, which may hang."""
+        return self.type in _NETWORK_TYPES or self.type.startswith(("fuse", "virtiofs", "autofs"))
+
+
+def unescape(field: str) -> str:
+    """Undo the octal escapes of mountinfo and fstab."""
+    return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), field)
+
+
+def mount_table(mountinfo: Path = Path("/proc/self/mountinfo")) -> list[MountEntry]:
+    """In mounting order, so a later entry covers an earlier one. Empty where there is no /proc."""
+    try:
+        lines = mountinfo.read_text("utf-8", "surrogateescape").split("\n")
+    except OSError:
+        return []
+    entries = []
+    for line in filter(None, lines):
+        mount, _, filesystem = line.partition(" - ")
+        _, _, number, root, path, options, *_ = mount.split(" ")
+        kind, device, shared_options = filesystem.split(" ", 2)
+        both = frozenset(f"{options},{shared_options}".split(","))
+        entries.append(MountEntry(unescape(path), unescape(device), kind, both, root, number))
+    return entries
+
+
+def mount_of(path: str | Path, table: list[MountEntry]) -> MountEntry | None:
+    """The mount that holds an absolute path, judged by its text alone."""
+    inside = f"{path}/"
+    holders = [entry for entry in table if inside.startswith(entry.path.rstrip("/") + "/")]
+    return max(reversed(holders), key=lambda entry: len(entry.path), default=None)

@@ -1,0 +1,53 @@
+"""What a read came across: the files to watch for change, and the secrets to mask."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+Stamp = tuple[int, int, int] | None
+
+_SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
+
+stamps: dict[str, Stamp] = {}
+secrets: set[str] = set()
+
+
+def stamp(path: str | Path) -> Stamp:
+    """Changes when the content does, and not when a SQLite reader makes its side files."""
+    try:
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            names = [name for name in os.listdir(path) if not name.endswith(_SQLITE_SIDE_FILES)]
+            return status.st_ino, len(names), hash(frozenset(names))
+    except (OSError, ValueError):
+        return None
+    if status.st_size == 0 and str(path).endswith("-wal"):
+        return None
+    return status.st_ino ^ status.st_mode, status.st_size, status.st_mtime_ns
+
+
+def watch(path: Path) -> None:
+    """Read again when this changes or appears. Call it before reading, so no change is missed."""
+    try:
+        real = os.path.realpath(path)
+    except ValueError:
+        return
+    if real not in stamps:
+        stamps[real] = stamp(real)
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For a look at files that change far more often than what is taken from them."""
+    known = set(stamps)
+    try:
+        yield
+    finally:
+        for path in stamps.keys() - known:
+            del stamps[path]
+
+
+def hide(found: Iterable[str]) -> None:
+    secrets.update(found)

@@ -1,0 +1,28 @@
+"""Writes a file whole or not at all."""
+
+import contextlib
+import os
+import stat
+import tempfile
+from pathlib import Path
+
+from notgreen.accounts import acting_as
+from notgreen.model.scope import Account
+
+
+def write_atomically(path: Path, content: bytes, owner: Account) -> None:
+    """Follows a symbolic link and keeps the mode; a new file is private."""
+    with acting_as(owner):
+        target = path.resolve()
+        descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=".notgreen-")
+        try:
+            with open(descriptor, "wb") as file:
+                with contextlib.suppress(FileNotFoundError):
+                    os.fchmod(descriptor, stat.S_IMODE(target.stat().st_mode))
+                file.write(content)
+                file.flush()
+                os.fsync(descriptor)
+            os.replace(temporary, target)
+        except BaseException:
+            os.unlink(temporary)
+            raise

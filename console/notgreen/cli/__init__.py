@@ -1,0 +1,31 @@
+"""The `notgreen` command. Each subcommand is a module with `run(arguments)`, imported on use."""
+
+import importlib
+import os
+import sys
+from typing import NoReturn
+
+from notgreen.cli.parser import UNUSABLE, UsageError, build_parser
+from notgreen.config.loading import ConfigError
+
+_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")
+    try:
+        arguments = build_parser().parse_args()
+        module = importlib.import_module(f"{__name__}.{arguments.command or 'console'}")
+        status = module.run(arguments)
+        sys.stdout.flush()
+    except (UsageError, ConfigError) as error:
+        print(f"notgreen: {error}", file=sys.stderr)
+        status = UNUSABLE
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = UNUSABLE
+    sys.exit(status)

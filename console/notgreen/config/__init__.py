@@ -1,0 +1,60 @@
+"""The config file's shape. Every key is optional, and an unknown one is refused."""
+
+from notgreen.config.base import Section
+from notgreen.config.budgets import Budget, Budgets
+from notgreen.config.console import Console, Kiosk
+from notgreen.config.general import Home, Ignore, Refresh
+from notgreen.config.hosts import Host
+from notgreen.config.index import Index
+from notgreen.config.jobs import Job, Jobs
+from notgreen.config.models import Model, Models
+from notgreen.config.mounts import Mount, Mounts
+from notgreen.config.recall import Canary, Compare, Journal, Journals, Qdrant, Trace
+from notgreen.config.sessions import Sessions
+from notgreen.config.units import Unit, Units
+from notgreen.config.upkeep import Upkeep
+from notgreen.config.watch import Alert, Watch
+
+
+class Config(Section, kw_only=True, frozen=True):
+    read_only: bool = False
+    """Removes every fix and deep probe."""
+    confirm: bool = True
+    """If false, a fix that loses nothing runs without its preview."""
+
+    refresh: Refresh = Refresh()
+    console: Console = Console()
+    kiosk: Kiosk = Kiosk()
+    keys: dict[str, str] = {}
+    """Other keys for the console's actions, by binding id."""
+    watch: Watch = Watch()
+
+    units: Units = Units()
+    jobs: Jobs = Jobs()
+    mounts: Mounts = Mounts()
+    budgets: Budgets = Budgets()
+    index: Index = Index()
+    sessions: Sessions = Sessions()
+    models: Models = Models()
+    journals: Journals = Journals()
+    upkeep: Upkeep = Upkeep()
+
+    ignore: tuple[Ignore, ...] = ()
+    home: tuple[Home, ...] = ()
+    host: tuple[Host, ...] = ()
+    alert: tuple[Alert, ...] = ()
+    unit: tuple[Unit, ...] = ()
+    job: tuple[Job, ...] = ()
+    mount: tuple[Mount, ...] = ()
+    budget: tuple[Budget, ...] = ()
+    model: tuple[Model, ...] = ()
+    journal: tuple[Journal, ...] = ()
+    recall: tuple[Canary, ...] = ()
+    compare: tuple[Compare, ...] = ()
+    trace: tuple[Trace, ...] = ()
+    qdrant: tuple[Qdrant, ...] = ()
+
+    def __post_init__(self) -> None:
+        labels = [home.label for home in self.home]
+        if twice := next((label for label in labels if labels.count(label) > 1), None):
+            raise ValueError(f"home.name: two homes are called {twice!r}; give each its own name")

@@ -1,0 +1,7 @@
+"""Other boxes, reached over SSH."""
+
+from notgreen.config.base import Section
+
+
+class Host(Section, kw_only=True, frozen=True):
+    pass

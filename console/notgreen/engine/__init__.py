@@ -1,0 +1,1 @@
+"""Runs reads in workers, keeps them fresh and turns them into reports."""

@@ -1,0 +1,77 @@
+"""This box, as the console and the commands use it."""
+
+from collections.abc import AsyncIterator, Callable
+
+from notgreen.engine.monitor import Monitor
+from notgreen.engine.plan import Plan
+from notgreen.engine.workers.fork_server import ForkServer
+from notgreen.model.answers import Inquiry
+from notgreen.model.findings import Finding, Report
+from notgreen.model.fixes import Attempt, Options, Preview, Refused
+from notgreen.model.probes import Unreadable
+
+_LOGS_DEADLINE = 10.0
+
+
+class LocalBox:
+    """Implements `Box`. Close it when done."""
+
+    def __init__(self, plan: Plan, server: ForkServer | None = None) -> None:
+        self.monitor = Monitor(plan, server)
+        self._plan = plan
+
+    @property
+    def report(self) -> Report:
+        return self.monitor.report
+
+    @property
+    def read_only(self) -> bool:
+        return self._plan.scope.read_only
+
+    @property
+    def alive_at(self) -> float:
+        return self.monitor.alive_at
+
+    async def run(self, on_report: Callable[[Report], None]) -> None:
+        await self.monitor.run(on_report)
+
+    def close(self) -> None:
+        self.monitor.close()
+
+    def refresh(self, deep: bool = False) -> None:
+        if deep and self.read_only:
+            raise Refused("read-only: deep probes are off")
+        self.monitor.tree.refresh(deep)
+
+    async def logs(self, finding: Finding) -> list[str]:
+        origin = self.monitor.origin(finding)
+        if origin is None or origin[0].logs is None:
+            raise Unreadable("this row has no log")
+        lines: list[str] = await self.monitor.workers.ask(origin[0].logs, origin[1], _LOGS_DEADLINE)
+        return lines
+
+    async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
+        from notgreen.engine.fixing.gate import Gate
+
+        return await Gate(self.monitor).preview(finding, fix, options)
+
+    def fix(
+        self, finding: Finding, fix: str, options: Options, previewed: Preview
+    ) -> AsyncIterator[Attempt]:
+        from notgreen.engine.fixing.gate import Gate
+
+        return Gate(self.monitor).run(finding, fix, options, previewed)
+
+    async def audit(self) -> list[Attempt]:
+        return await self.monitor.history.attempts()
+
+    async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
+        if self.read_only:
+            raise Refused("read-only: nothing can be acknowledged")
+        await self.monitor.history.acknowledge(finding, reason, seconds, self.monitor.now())
+        self.monitor.report_again()
+
+    def why(self, text: str) -> AsyncIterator[Inquiry]:
+        from notgreen.engine.inquiry import inquire
+
+        return inquire(self._plan, self.monitor.workers, text)

@@ -1,0 +1,135 @@
+"""Reads a box, once or for as long as it is left running."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from notgreen.engine.file_events import FileEvents
+from notgreen.engine.history import History
+from notgreen.engine.judging import Judge
+from notgreen.engine.plan import Plan
+from notgreen.engine.reporting import make_report, with_failed_sources, with_ignores
+from notgreen.engine.source_tree import SourceTree
+from notgreen.engine.workers.fork_server import ForkServer
+from notgreen.engine.workers.pool import Workers
+from notgreen.model.findings import Finding, Report
+from notgreen.model.scope import Scope
+from notgreen.readings.base import Reading
+from notgreen.redaction import Redactor, secrets_in
+from notgreen.rules.base import Moment
+
+CLOCK_SECONDS = 15.0
+"""How often every rule runs although nothing was read, so that what is due becomes overdue."""
+_GATHER_SECONDS = 0.03
+
+
+class Monitor:
+    def __init__(self, plan: Plan, server: ForkServer | None = None) -> None:
+        self.plan = plan
+        config = msgspec.to_builtins(plan.scope.config, enc_hook=float, builtin_types=None)
+        self.redactor = Redactor(secrets_in(os.environ) | secrets_in(config))
+        self.workers = Workers(server or ForkServer(), self.redactor)
+        self.history = History(plan.history, plan.scope.user)
+        self._changed = asyncio.Event()
+        self.tree = SourceTree(plan, self.workers, self._changed.set)
+        self._judge = Judge(plan.panes, self.redactor)
+        self.report = make_report([], [], plan, self.redactor, self.now())
+        self.report.reading = list(plan.panes)
+
+    def now(self) -> float:
+        return time.time() if self.plan.scope.now is None else self.plan.scope.now
+
+    @property
+    def alive_at(self) -> float:
+        return max((source.read_at or 0.0 for source in self.tree.sources.values()), default=0.0)
+
+    async def read_once(self) -> Report:
+        self.tree.start(once=True)
+        try:
+            await self.history.open()
+            await self.tree.finished()
+            self._update(everything=True)
+            if await self.history.sync():
+                self._update(everything=False)
+        finally:
+            await self.history.close()
+        return self.report
+
+    async def run(self, on_report: Callable[[Report], None]) -> None:
+        events = FileEvents(self.tree, self.workers, self.plan.scope)
+        self.tree.start()
+        keeper = asyncio.create_task(self._keep_history())
+        clock_at = time.monotonic()
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._changed.wait(), self._clock_seconds)
+                await asyncio.sleep(_GATHER_SECONDS)
+                self._changed.clear()
+                if tick := time.monotonic() - clock_at >= self._clock_seconds:
+                    clock_at = time.monotonic()
+                    self.tree.forget_old_deep_results()
+                if self._update(everything=tick):
+                    on_report(self.report)
+                if not self.report.reading:
+                    events.follow_sources()
+        finally:
+            keeper.cancel()
+            events.stop()
+            self.tree.stop()
+            await asyncio.gather(keeper, return_exceptions=True)
+
+    def report_again(self) -> None:
+        self._changed.set()
+
+    def close(self) -> None:
+        self.workers.close()
+
+    def origin(self, finding: Finding) -> tuple[Reading, Scope] | None:
+        """The reading behind a finding, and the scope that it was read in."""
+        for source in self.tree.active():
+            if self.redactor.text(source.name) == finding.source:
+                for reading in source.outcome.readings:
+                    if self.redactor.text(reading.id) == finding.id:
+                        return reading, source.scope
+        return None
+
+    @property
+    def _clock_seconds(self) -> float:
+        return min(CLOCK_SECONDS, self.plan.scope.config.refresh.poll)
+
+    async def _keep_history(self) -> None:
+        """Apart from the reports, so that a locked or slow store holds none of them up."""
+        try:
+            await self.history.open()
+            self._changed.set()
+            while True:
+                await asyncio.sleep(self._clock_seconds / 3)
+                if await self.history.sync():
+                    self._changed.set()
+        finally:
+            await self.history.close()
+
+    def _update(self, everything: bool) -> bool:
+        """Make the report. Returns whether it says anything that the last did not."""
+        scope, now, sources = self.plan.scope, self.now(), self.tree.active()
+        moment = Moment(now=now, config=scope.config, past=self.history.past, live=scope.live)
+        readings = [reading for source in sources for reading in source.outcome.readings]
+        changed, self.tree.changed_kinds = self.tree.changed_kinds, set()
+        findings = self._judge.findings(readings, None if everything else changed, moment)
+        findings = with_failed_sources(findings, sources, self.plan, self.redactor)
+        if scope.config.ignore:
+            findings = with_ignores(findings, scope.config.ignore)
+        findings = self.history.observe(findings, now, all(source.state for source in sources))
+        earlier = self.report
+        self.report = make_report(findings, sources, self.plan, self.redactor, now)
+        return _gist(earlier) != _gist(self.report)
+
+
+def _gist(report: Report) -> object:
+    sources = [(source.name, source.state, source.detail) for source in report.sources]
+    return report.reading, report.not_watched, sources, report.findings

@@ -1,0 +1,75 @@
+"""What one engine reads."""
+
+import importlib.util
+import pkgutil
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from notgreen.config.general import Home
+from notgreen.model.calls import Call
+from notgreen.model.panes import PANES, Pane
+from notgreen.model.probes import Probe
+from notgreen.model.scope import Scope
+
+_SYSTEMS = "notgreen.systems"
+
+
+class Plan(Struct, kw_only=True):
+    scope: Scope
+    """The main home."""
+    panes: tuple[Pane, ...] = PANES
+    history: Path | None = None
+    """Our store. Without one, history lasts as long as the process."""
+    scripted: tuple[Probe, ...] = ()
+    """Reads beside the systems' own."""
+    demo: bool = False
+
+    @property
+    def scopes(self) -> list[Scope]:
+        return [self.scope, *map(self._extra_scope, self.scope.config.home)]
+
+    def _extra_scope(self, home: Home) -> Scope:
+        path = replace(self.scope, home=self.scope.user.home).configured(home.path)
+        return replace(
+            self.scope,
+            home=path,
+            env={},
+            place=home.label,
+            primary=False,
+            foreign=True,
+            original_home=Path(home.original) if home.original else None,
+            gateway_url=home.gateway_url,
+            command_prefix=home.command_prefix,
+        )
+
+    def roots(self) -> list[Probe]:
+        """One probe for each system in each home. No system is imported here."""
+        return [
+            *(
+                Probe(
+                    name=name.replace("_", "-") + (f"@{scope.place}" if scope.place else ""),
+                    panes=panes,
+                    read=Call(f"{_SYSTEMS}.{name}", "discover"),
+                    scope=scope,
+                    path=scope.home,
+                )
+                for name, panes in systems().items()
+                for scope in self.scopes
+            ),
+            *self.scripted,
+        ]
+
+
+def systems() -> dict[str, tuple[Pane, ...]]:
+    """Each folder under `systems`, with the panes that its modules are named after."""
+    spec = importlib.util.find_spec(_SYSTEMS)
+    assert spec and spec.origin
+    folder = Path(spec.origin).parent
+    found = {}
+    for system in pkgutil.iter_modules([str(folder)]):
+        if system.ispkg:
+            modules = {path.stem for path in (folder / system.name).iterdir()}
+            found[system.name] = tuple(pane for pane in PANES if pane in modules)
+    return found

@@ -1,0 +1,145 @@
+"""Puts findings and the state of their sources together into a report."""
+
+import shlex
+import socket
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from notgreen.config.general import Ignore
+from notgreen.engine.plan import Plan
+from notgreen.engine.source import LiveSource
+from notgreen.model.evidence import Evidence
+from notgreen.model.findings import Finding, Report, Source, instant, overall, urgency
+from notgreen.model.panes import ALARMS, Pane
+from notgreen.redaction import Redactor
+from notgreen.wording import span
+
+
+def with_failed_sources(
+    findings: list[Finding], sources: list[LiveSource], plan: Plan, redactor: Redactor
+) -> list[Finding]:
+    """Add an `unknown` for each failed source, and take the green from what it read earlier."""
+    broken_mounts = [
+        row for row in findings if row.pane == "mounts" and row.state in ("hung", "dead")
+    ]
+    failures: list[Finding] = []
+    old: dict[str, tuple[str, float]] = {}
+    for source in sources:
+        if source.failing:
+            first, *others = (
+                redactor.clean(_failure(source, pane))
+                for pane in source.probe.panes
+                if pane in plan.panes
+            )
+            first.cause = _mount_under(source, broken_mounts)
+            failures += [first, *(replace(other, cause=first.id) for other in others)]
+            old[first.source] = first.id, source.read_at or 0.0
+    return [
+        _aged(row, *old[row.source]) if row.source in old else row for row in findings
+    ] + failures
+
+
+def _failure(source: LiveSource, pane: Pane) -> Finding:
+    system = source.name.partition("/")[0].partition("@")[0]
+    path = source.probe.path
+    return Finding(
+        id=f"{pane}/source/{source.name}",
+        pane=pane,
+        system=system,
+        owner="",
+        subject=source.name,
+        state="unknown",
+        verdict="unknown",
+        says=source.state or "",
+        really=_detail(source),
+        facts={"source_state": source.state},
+        place=source.scope.place,
+        source=source.name,
+        evidence=Evidence(
+            really_from=str(path or ""),
+            remedy="Nothing behind this can be judged until it is readable. It is tried again.",
+            command=f"timeout 5 ls -ld {shlex.quote(str(path))}" if path else "",
+        ),
+    )
+
+
+def _detail(source: LiveSource) -> str:
+    if source.state == "timed-out":
+        where = f"{source.probe.path}: " if source.probe.path else ""
+        return f"{where}no answer for {span(source.seconds)}"
+    return source.failure or source.outcome.detail
+
+
+def _mount_under(source: LiveSource, mounts: list[Finding]) -> str | None:
+    path = source.probe.path
+    return next((mount.id for mount in mounts if path and path.is_relative_to(mount.subject)), None)
+
+
+def _aged(finding: Finding, cause: str, read_at: float) -> Finding:
+    finding = replace(finding, as_of=instant(read_at))
+    if finding.verdict in ALARMS:
+        return finding
+    really = f"was {finding.state} when last read: {finding.really}"
+    return replace(
+        finding, state="unknown", verdict="unknown", really=really, cause=cause, fixes=[]
+    )
+
+
+def with_ignores(findings: list[Finding], ignores: tuple[Ignore, ...]) -> list[Finding]:
+    def apply(finding: Finding) -> Finding:
+        for ignore in ignores:
+            named = finding.id == ignore.id or fnmatchcase(finding.id, ignore.id)
+            if named and fnmatchcase(finding.state, ignore.state):
+                return replace(finding, ignored=ignore.reason)
+        return finding
+
+    return [apply(row) if row.verdict not in ("ok", "idle") else row for row in findings]
+
+
+def make_report(
+    findings: list[Finding], sources: list[LiveSource], plan: Plan, redactor: Redactor, now: float
+) -> Report:
+    alarms = {finding.id for finding in findings if finding.verdict in ALARMS}
+    findings = [
+        replace(row, cause=None) if row.cause and row.cause not in alarms else row
+        for row in sorted(findings, key=urgency)
+    ]
+    if plan.scope.read_only or not (plan.scope.live or plan.demo):
+        findings = [replace(row, fixes=[]) if row.fixes else row for row in findings]
+    awaited = {pane for source in sources if not source.state for pane in source.probe.panes}
+    verdict = overall(findings)
+    return Report(
+        host=socket.gethostname(),
+        at=instant(now),
+        verdict="unknown" if awaited and verdict == "ok" else verdict,
+        user=plan.scope.user.name,
+        homes=redactor.clean([str(scope.home) for scope in plan.scopes]),
+        not_watched=redactor.clean(
+            sorted({gap for source in sources for gap in source.outcome.not_watched})
+        ),
+        reading=[pane for pane in plan.panes if pane in awaited],
+        sources=_summaries(sources, redactor),
+        findings=findings,
+    )
+
+
+def _summaries(sources: list[LiveSource], redactor: Redactor) -> list[Source]:
+    examined: dict[str, int] = {}
+    for source in sources:
+        # A system's own count includes everything read under it.
+        for name in {source.name, source.name.partition("/")[0]}:
+            examined[name] = examined.get(name, 0) + source.outcome.examined
+    return [
+        Source(
+            name=redactor.text(source.name),
+            state=source.state,
+            examined=0 if source.failing else examined[source.name],
+            seconds=round(source.seconds, 3),
+            detail=redactor.text(_detail(source)),
+            panes=source.probe.panes,
+            read_at=instant(source.read_at) if source.read_at else None,
+        )
+        for source in sorted(sources, key=lambda source: source.name)
+        if source.state and not source.hidden
+    ]

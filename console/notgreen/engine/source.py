@@ -1,0 +1,185 @@
+"""One probe, kept fresh."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import aclosing, suppress
+
+from msgspec.structs import replace
+
+from notgreen.access.trail import Stamp
+from notgreen.engine.workers.pool import Overdue, Workers
+from notgreen.engine.workers.wire import Reply, Task
+from notgreen.model.findings import SourceState
+from notgreen.model.probes import Absent, Outcome, Probe, Unreadable
+from notgreen.model.scope import Scope
+
+ABANDON_AFTER = 60.0
+"""How long an overdue read may still answer, which is the quickest news of a recovery."""
+_RESTATE_SECONDS = 5.0
+_MOST_PATIENCE = 30.0
+_LONGEST_BACK_OFF = 60.0
+_SHORTEST_REST = 0.1
+_REST_PER_CPU_SECOND = 10
+"""A file that never stops changing may cost a tenth of a core."""
+
+
+class LiveSource:
+    def __init__(
+        self,
+        name: str,
+        probe: Probe,
+        scope: Scope,
+        workers: Workers,
+        on_update: Callable[["LiveSource", Outcome], None],
+    ) -> None:
+        self.name = name
+        self.probe = probe
+        self.scope = scope
+        self.state: SourceState | None = None
+        """None until the first read has answered or is overdue."""
+        self.outcome = Outcome()
+        """The last that was read. It is kept, as old data, while the source fails."""
+        self.failure = ""
+        self.stuck_since: float | None = None
+        self.read_at: float | None = None
+        self.seconds = 0.0
+        self.stamps: dict[str, Stamp] = {}
+        self.hidden = False
+        """The system does not apply to this home at all."""
+        self.deep_wanted = scope.deep and probe.depth != "routine"
+        self._workers = workers
+        self._on_update = on_update
+        self._due = asyncio.Event()
+        self._imported: frozenset[str] = frozenset()
+        self._cpu_seconds = 0.0
+        self._patience = 0.0
+        self._deaths = 0
+
+    @property
+    def failing(self) -> bool:
+        return self.state in ("unreadable", "timed-out")
+
+    def read_again(self) -> None:
+        self._due.set()
+
+    async def keep_fresh(self) -> None:
+        while True:
+            self._due.clear()
+            await self.read()
+            await asyncio.sleep(max(_SHORTEST_REST, self._cpu_seconds * _REST_PER_CPU_SECOND - 1))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._due.wait(), self._pause())
+
+    def _pause(self) -> float | None:
+        poll = self.scope.config.refresh.poll
+        if self.probe.depth == "deep":
+            return None
+        if self._deaths:
+            return min(0.1 * 2.0 ** min(self._deaths, 10), _LONGEST_BACK_OFF, poll)
+        every = poll if self.probe.resident else self.probe.every or poll
+        return min(every, _RESTATE_SECONDS) if self.failing else every
+
+    async def read(self, once: bool = False) -> None:
+        """Run the probe to its end; with `once`, only until it has answered or is overdue."""
+        task = self._task()
+        started, overdue_at, restated, answered = time.time(), 0.0, 0.0, False
+        quiet = (self.probe.every or 0.0) if self.probe.resident else 0.0
+        try:
+            async with aclosing(self._workers.run(task, quiet)) as events:
+                async for event in events:
+                    now = time.time()
+                    if isinstance(event, Overdue):
+                        overdue_at = overdue_at or now
+                        if now - restated > _RESTATE_SECONDS:
+                            restated = now
+                            await self._time_out(event.since)
+                        if once or now - overdue_at > ABANDON_AFTER:
+                            self._due.set()
+                            return
+                        continue
+                    if not answered:
+                        self.seconds, answered = now - started, True
+                    elif now - started > _LONGEST_BACK_OFF:
+                        self._deaths = 0
+                    self._take(event, late=bool(overdue_at))
+                    overdue_at = restated = 0.0
+                    if once or event.error or not self.probe.resident:
+                        self._deaths = 0
+                        return
+            failure = "its worker died"
+        except OSError as error:
+            failure = f"no worker could be started: {error.strerror}"
+        self._deaths += 1
+        if once or self._deaths > 1:
+            self._settle("unreadable", self.outcome, failure)
+
+    def _task(self) -> Task:
+        deep, self.deep_wanted = self.deep_wanted, False
+        deadline = self.probe.deadline or self.scope.config.refresh.deadline
+        return Task(
+            call=self.probe.read,
+            scope=replace(self.scope, deep=deep),
+            source=self.name,
+            lock="" if self.probe.resident else f"{self.name} {self.scope.home} {self.probe.path}",
+            deadline=max(deadline, self._patience),
+            preload=self._imported,
+        )
+
+    def _take(self, reply: Reply, late: bool) -> None:
+        self.stamps = reply.stamps
+        self._imported |= reply.imported
+        if not self.probe.resident:
+            self._cpu_seconds = reply.cpu_seconds
+            if late and self.probe.if_stuck:
+                self._due.set()  # how long it hung says nothing of how it is now
+                return
+            if late and not self._patience:
+                self._due.set()
+            # A store that is always this slow should not flap between read and timed-out.
+            self._patience = min(2 * self.seconds, _MOST_PATIENCE) if self.seconds > 1 else 0.0
+            if self.probe.if_stuck:
+                self._patience = 0.0
+        self.stuck_since = None
+        if isinstance(reply.error, Absent):
+            self._settle("absent", Outcome(detail=str(reply.error)))
+        elif reply.error:
+            self._settle("unreadable", self.outcome, str(reply.error))
+        elif reply.value is None and self.probe.resident:
+            if self.state == "timed-out" and self.read_at:
+                self._accept(self.outcome)
+            elif not self.failing:
+                self.read_at = time.time()
+        else:
+            self.hidden = reply.value is None
+            self._accept(reply.value or Outcome(state="absent"))
+
+    def _accept(self, outcome: Outcome) -> None:
+        if outcome.state == "unreadable":
+            names = {probe.name for probe in outcome.probes}
+            earlier = [probe for probe in self.outcome.probes if probe.name not in names]
+            kept = replace(self.outcome, state="unreadable", detail=outcome.detail)
+            outcome = replace(kept, probes=[*outcome.probes, *earlier])
+        self._settle(outcome.state, outcome, outcome.detail)
+
+    async def _time_out(self, since: float) -> None:
+        self.stuck_since = min(since, self.stuck_since or since)
+        self.seconds = time.time() - self.stuck_since
+        if self.probe.if_stuck:
+            with suppress(Unreadable):
+                deadline = self.scope.config.refresh.deadline
+                outcome: Outcome = await self._workers.ask(
+                    self.probe.if_stuck, self.scope, deadline
+                )
+                for reading in outcome.readings:
+                    reading.source, reading.stuck_since = self.name, self.stuck_since
+                self._accept(outcome)
+                return
+        self._settle("timed-out", self.outcome)
+
+    def _settle(self, state: SourceState, outcome: Outcome, failure: str = "") -> None:
+        previous, self.outcome, self.state = self.outcome, outcome, state
+        self.failure = failure if self.failing else ""
+        if not self.failing:
+            self.read_at = time.time()
+        self._on_update(self, previous)

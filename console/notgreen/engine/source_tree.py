@@ -1,0 +1,114 @@
+"""Every source: the systems, and the reads that they discover."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from notgreen.access.trail import Stamp
+from notgreen.engine.plan import Plan
+from notgreen.engine.source import LiveSource
+from notgreen.engine.workers.pool import Workers
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.readings.base import Reading
+
+DEEP_RESULT_LIFE = 3600.0
+
+
+class SourceTree:
+    def __init__(self, plan: Plan, workers: Workers, on_change: Callable[[], None]) -> None:
+        self.sources: dict[str, LiveSource] = {}
+        self.changed_kinds: set[type[Reading]] = set()
+        """The classes of reading that differ from when the rules last ran."""
+        self._plan = plan
+        self._workers = workers
+        self._on_change = on_change
+        self._children: dict[str, set[str]] = {}
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._once = False
+
+    def start(self, once: bool = False) -> None:
+        self.stop()
+        self._once = once
+        self._adopt("", self._plan.roots(), self._plan.scope)
+
+    def stop(self) -> None:
+        self._adopt("", [], self._plan.scope)
+
+    async def finished(self) -> None:
+        """After `start(once=True)`: every read has answered or is overdue."""
+        while running := [task for task in self._tasks.values() if not task.done()]:
+            await asyncio.wait(running)
+        for task in self._tasks.values():
+            task.result()
+
+    def active(self) -> list[LiveSource]:
+        """All but the deep probes that nobody has asked for."""
+        return [source for name, source in self.sources.items() if name in self._tasks]
+
+    def refresh(self, deep: bool) -> None:
+        for source in list(self.sources.values()):
+            source.deep_wanted = deep and source.probe.depth != "routine"
+            if source.probe.resident or source.deep_wanted:
+                self._launch(source)
+            elif source.probe.depth != "deep":
+                source.read_again()
+
+    def forget_old_deep_results(self) -> None:
+        """They are never read again by themselves, and would outlive what they found."""
+        for source in self.active():
+            expired = time.time() - (source.read_at or time.time()) > DEEP_RESULT_LIFE
+            if source.probe.depth == "deep" and expired:
+                self._tasks.pop(source.name).cancel()
+                self._note(source.outcome)
+                source.outcome, source.state, source.read_at = Outcome(), None, None
+
+    def files_changed(self, stamps: dict[str, Stamp]) -> None:
+        for source in self.sources.values():
+            if source.probe.depth != "deep" and any(
+                source.stamps[path] != stamps[path] for path in stamps.keys() & source.stamps.keys()
+            ):
+                source.read_again()
+
+    def _adopt(self, parent: str, probes: list[Probe], scope: Scope) -> None:
+        wanted = {
+            f"{parent}/{probe.name.lstrip('/') or probe.name}" if parent else probe.name: probe
+            for probe in probes
+            if any(pane in self._plan.panes for pane in probe.panes)
+        }
+        for name in self._children.pop(parent, set()) - wanted.keys():
+            self._adopt(name, [], scope)
+            if task := self._tasks.pop(name, None):
+                task.cancel()
+            self._note(self.sources.pop(name).outcome)
+        if wanted:
+            self._children[parent] = set(wanted)
+        for name, probe in wanted.items():
+            source = self.sources.get(name)
+            if source is None:
+                source = LiveSource(name, probe, probe.scope or scope, self._workers, self._updated)
+                self.sources[name] = source
+                if probe.depth != "deep" or source.deep_wanted:
+                    self._launch(source)
+            elif probe != source.probe:
+                source.probe, source.scope = probe, probe.scope or scope
+                if probe.resident:
+                    self._launch(source)
+                elif probe.depth != "deep":
+                    source.read_again()
+
+    def _launch(self, source: LiveSource) -> None:
+        if task := self._tasks.get(source.name):
+            task.cancel()
+        reading = source.read(once=True) if self._once else source.keep_fresh()
+        self._tasks[source.name] = asyncio.create_task(reading)
+
+    def _updated(self, source: LiveSource, previous: Outcome) -> None:
+        if source.outcome.readings != previous.readings:
+            self._note(previous)
+            self._note(source.outcome)
+        self._adopt(source.name, source.outcome.probes, source.scope)
+        self._on_change()
+
+    def _note(self, outcome: Outcome) -> None:
+        self.changed_kinds.update(map(type, outcome.readings))

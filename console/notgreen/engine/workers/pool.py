@@ -1,0 +1,113 @@
+"""Starts tasks and listens to them from the event loop."""
+
+import asyncio
+import pickle
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from msgspec import Struct
+
+from notgreen.engine.workers.fork_server import ForkServer
+from notgreen.engine.workers.progress import Progress
+from notgreen.engine.workers.wire import HEADER, Reply, Started, Task, Waiting
+from notgreen.model.calls import Call
+from notgreen.model.probes import Unreadable
+from notgreen.model.scope import Scope
+from notgreen.redaction import Redactor
+from notgreen.wording import span
+
+LONGEST_READ = 300.0
+"""Even a read that keeps computing is overdue after this long."""
+_LOOK_SECONDS = 0.25
+
+
+class Overdue(Struct):
+    """The task has been silent for too long. It may still reply."""
+
+    since: float
+
+
+class Workers:
+    def __init__(self, server: ForkServer, redactor: Redactor) -> None:
+        self._server = server
+        self.redactor = redactor
+
+    def close(self) -> None:
+        self._server.close()
+
+    async def run(self, task: Task, quiet: float = 0.0) -> AsyncGenerator[Reply | Overdue]:
+        """Replies until the task ends, and `Overdue` at each look while it is blocked.
+
+        After a reply, `quiet` seconds of silence are expected. Closing this kills the task.
+        """
+        reader, writer = await asyncio.open_connection(sock=self._start(task))
+        pid, progress = 0, Progress(self._server.pid)
+        since, expected = time.time(), 0.0
+        incoming = asyncio.ensure_future(_receive(reader))
+        try:
+            while True:
+                await asyncio.wait([incoming], timeout=expected or _LOOK_SECONDS)
+                if not incoming.done():
+                    if expected:
+                        progress.touch()
+                        since, expected = time.time(), 0.0
+                    blocked = progress.blocked_for() > task.deadline
+                    if blocked or time.time() - since > max(LONGEST_READ, task.deadline):
+                        yield Overdue(since)
+                    continue
+                message = incoming.result()
+                if message is None:
+                    pid = 0
+                    return
+                incoming = asyncio.ensure_future(_receive(reader))
+                progress.touch()
+                if isinstance(message, Started):
+                    pid, progress = message.pid, Progress(message.pid)
+                elif isinstance(message, Waiting):
+                    if message.stuck:
+                        yield Overdue(message.since)
+                else:
+                    self.redactor.learn(message.secrets)
+                    since, expected = time.time(), quiet
+                    yield message
+        finally:
+            incoming.cancel()
+            writer.close()
+            if pid:
+                self._server.kill(pid)
+
+    async def stream(self, call: Call, scope: Scope, deadline: float) -> AsyncGenerator[Any]:
+        """What a call yields, redacted. Raises what it raises, or `Unreadable` if it blocks."""
+        async with aclosing(self.run(Task(call=call, scope=scope, deadline=deadline))) as events:
+            async for event in events:
+                if isinstance(event, Overdue):
+                    raise Unreadable(f"no answer in {span(time.time() - event.since)}")
+                if event.error:
+                    raise type(event.error)(*self.redactor.clean(event.error.args))
+                yield self.redactor.clean(event.value)
+
+    async def ask(self, call: Call, scope: Scope, deadline: float) -> Any:
+        """What a call returns, on the terms of `stream`."""
+        async with aclosing(self.stream(call, scope, deadline)) as values:
+            async for value in values:
+                return value
+        raise Unreadable("the worker died")
+
+    def _start(self, task: Task) -> Any:
+        try:
+            return self._server.start(task)
+        except OSError:
+            self._server.reap()
+            self._server = ForkServer()
+            return self._server.start(task)
+
+
+async def _receive(reader: asyncio.StreamReader) -> Started | Waiting | Reply | None:
+    try:
+        (length,) = HEADER.unpack(await reader.readexactly(HEADER.size))
+        message: Started | Waiting | Reply = pickle.loads(await reader.readexactly(length))
+    except (asyncio.IncompleteReadError, OSError):
+        return None
+    return message

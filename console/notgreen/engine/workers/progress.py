@@ -1,0 +1,29 @@
+"""Tells a process that is working from one that is blocked."""
+
+import time
+from pathlib import Path
+
+_WORKING_TICKS = 3
+
+
+class Progress:
+    """On a loaded box, or with a large store, a read is slow without being stuck."""
+
+    def __init__(self, pid: int) -> None:
+        self._stat = Path(f"/proc/{pid}/stat")
+        self._ticks: int | None = None
+        self._seen = time.monotonic()
+
+    def touch(self) -> None:
+        self._seen = time.monotonic()
+
+    def blocked_for(self) -> float:
+        try:
+            fields = self._stat.read_bytes().rpartition(b")")[2].split()
+            running, ticks = fields[0] == b"R", int(fields[11]) + int(fields[12])
+        except (OSError, IndexError):
+            running, ticks = False, 0
+        if running or (self._ticks is not None and ticks - self._ticks >= _WORKING_TICKS):
+            self.touch()
+        self._ticks = ticks
+        return time.monotonic() - self._seen

@@ -1,0 +1,63 @@
+"""The messages between the engine and its own forks."""
+
+import pickle
+import socket
+import struct
+from typing import Any
+
+from msgspec import Struct
+
+from notgreen.access.trail import Stamp
+from notgreen.model.calls import Call
+from notgreen.model.scope import Scope
+
+HEADER = struct.Struct("!Q")
+
+
+class Task(Struct, kw_only=True):
+    call: Call
+    scope: Scope
+    source: str = ""
+    lock: str = ""
+    """Reads with the same lock never run side by side, in any notgreen of this user."""
+    deadline: float = 0.0
+    preload: frozenset[str] = frozenset()
+    """Modules that it imported last time, for the fork server to import once and for all."""
+
+
+class Kill(Struct):
+    pid: int
+
+
+class Started(Struct):
+    pid: int
+
+
+class Waiting(Struct):
+    """Another process has the same read under way. `stuck` if that one is overdue."""
+
+    since: float
+    stuck: bool
+
+
+class Reply(Struct, kw_only=True):
+    value: Any = None
+    error: Exception | None = None
+    stamps: dict[str, Stamp] = {}
+    secrets: set[str] = set()
+    imported: frozenset[str] = frozenset()
+    cpu_seconds: float = 0.0
+
+
+def frame(message: object) -> bytes:
+    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return HEADER.pack(len(body)) + body
+
+
+def receive_exactly(connection: socket.socket, length: int) -> bytes:
+    received = bytearray()
+    while len(received) < length:
+        if not (chunk := connection.recv(length - len(received))):
+            raise EOFError
+        received += chunk
+    return bytes(received)

@@ -1,0 +1,47 @@
+"""All that the console knows of a box, whether it is this one or many behind SSH."""
+
+from collections.abc import AsyncIterator, Callable
+from typing import Protocol
+
+from notgreen.model.answers import Inquiry
+from notgreen.model.findings import Finding, Report
+from notgreen.model.fixes import Attempt, Options, Preview
+
+
+class Box(Protocol):
+    """No method blocks. Text that comes back is redacted and free of control characters."""
+
+    @property
+    def report(self) -> Report: ...
+
+    @property
+    def read_only(self) -> bool: ...
+
+    @property
+    def alive_at(self) -> float:
+        """The epoch at which a read last answered. It stands still when reading has stopped."""
+
+    async def run(self, on_report: Callable[[Report], None]) -> None:
+        """Keep reading until cancelled, and call back when the report has changed."""
+
+    def refresh(self, deep: bool = False) -> None:
+        """Read everything again. Raises `Refused` for a deep read of a read-only box."""
+
+    async def logs(self, finding: Finding) -> list[str]:
+        """Recent log lines, oldest first. Raises `Unreadable`."""
+
+    async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
+        """Raises `Refused`."""
+
+    def fix(
+        self, finding: Finding, fix: str, options: Options, previewed: Preview
+    ) -> AsyncIterator[Attempt]:
+        """Start the fix and follow it to its result. It goes on if the caller stops listening."""
+
+    async def audit(self) -> list[Attempt]:
+        """Past and running attempts, newest first."""
+
+    async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
+        """Silence a finding for a time; zero seconds takes that back. Raises `Refused`."""
+
+    def why(self, text: str) -> AsyncIterator[Inquiry]: ...

@@ -1,0 +1,176 @@
+"""The contract between the gate and a fix."""
+
+from abc import ABC, abstractmethod
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from notgreen.model.evidence import Block
+from notgreen.model.findings import Finding
+from notgreen.model.panes import ALARMS
+
+FIX_KEYS = {
+    "restart": "r",
+    "disable": "s",
+    "compact": "c",
+    "rebootstrap": "b",
+    "unpin": "u",
+    "reindex": "i",
+    "run": "x",
+    "repair": "x",
+    "remount": "m",
+    "tidy": "t",
+}
+
+Effect = Literal["fixed", "improving", "no effect", "failed", "refused"]
+EXIT_CODES: dict[Effect, int] = {
+    "fixed": 0,
+    "improving": 1,
+    "no effect": 2,
+    "failed": 2,
+    "refused": 3,
+}
+
+
+class Refused(Exception):
+    """The fix will not be tried, and nothing was changed. `command` is what to type instead."""
+
+    def __init__(self, reason: str, command: str = "") -> None:
+        super().__init__(reason, command)
+        self.reason = reason
+        self.command = command
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class FixFailed(Exception):
+    """A step went wrong. The message says what, and what state things were left in."""
+
+
+class Options(Struct, kw_only=True, frozen=True, omit_defaults=True):
+    max_lines: int | None = None
+    """Trim a session to this many lines instead of summarising it."""
+    content: str | None = None
+    """The new text of a budget file."""
+    force: bool = False
+    """Rebuild an index from nothing."""
+    channel: str | None = None
+    to: str | None = None
+    no_deliver: bool = False
+    undo: bool = False
+    """Bring back what the last tidy moved."""
+
+
+class Editor(Struct, kw_only=True):
+    """A text for the user to shorten. What they save comes back as `Options.content`."""
+
+    text: str
+    cap: int
+    counting: str
+    """The name under which `notgreen.counting` measures it as its runtime does."""
+    max_lines: int | None = None
+    hint: str = ""
+
+
+class Preview(Struct, kw_only=True):
+    target: str
+    steps: list[str]
+    lock: str
+    """Names what only one fix may touch at a time, such as a unit or a data folder."""
+    fingerprint: str = ""
+    """The target as previewed. The gate previews again before it runs, and refuses a change."""
+    backs_up: list[str] = []
+    could_lose: list[str] = []
+    """If empty, `confirm = false` runs the fix without showing this preview."""
+    blocks: list[Block] = []
+    type_to_confirm: str = ""
+    options: list[str] = []
+    """The fields of `Options` that this fix takes. Giving any other is refused."""
+    needs: str = ""
+    """What the user has yet to give through the options. Until then it cannot run."""
+    editor: Editor | None = None
+
+
+class Backup(Struct):
+    path: str
+    restore: str
+    """How to put it back."""
+
+
+class Result(Struct, kw_only=True):
+    effect: Effect
+    summary: str
+    before: str = ""
+    after: str = ""
+    backups: list[Backup] = []
+    command: str = ""
+    """What to type instead, or next."""
+
+
+class Attempt(Struct, kw_only=True):
+    """One try at a fix, as the audit log keeps it. `result` is None while it runs."""
+
+    id: str
+    at: datetime
+    user: str
+    finding: str
+    fix: str
+    target: str = ""
+    steps: list[str] = []
+    progress: str = ""
+    result: Result | None = None
+
+
+class Work(Protocol):
+    """What the gate lends a running fix."""
+
+    before: Finding
+
+    def step(self, text: str) -> None:
+        """Announce a step, before taking it."""
+
+    def progress(self, text: str) -> None:
+        """Replace the line under the current step."""
+
+    def backup_dir(self) -> Path:
+        """A new private folder for this attempt's backups."""
+
+    def backed_up(self, path: Path, restore: str) -> None:
+        """Name a backup in the result, even if a later step fails."""
+
+    def look(self) -> Finding | None:
+        """Read again: the same finding as it is now, or None if it is gone."""
+
+    def look_around(self) -> list[Finding]:
+        """Read again: every finding in the same pane."""
+
+
+class Fix(ABC):
+    """Built in a worker as `Subclass(scope, ...)`, from the `Call` that a reading offers."""
+
+    @abstractmethod
+    def preview(self, options: Options) -> Preview:
+        """Say what would be done, changing nothing; or raise `Refused`."""
+
+    @abstractmethod
+    def run(self, options: Options, work: Work) -> Result:
+        """Do it, read again and say what came of it. On an error, roll back and then raise."""
+
+
+def judged(work: Work, after: Finding | None, summary: str) -> Result:
+    """The usual result: fixed if the finding has left its state and raises no other alarm."""
+    before = work.before
+    effect: Effect = "fixed"
+    if after and after.verdict == "unknown":
+        effect, summary = "failed", f"could not be read again: {after.really}"
+    elif after and after.verdict in ALARMS:
+        same = after.state == before.state
+        effect, summary = "no effect", f"{'still' if same else 'now'} {after.state}"
+    return Result(effect=effect, summary=summary, before=described(before), after=described(after))
+
+
+def described(finding: Finding | None) -> str:
+    return f"{finding.state}: {finding.really}" if finding else "gone"

@@ -1,0 +1,1 @@
+"""What readers saw, before any judgement: one module per pane."""

@@ -1,0 +1,53 @@
+"""What a rule is given."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from msgspec import Struct
+
+from notgreen.config import Config
+from notgreen.model.panes import STATES, Pane
+from notgreen.model.past import Past
+from notgreen.readings.base import Reading
+
+R = TypeVar("R", bound=Reading)
+
+
+class Moment(Struct, kw_only=True):
+    now: float
+    config: Config
+    past: Past
+    live: bool = True
+    """False when saved files are judged: no process could be asked whether it is alive."""
+
+
+class Readings:
+    """Every current reading. It notes which kinds a rule asks for, to know when to run it again."""
+
+    def __init__(self, readings: Iterable[Reading]) -> None:
+        self._by_kind: dict[type[Reading], list[Reading]] = {}
+        for reading in readings:
+            self._by_kind.setdefault(type(reading), []).append(reading)
+        self.asked: set[type[Reading]] = set()
+
+    def of(self, kind: type[R]) -> list[R]:
+        """The readings of exactly this class."""
+        self.asked.add(kind)
+        return [reading for reading in self._by_kind.get(kind, ()) if isinstance(reading, kind)]
+
+
+class Trouble(Struct):
+    """One thing that is the matter with a subject."""
+
+    state: str
+    really: str
+    remedy: str = ""
+    snippet: str = ""
+    quote: str = ""
+    fixes: tuple[str, ...] = ()
+    cause: str | None = None
+
+
+def worst(pane: Pane, troubles: Iterable[Trouble]) -> Trouble:
+    order = list(STATES[pane])
+    return min(troubles, key=lambda trouble: order.index(trouble.state))

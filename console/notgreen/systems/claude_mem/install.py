@@ -1,0 +1,78 @@
+"""Finds claude-mem's data folder, and what every reader needs to know of it."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from notgreen.access import files, trail
+from notgreen.model.probes import Absent, Unreadable
+from notgreen.model.scope import Scope
+from notgreen.readings.base import finding_id
+from notgreen.redaction import secrets_in
+from notgreen.systems.dotenv import read_dotenv
+
+SYSTEM = "claude-mem"
+_BASE_PORT = 37700
+
+
+class Install(Struct, kw_only=True):
+    data_dir: Path
+    marks_file: Path
+    """`chroma-sync-state.json`, which does not follow the data folder named in the settings."""
+    claude_dir: Path
+    settings: dict[str, str]
+    """The file with the environment laid over it. The running worker's may differ."""
+    port: int
+    """As configured; `worker.pid` knows better."""
+    worker_id: str
+    """The id of the worker's row in Units, for its consequences to point to."""
+
+    @property
+    def database(self) -> Path:
+        return self.data_dir / "claude-mem.db"
+
+
+def load_install(scope: Scope) -> Install:
+    first_dir = scope.locate(scope.env.get("CLAUDE_MEM_DATA_DIR") or "~/.claude-mem")
+    settings = _read_settings(first_dir)
+    data_dir = first_dir
+    if not scope.env.get("CLAUDE_MEM_DATA_DIR") and settings.get("CLAUDE_MEM_DATA_DIR"):
+        data_dir = scope.locate(settings["CLAUDE_MEM_DATA_DIR"])
+        if scope.foreign and files.exists(first_dir / "claude-mem.db"):
+            data_dir = first_dir  # the copy's settings still name the original
+        elif data_dir != first_dir:
+            settings |= _read_settings(data_dir)
+    folder = files.status(data_dir)
+    if folder is None:
+        if data_dir != first_dir:
+            raise Unreadable(f"{data_dir}: named in {first_dir}/settings.json, but not there")
+        raise Absent(f"no {data_dir}")
+    settings |= {name: value for name, value in scope.env.items() if name.startswith("CLAUDE_MEM_")}
+    read_dotenv(data_dir / ".env")
+    trail.hide([*secrets_in(settings), settings.get("CLAUDE_MEM_REDIS_URL", "")])
+    port = settings.get("CLAUDE_MEM_WORKER_PORT", "")
+    return Install(
+        data_dir=data_dir,
+        marks_file=first_dir / "chroma-sync-state.json",
+        claude_dir=scope.locate(scope.env.get("CLAUDE_CONFIG_DIR") or "~/.claude"),
+        settings=settings,
+        port=int(port) if port.isdecimal() else _BASE_PORT + folder.st_uid % 100,
+        worker_id=finding_id("units", SYSTEM, scope.place, "", "worker"),
+    )
+
+
+def _read_settings(folder: Path) -> dict[str, str]:
+    path = folder / "settings.json"
+    text = files.read_text(path)
+    try:
+        settings = files.parse_json(text or "{}", str(path))
+    except Unreadable:
+        return {}  # the worker, too, runs on its defaults then
+    if not isinstance(settings, dict):
+        return {}
+    flat = settings["env"] if isinstance(settings.get("env"), dict) else settings
+    return {
+        name: str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in flat.items()
+        if value is not None
+    }

@@ -1,0 +1,37 @@
+"""Hermes Agent, with its profiles."""
+
+from pathlib import Path
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.readings.base import Unjudged
+from notgreen.systems.discovery import pane_probes, panes_of, with_profiles
+from notgreen.systems.hermes.install import SYSTEM, find_profiles, load_install, root_of
+
+
+def discover(scope: Scope) -> Outcome:
+    root = root_of(scope)
+    profiles = [
+        Probe(
+            name=f"profile-{name}",
+            panes=panes_of(__name__),
+            read=call(survey, root, name),
+            path=folder,
+        )
+        for name, folder in find_profiles(root).items()
+    ]
+    return with_profiles(lambda: survey(scope, root, "default"), profiles)
+
+
+def survey(scope: Scope, root: Path, profile: str) -> Outcome:
+    install = load_install(scope, root, profile)
+    outcome = pane_probes(__name__, scope, install, detail=str(install.home))
+    if install.config_error:
+        reason = f"{install.config_error}; Hermes runs on its defaults, which are assumed here"
+        outcome.readings.append(
+            Unjudged(
+                pane="budgets", system=SYSTEM, owner=profile, subject="config.yaml", reason=reason
+            )
+        )
+    return outcome

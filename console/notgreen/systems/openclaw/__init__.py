@@ -1,0 +1,32 @@
+"""OpenClaw, from 2026.4 on."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.discovery import pane_probes, panes_of, with_profiles
+from notgreen.systems.openclaw.install import find_profiles, load_install, main_state_dir
+
+
+def discover(scope: Scope) -> Outcome:
+    profiles = [
+        Probe(
+            name=f"profile-{name}",
+            panes=panes_of(__name__),
+            read=call(survey, folder, name),
+            scope=replace(scope, place=f"{scope.place}.{name}".lstrip(".")),
+            path=folder,
+        )
+        for name, folder in find_profiles(scope).items()
+    ]
+    return with_profiles(lambda: survey(scope, main_state_dir(scope), ""), profiles)
+
+
+def survey(scope: Scope, state_dir: Path, profile: str) -> Outcome:
+    scope, install = load_install(scope, state_dir, profile)
+    outcome = pane_probes(__name__, scope, install, detail=install.release or "version unknown")
+    outcome.examined = len(install.agents)
+    return outcome

@@ -1,0 +1,145 @@
+"""Finds an OpenClaw state folder, and what every reader needs to know of it."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from notgreen.access import files, trail
+from notgreen.access.shapes import dig
+from notgreen.access.sqlite import database
+from notgreen.model.probes import Absent, Unreadable
+from notgreen.model.scope import Scope, home_in
+from notgreen.readings.base import finding_id
+from notgreen.systems.openclaw.agents import Agent, declared_agents
+from notgreen.systems.openclaw.settings import read_settings
+
+SYSTEM = "openclaw"
+DEFAULT_PORT = 18789
+_CONFIG_NAMES = ("openclaw.json", "clawdbot.json")
+
+Version = tuple[int, int, int]
+
+
+class Install(Struct, kw_only=True):
+    state_dir: Path
+    config_path: Path
+    settings: dict[str, Any]
+    profile: str
+    release: str
+    """Such as "2026.9.6"; empty where the files do not tell."""
+    agents: list[Agent]
+    port: int
+    gateway_url: str
+    """Empty where the gateway cannot be reached from here."""
+    gateway_id: str
+    """The id of the gateway's row in Units, for its consequences to point to."""
+
+    @property
+    def version(self) -> Version | None:
+        return parse_version(self.release)
+
+    @property
+    def database(self) -> Path:
+        return self.state_dir / "state/openclaw.sqlite"
+
+    @property
+    def default_agent(self) -> Agent:
+        return next((agent for agent in self.agents if agent.default), self.agents[0])
+
+
+def parse_version(text: str) -> Version | None:
+    match = re.search(r"(\d{4})\.(\d+)\.(\d+)", text)
+    return (int(match[1]), int(match[2]), int(match[3])) if match else None
+
+
+def state_dir_for(env: Mapping[str, str], home: Path) -> Path:
+    """Where OpenClaw keeps its state when started with these variables."""
+    home = _expanded(env.get("OPENCLAW_HOME"), home) or home
+    return _expanded(env.get("OPENCLAW_STATE_DIR"), home) or home / ".openclaw"
+
+
+def main_state_dir(scope: Scope) -> Path:
+    usual = state_dir_for(scope.env, scope.home)
+    if usual.name != ".openclaw" or files.exists(usual):
+        return usual
+    if scope.foreign and files.exists(scope.home / _CONFIG_NAMES[0]):
+        return scope.home  # a volume that holds the state folder itself
+    legacy = usual.with_name(".clawdbot")
+    return legacy if files.exists(legacy) else usual
+
+
+def find_profiles(scope: Scope) -> dict[str, Path]:
+    home = _expanded(scope.env.get("OPENCLAW_HOME"), scope.home) or scope.home
+    main = main_state_dir(scope)
+    return {
+        folder.name.removeprefix(".openclaw-"): folder
+        for folder in files.list_dir(home)
+        if re.fullmatch(r"\.openclaw-[\w-]+", folder.name)
+        and folder != main
+        and not re.search(r"(?i)-(bak|backup|old|copy|orig)\b", folder.name)
+    }
+
+
+def load_install(scope: Scope, state_dir: Path, profile: str) -> tuple[Scope, Install]:
+    """The install, and the scope with what its files tell of their original home."""
+    env = {} if profile else scope.env
+    candidates = [state_dir / name for name in _CONFIG_NAMES]
+    config_path = _expanded(env.get("OPENCLAW_CONFIG_PATH"), scope.home) or next(
+        filter(files.exists, candidates), candidates[0]
+    )
+    release, stored_path = _from_database(state_dir / "state/openclaw.sqlite")
+    if scope.foreign and not scope.original_home and stored_path:
+        stored_dir = stored_path.parent.parent
+        original = stored_dir if state_dir == scope.home else home_in(stored_path)
+        scope = replace(scope, original_home=original)
+    settings = read_settings(scope, config_path, state_dir)
+    if settings is None and not any(files.exists(state_dir / name) for name in ("state", "agents")):
+        raise Absent(f"no {config_path}")
+    settings = settings or {}
+    port = _port(env.get("OPENCLAW_GATEWAY_PORT"), dig(settings, "gateway", "port"))
+    return scope, Install(
+        state_dir=state_dir,
+        config_path=config_path,
+        settings=settings,
+        profile=profile,
+        release=release or str(dig(settings, "meta", "lastTouchedVersion") or ""),
+        agents=declared_agents(scope, settings, state_dir, str(config_path)),
+        port=port,
+        gateway_url=_gateway_url(scope, profile, port),
+        gateway_id=finding_id("units", SYSTEM, scope.place, "", "gateway"),
+    )
+
+
+def _expanded(value: str | None, home: Path) -> Path | None:
+    if not value or not value.strip():
+        return None
+    return home / value.strip().removeprefix("~").lstrip("/") if value[0] == "~" else home / value
+
+
+def _from_database(path: Path) -> tuple[str, Path | None]:
+    """The release that last started, and a path that it stored. The Jobs reader reports errors."""
+    release, stored = "", None
+    with suppress(Unreadable), trail.unwatched(), database(path) as state:
+        written = state.value(
+            "SELECT app_version FROM schema_meta WHERE app_version IS NOT NULL"
+            " ORDER BY meta_key != 'primary', updated_at DESC"
+        )
+        release = str(written or "").partition("\n")[0]
+        stored = state.value("SELECT store_key FROM cron_jobs LIMIT 1")
+    return release, Path(stored) if isinstance(stored, str) else None
+
+
+def _port(*candidates: object) -> int:
+    ports = (int(str(port)) for port in candidates if str(port).isdecimal())
+    return next((port for port in ports if 0 < port < 65536), DEFAULT_PORT)
+
+
+def _gateway_url(scope: Scope, profile: str, port: int) -> str:
+    if scope.gateway_url and not profile:
+        return scope.gateway_url.rstrip("/")
+    return "" if scope.command_prefix else f"http://127.0.0.1:{port}"

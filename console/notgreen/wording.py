@@ -1,0 +1,43 @@
+"""Numbers and foreign text, put the same way everywhere."""
+
+from datetime import datetime
+
+_SPANS = ((86400, "d"), (3600, "h"), (60, "m"))
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def span(seconds: float) -> str:
+    """A length of time in one unit: 41s, 7m, 3h, 21d."""
+    seconds = abs(seconds)
+    for length, unit in _SPANS:
+        if seconds >= 2 * length or seconds == length:
+            return f"{int(seconds // length)}{unit}"
+    return f"{int(seconds)}s"
+
+
+def size(number: float) -> str:
+    if number < 1000:
+        return f"{number:.0f} B"
+    for unit in ("kB", "MB", "GB", "TB"):
+        number /= 1000
+        if number < 1000 or unit == "TB":
+            break
+    return f"{number:.1f} {unit}" if number < 10 else f"{number:,.0f} {unit}"
+
+
+def local_time(epoch: float) -> str:
+    try:
+        return f"{datetime.fromtimestamp(epoch).astimezone():%Y-%m-%d %H:%M}"
+    except (OverflowError, OSError, ValueError):
+        return "an impossible time"
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    """Foreign text on one line. It is cut between words, so a secret stays whole for redaction."""
+    line = " ".join(text.split())
+    if len(line) <= limit:
+        return line
+    return line[: max(line.rfind(" ", 0, limit), 0)] + "…"

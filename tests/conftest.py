@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+from tests.support import CAPTURES, Home, need
+
+pytest_plugins = ["tests.support.rigs"]
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home that notgreen takes for the user's own."""
+    path = tmp_path / "home"
+    path.mkdir()
+    moved = ("OPENCLAW_", "HERMES_", "CLAUDE_", "SUDO_", "XDG_CONFIG", "XDG_STATE", "XDG_DATA")
+    for name in [name for name in os.environ if name.startswith(moved)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(path))
+    monkeypatch.setenv("TZ", "UTC")
+    return Home(path)
+
+
+@pytest.fixture
+def capture(home):
+    """Copies a home that a real program wrote into the test's home."""
+
+    def copy(name):
+        need((CAPTURES / name).is_dir(), f"needs the captured homes in {CAPTURES}")
+        return home.fill_from(name)
+
+    return copy

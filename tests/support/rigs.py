@@ -1,0 +1,53 @@
+"""Runs a test marked `rig` inside the rigs that it names.
+
+    @pytest.mark.rig("with-systemd")
+    @pytest.mark.rig("with-systemd -u")
+    @pytest.mark.rig("dead-mount", "with-systemd", MOUNT_CACHE="600")
+
+The test is run again by a pytest in there, so it and its fixtures see the rig's variables.
+"""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT, need
+
+INSIDE = "NOTGREEN_IN_RIG"
+CANNOT_RUN_HERE = 77
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "rig(*names, **env): run inside these rigs")
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get(INSIDE):
+        return
+    for item in items:
+        if marker := item.get_closest_marker("rig"):
+            item.setup = lambda: None  # its fixtures belong inside
+            item.runtest = lambda item=item, marker=marker: run_inside(item, marker)
+
+
+def run_inside(item, marker):
+    rigs = []
+    for rig in marker.args:
+        name, *flags = rig.split()
+        rigs += [str(ROOT / "tests/rigs" / name), *flags]
+    plugins = ["-p", "pytest_asyncio.plugin", "-p", "pytest_timeout", "-p", "no:cacheprovider"]
+    done = subprocess.run(
+        [*rigs, sys.executable, "-m", "pytest", "-q", "-rs", *plugins, item.nodeid],
+        env={**os.environ, **marker.kwargs, INSIDE: "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        cwd=ROOT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    need(done.returncode != CANNOT_RUN_HERE, done.stdout.strip())
+    if done.returncode:
+        pytest.fail(done.stdout, pytrace=False)
+    need("1 passed" in done.stdout, done.stdout.strip())
