@@ -1,11 +1,31 @@
 """Settings of the Jobs pane."""
 
-from notgreen.config.base import Section
+from notgreen.config.base import Name, Seconds, Section
 
 
 class Jobs(Section, kw_only=True, frozen=True):
-    pass
+    grace: Seconds = Seconds(300)
+    """How late a job may be before it is `overdue`, where its scheduler has no grace of its own."""
+    stuck_after: Seconds = Seconds(2 * 3600)
+    """How long a job may stay marked running, where no process can be asked about it."""
+    vanished_for: Seconds = Seconds(7 * 86400)
+    """How long a one-shot job that failed and was deleted stays on show."""
+    placeholders: tuple[Name, ...] = (
+        "placeholder",
+        "not implemented",
+        "not yet implemented",
+        "todo: implement",
+        "stub",
+    )
+    """Words that make a run `hollow` when its whole output is a short line that holds one."""
+    crontabs: bool = True
+    """Whether to read the user's and the system's crontabs."""
 
 
 class Job(Section, kw_only=True, frozen=True):
-    pass
+    """What a job must leave behind to count as having done its work."""
+
+    name: Name
+    """The job's name as the pane shows it, or its finding's id."""
+    writes: Name
+    """A file, folder or glob that each successful run changes."""
