@@ -7,9 +7,10 @@ from notgreen.config.general import Home, Ignore, Refresh
 from notgreen.config.hosts import Host
 from notgreen.config.index import Index
 from notgreen.config.jobs import Job, Jobs
+from notgreen.config.measuring import Compare, Qdrant
 from notgreen.config.models import Model, Models
 from notgreen.config.mounts import Mount, Mounts
-from notgreen.config.recall import Canary, Compare, Journal, Journals, Qdrant, Trace
+from notgreen.config.recall import Canary, Capture, Journal, Journals, Trace
 from notgreen.config.sessions import Sessions
 from notgreen.config.units import Unit, Units
 from notgreen.config.upkeep import Upkeep
@@ -37,6 +38,7 @@ class Config(Section, kw_only=True, frozen=True):
     sessions: Sessions = Sessions()
     models: Models = Models()
     journals: Journals = Journals()
+    capture: Capture = Capture()
     upkeep: Upkeep = Upkeep()
 
     ignore: tuple[Ignore, ...] = ()
@@ -58,3 +60,12 @@ class Config(Section, kw_only=True, frozen=True):
         labels = [home.label for home in self.home]
         if twice := next((label for label in labels if labels.count(label) > 1), None):
             raise ValueError(f"home.name: two homes are called {twice!r}; give each its own name")
+        for key, names in {
+            "journal.path": [journal.path for journal in self.journal],
+            "recall.name": [canary.name for canary in self.recall],
+            "compare.name": [compare.name for compare in self.compare],
+            "trace.name": [trace.name for trace in self.trace],
+            "qdrant.name": [qdrant.label for qdrant in self.qdrant],
+        }.items():
+            if twice := next((name for name in names if names.count(name) > 1), None):
+                raise ValueError(f"{key}: {twice!r} is used twice; each check needs its own")
