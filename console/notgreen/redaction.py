@@ -1,7 +1,7 @@
 """Keeps secrets and terminal control codes out of everything that leaves the engine."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import msgspec
@@ -39,14 +39,14 @@ _LABELLED = re.compile(
     (?![$<\[])[^\s"'&,;\\]{6,}
     """
 )
-_URL_PASSWORD = re.compile(r"(?P<label>://[^/\s:@]{0,100}:)[^/\s@]{1,200}(?=@)")
+_URL_PASSWORD = re.compile(r"(?P<label>://[^/\s:@]{0,100}:)(?!\[)[^/\s@]{1,200}(?=@)")
 # One of these is in every match above. Looking for them is far cheaper than the patterns.
 _HINTS = re.compile(
     r"[spr]k-|gh[pousr]_|github_pat|glpat-|xox|hf_|syt_|aiza|akia|eyj|:aa|private key"
     r"|bearer|authoriz|key[\\\"'=: ]|token[\\\"'=: ]|secret|passw|://"
 )
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def secrets_in(value: object, name: str = "") -> set[str]:
@@ -67,6 +67,10 @@ def secrets_in(value: object, name: str = "") -> set[str]:
 
 def _is_auth(header: object) -> bool:
     return str(header).lower() not in ("accept", "content-type", "user-agent", "http-referer")
+
+
+def _mask(secret: str) -> str:
+    return MASK
 
 
 class Redactor:
@@ -91,13 +95,21 @@ class Redactor:
     def text(self, text: str) -> str:
         if not text.isprintable():
             text = _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\t", "    ")
-            text = _CONTROLS.sub("\ufffd", text)
+            text = CONTROLS.sub("\ufffd", text)
+        return self.masked(text, _mask)
+
+    def masked(self, text: str, mask: Callable[[str], str]) -> str:
+        """With each secret replaced by what `mask` makes of it."""
+
+        def after_label(match: re.Match[str]) -> str:
+            return match["label"] + mask(match[0][len(match["label"]) :])
+
         for secret in self.secrets:
-            text = text.replace(secret, MASK)
+            if secret in text:
+                text = text.replace(secret, mask(secret))
         if _HINTS.search(text.lower()):
-            text = _SHAPES.sub(MASK, text)
-            text = _LABELLED.sub(rf"\g<label>{MASK}", text)
-            text = _URL_PASSWORD.sub(rf"\g<label>{MASK}", text)
+            text = _SHAPES.sub(lambda match: mask(match[0]), text)
+            text = _URL_PASSWORD.sub(after_label, _LABELLED.sub(after_label, text))
         return text
 
     def clean(self, value: T) -> T:

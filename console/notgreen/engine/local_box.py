@@ -1,6 +1,8 @@
 """This box, as the console and the commands use it."""
 
 from collections.abc import AsyncIterator, Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.plan import Plan
@@ -9,6 +11,9 @@ from notgreen.model.answers import Inquiry
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
 from notgreen.model.probes import Unreadable
+
+if TYPE_CHECKING:
+    from notgreen.engine.fixing.gate import Gate
 
 _LOGS_DEADLINE = 10.0
 
@@ -33,6 +38,7 @@ class LocalBox:
         return self.monitor.alive_at
 
     async def run(self, on_report: Callable[[Report], None]) -> None:
+        self.monitor.history.visiting = not self.read_only  # a kiosk is no visit
         await self.monitor.run(on_report)
 
     def close(self) -> None:
@@ -50,24 +56,29 @@ class LocalBox:
         lines: list[str] = await self.monitor.workers.ask(origin[0].logs, origin[1], _LOGS_DEADLINE)
         return lines
 
-    async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
-        from notgreen.engine.fixing.gate import Gate
+    @cached_property
+    def gate(self) -> "Gate":
+        from notgreen.engine.fixing.gate import Gate  # not needed for the first screen
 
-        return await Gate(self.monitor).preview(finding, fix, options)
+        return Gate(self.monitor)
+
+    async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
+        return await self.gate.preview(finding, fix, options)
 
     def fix(
         self, finding: Finding, fix: str, options: Options, previewed: Preview
     ) -> AsyncIterator[Attempt]:
-        from notgreen.engine.fixing.gate import Gate
-
-        return Gate(self.monitor).run(finding, fix, options, previewed)
+        return self.gate.run(finding, fix, options, previewed)
 
     async def audit(self) -> list[Attempt]:
-        return await self.monitor.history.attempts()
+        from notgreen.engine.fixing.audit import attempts
+
+        return await attempts(self.monitor.history.store)
 
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         if self.read_only:
             raise Refused("read-only: nothing can be acknowledged")
+        reason = self.monitor.redactor.text(reason)
         await self.monitor.history.acknowledge(finding, reason, seconds, self.monitor.now())
         self.monitor.report_again()
 

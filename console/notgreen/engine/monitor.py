@@ -12,7 +12,12 @@ from notgreen.engine.file_events import FileEvents
 from notgreen.engine.history import History
 from notgreen.engine.judging import Judge
 from notgreen.engine.plan import Plan
-from notgreen.engine.reporting import make_report, with_failed_sources, with_ignores
+from notgreen.engine.reporting import (
+    history_trouble,
+    make_report,
+    with_failed_sources,
+    with_ignores,
+)
 from notgreen.engine.source_tree import SourceTree
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.pool import Workers
@@ -35,6 +40,7 @@ class Monitor:
         self.workers = Workers(server or ForkServer(), self.redactor)
         self.history = History(plan.history, plan.scope.user)
         self._changed = asyncio.Event()
+        self._rules_due = 0.0
         self.tree = SourceTree(plan, self.workers, self._changed.set)
         self._judge = Judge(plan.panes, self.redactor)
         self.report = make_report([], [], plan, self.redactor, self.now())
@@ -50,28 +56,27 @@ class Monitor:
     async def read_once(self) -> Report:
         self.tree.start(once=True)
         try:
-            await self.history.open()
+            await self.history.sync(self.now())
             await self.tree.finished()
             self._update(everything=True)
-            if await self.history.sync():
+            if not self.history.problem and await self.history.sync(self.now()):
                 self._update(everything=False)
         finally:
-            await self.history.close()
+            await self.history.close(self.now())
         return self.report
 
     async def run(self, on_report: Callable[[Report], None]) -> None:
         events = FileEvents(self.tree, self.workers, self.plan.scope)
         self.tree.start()
         keeper = asyncio.create_task(self._keep_history())
-        clock_at = time.monotonic()
         try:
             while True:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._changed.wait(), self._clock_seconds)
                 await asyncio.sleep(_GATHER_SECONDS)
                 self._changed.clear()
-                if tick := time.monotonic() - clock_at >= self._clock_seconds:
-                    clock_at = time.monotonic()
+                if tick := time.monotonic() >= self._rules_due:
+                    self._rules_due = time.monotonic() + self._clock_seconds
                     self.tree.forget_old_deep_results()
                 if self._update(everything=tick):
                     on_report(self.report)
@@ -105,26 +110,30 @@ class Monitor:
     async def _keep_history(self) -> None:
         """Apart from the reports, so that a locked or slow store holds none of them up."""
         try:
-            await self.history.open()
-            self._changed.set()
             while True:
-                await asyncio.sleep(self._clock_seconds / 3)
-                if await self.history.sync():
+                if await self.history.sync(self.now()):
+                    self._rules_due = 0.0
                     self._changed.set()
+                await asyncio.sleep(self._clock_seconds / 3)
         finally:
-            await self.history.close()
+            await self.history.close(self.now())
 
     def _update(self, everything: bool) -> bool:
         """Make the report. Returns whether it says anything that the last did not."""
         scope, now, sources = self.plan.scope, self.now(), self.tree.active()
-        moment = Moment(now=now, config=scope.config, past=self.history.past, live=scope.live)
+        timeline = self.history.timeline
+        moment = Moment(now=now, config=scope.config, past=timeline.past, live=scope.live)
         readings = [reading for source in sources for reading in source.outcome.readings]
         changed, self.tree.changed_kinds = self.tree.changed_kinds, set()
         findings = self._judge.findings(readings, None if everything else changed, moment)
         findings = with_failed_sources(findings, sources, self.plan, self.redactor)
+        if findings and self.history.problem and "upkeep" in self.plan.panes:
+            findings.append(self.redactor.clean(history_trouble(self.history.problem)))
         if scope.config.ignore:
             findings = with_ignores(findings, scope.config.ignore)
-        findings = self.history.observe(findings, now, all(source.state for source in sources))
+        findings = timeline.observe(findings, now)
+        if everything and all(source.state for source in sources):
+            timeline.note_departures(findings, self.plan.panes, now)
         earlier = self.report
         self.report = make_report(findings, sources, self.plan, self.redactor, now)
         return _gist(earlier) != _gist(self.report)

@@ -12,6 +12,7 @@ from notgreen.engine.source import LiveSource
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding, Report, Source, instant, overall, urgency
 from notgreen.model.panes import ALARMS, Pane
+from notgreen.readings.base import Reading
 from notgreen.redaction import Redactor
 from notgreen.wording import span
 
@@ -83,6 +84,16 @@ def _aged(finding: Finding, cause: str, read_at: float) -> Finding:
     really = f"was {finding.state} when last read: {finding.really}"
     return replace(
         finding, state="unknown", verdict="unknown", really=really, cause=cause, fixes=[]
+    )
+
+
+def history_trouble(problem: str) -> Finding:
+    remedy = (
+        "Every check still runs, but trends, acknowledgements and the audit log are not kept. "
+        "Free some space, or move a damaged file away; a new one is started by itself."
+    )
+    return Reading(pane="upkeep", system="notgreen", owner="", subject="history").finding(
+        "no-history", says="", really=f"not saved: {problem}", evidence=Evidence(remedy=remedy)
     )
 
 

@@ -8,6 +8,7 @@ from notgreen.access.trail import Stamp
 from notgreen.engine.plan import Plan
 from notgreen.engine.source import LiveSource
 from notgreen.engine.workers.pool import Workers
+from notgreen.model.panes import Pane
 from notgreen.model.probes import Outcome, Probe
 from notgreen.model.scope import Scope
 from notgreen.readings.base import Reading
@@ -46,8 +47,10 @@ class SourceTree:
         """All but the deep probes that nobody has asked for."""
         return [source for name, source in self.sources.items() if name in self._tasks]
 
-    def refresh(self, deep: bool) -> None:
-        for source in list(self.sources.values()):
+    def refresh(self, deep: bool, pane: Pane | None = None) -> None:
+        for source in [] if self._once else list(self.sources.values()):
+            if pane and pane not in source.probe.panes:
+                continue
             source.deep_wanted = deep and source.probe.depth != "routine"
             if source.probe.resident or source.deep_wanted:
                 self._launch(source)

@@ -70,8 +70,8 @@ STATES: dict[Pane, dict[str, Verdict]] = {
     ),
     "upkeep": _states(
         fail="undeliverable watch-stopped",
-        warn="narrow-scope unrouted oversized no-history",
-        note="behind cruft",
+        warn="narrow-scope unrouted oversized",
+        note="behind cruft no-history",
         ok="ok",
     ),
 }

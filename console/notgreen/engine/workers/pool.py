@@ -1,7 +1,7 @@
 """Starts tasks and listens to them from the event loop."""
 
 import asyncio
-import pickle
+import socket
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.progress import Progress
-from notgreen.engine.workers.wire import HEADER, Reply, Started, Task, Waiting
+from notgreen.engine.workers.wire import Reply, Started, Task, Waiting, receive
 from notgreen.model.calls import Call
 from notgreen.model.probes import Unreadable
 from notgreen.model.scope import Scope
@@ -45,7 +45,7 @@ class Workers:
         reader, writer = await asyncio.open_connection(sock=self._start(task))
         pid, progress = 0, Progress(self._server.pid)
         since, expected = time.time(), 0.0
-        incoming = asyncio.ensure_future(_receive(reader))
+        incoming = asyncio.ensure_future(receive(reader))
         try:
             while True:
                 await asyncio.wait([incoming], timeout=expected or _LOOK_SECONDS)
@@ -61,7 +61,7 @@ class Workers:
                 if message is None:
                     pid = 0
                     return
-                incoming = asyncio.ensure_future(_receive(reader))
+                incoming = asyncio.ensure_future(receive(reader))
                 progress.touch()
                 if isinstance(message, Started):
                     pid, progress = message.pid, Progress(message.pid)
@@ -78,7 +78,9 @@ class Workers:
             if pid:
                 self._server.kill(pid)
 
-    async def stream(self, call: Call, scope: Scope, deadline: float) -> AsyncGenerator[Any]:
+    async def stream(
+        self, call: Call, scope: Scope, deadline: float, redact: bool = True
+    ) -> AsyncGenerator[Any]:
         """What a call yields, redacted. Raises what it raises, or `Unreadable` if it blocks."""
         async with aclosing(self.run(Task(call=call, scope=scope, deadline=deadline))) as events:
             async for event in events:
@@ -86,28 +88,19 @@ class Workers:
                     raise Unreadable(f"no answer in {span(time.time() - event.since)}")
                 if event.error:
                     raise type(event.error)(*self.redactor.clean(event.error.args))
-                yield self.redactor.clean(event.value)
+                yield self.redactor.clean(event.value) if redact else event.value
 
-    async def ask(self, call: Call, scope: Scope, deadline: float) -> Any:
+    async def ask(self, call: Call, scope: Scope, deadline: float, redact: bool = True) -> Any:
         """What a call returns, on the terms of `stream`."""
-        async with aclosing(self.stream(call, scope, deadline)) as values:
+        async with aclosing(self.stream(call, scope, deadline, redact)) as values:
             async for value in values:
                 return value
         raise Unreadable("the worker died")
 
-    def _start(self, task: Task) -> Any:
+    def _start(self, task: Task) -> socket.socket:
         try:
             return self._server.start(task)
         except OSError:
             self._server.reap()
             self._server = ForkServer()
             return self._server.start(task)
-
-
-async def _receive(reader: asyncio.StreamReader) -> Started | Waiting | Reply | None:
-    try:
-        (length,) = HEADER.unpack(await reader.readexactly(HEADER.size))
-        message: Started | Waiting | Reply = pickle.loads(await reader.readexactly(length))
-    except (asyncio.IncompleteReadError, OSError):
-        return None
-    return message

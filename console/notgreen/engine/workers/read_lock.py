@@ -8,41 +8,42 @@ import fcntl
 import hashlib
 import os
 import stat
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from notgreen.accounts import make_private_dir, open_private
 from notgreen.engine.workers.progress import Progress
 from notgreen.engine.workers.wire import Waiting
+from notgreen.model.scope import Account
 
 _POLL_SECONDS = 0.1
 _BLOCKED_SECONDS = 0.4
 
 
-def runtime_dir() -> Path | None:
-    """A folder for this user's locks that every launch finds, whatever its environment."""
-    uid = os.geteuid()
-    parent = "/tmp" if os.access("/tmp", os.W_OK) else tempfile.tempdir or "/var/tmp"
-    folder = Path(parent, f"notgreen-{uid}")
+def runtime_dir(user: Account) -> Path | None:
+    """A folder for a user's locks that every launch finds, whatever its environment."""
+    parent = "/tmp" if os.access("/tmp", os.W_OK) else os.environ.get("TMPDIR", "/var/tmp")
     try:
-        folder.mkdir(mode=0o700, exist_ok=True)
+        folder = make_private_dir(Path(parent, f"notgreen-{user.uid}"), user)
         status = folder.lstat()
     except OSError:
         return None
-    return folder if stat.S_ISDIR(status.st_mode) and status.st_uid == uid else None
+    return folder if stat.S_ISDIR(status.st_mode) and status.st_uid == user.uid else None
 
 
 @contextmanager
-def read_lock(name: str, deadline: float, tell: Callable[[Waiting], None]) -> Iterator[None]:
-    folder = runtime_dir() if name else None
+def read_lock(
+    name: str, user: Account, deadline: float, tell: Callable[[Waiting], None]
+) -> Iterator[None]:
+    folder = runtime_dir(user) if name else None
     if folder is None:
         yield
         return
     path = folder / hashlib.sha256(os.fsencode(name)).hexdigest()[:24]
     try:
-        descriptor = _acquire(path, deadline, tell)
+        descriptor = _acquire(path, user, deadline, tell)
     except OSError:  # a full disk must not stop the monitor
         descriptor = None
     try:
@@ -54,10 +55,10 @@ def read_lock(name: str, deadline: float, tell: Callable[[Waiting], None]) -> It
             os.close(descriptor)
 
 
-def _acquire(path: Path, deadline: float, tell: Callable[[Waiting], None]) -> int:
+def _acquire(path: Path, user: Account, deadline: float, tell: Callable[[Waiting], None]) -> int:
     holders: dict[int, Progress] = {}
     while True:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        descriptor = open_private(path, os.O_RDWR, user)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             # The last holder unlinks the file, and a lock on that one would exclude nobody.

@@ -3,13 +3,16 @@
 import pickle
 import socket
 import struct
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from notgreen.access.trail import Stamp
 from notgreen.model.calls import Call
 from notgreen.model.scope import Scope
+
+if TYPE_CHECKING:
+    from asyncio import StreamReader
 
 HEADER = struct.Struct("!Q")
 
@@ -52,6 +55,15 @@ class Reply(Struct, kw_only=True):
 def frame(message: object) -> bytes:
     body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return HEADER.pack(len(body)) + body
+
+
+async def receive(reader: "StreamReader") -> Any:
+    """The next message, or None once the other end has closed."""
+    try:
+        (length,) = HEADER.unpack(await reader.readexactly(HEADER.size))
+        return pickle.loads(await reader.readexactly(length))
+    except (EOFError, OSError):
+        return None
 
 
 def receive_exactly(connection: socket.socket, length: int) -> bytes:

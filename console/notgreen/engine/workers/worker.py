@@ -38,7 +38,7 @@ def work(task: Task, connection: socket.socket) -> None:
 
     send(Started(os.getpid()))
     try:
-        with read_lock(task.lock, task.deadline, send):
+        with read_lock(task.lock, task.scope.user, task.deadline, send):
             value = _call(task)
         values: Iterator[Any] = value if isinstance(value, Generator) else iter([value])
         for item in values:

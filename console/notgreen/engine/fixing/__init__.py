@@ -1,0 +1,1 @@
+"""The one gate through which every fix runs."""

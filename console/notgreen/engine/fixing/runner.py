@@ -1,0 +1,166 @@
+"""The detached process that carries out one fix."""
+
+import asyncio
+import fcntl
+import os
+import pickle
+import signal
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from notgreen.access import trail
+from notgreen.accounts import make_private_dir, open_private
+from notgreen.engine.fixing import audit
+from notgreen.engine.fixing.previewing import preview_fix
+from notgreen.engine.monitor import Monitor
+from notgreen.engine.plan import Plan
+from notgreen.engine.workers.read_lock import runtime_dir
+from notgreen.engine.workers.wire import HEADER, frame, receive_exactly
+from notgreen.engine.workers.worker import plain
+from notgreen.model.calls import Call
+from notgreen.model.findings import Finding
+from notgreen.model.fixes import (
+    Attempt,
+    Backup,
+    Fix,
+    FixFailed,
+    Options,
+    Refused,
+    Result,
+    described,
+)
+from notgreen.model.scope import Account, Scope
+
+_LOG_PROGRESS_SECONDS = 5.0
+
+
+class Request(Struct, kw_only=True):
+    attempt: Attempt
+    plan: Plan
+    scope: Scope
+    offer: Call
+    options: Options
+    before: Finding
+    lock: str
+    fingerprint: str
+    secrets: list[str]
+
+
+class Runner:
+    """Implements `Work`."""
+
+    def __init__(self, request: Request, caller: socket.socket) -> None:
+        self.before = request.before
+        self._request = request
+        self._attempt = request.attempt
+        self._caller = caller
+        self._backups: list[Backup] = []
+        self._logged = 0.0
+        self._monitor = Monitor(request.plan)
+        self._monitor.redactor.learn(request.secrets)
+        self._loop = asyncio.new_event_loop()
+
+    def run(self) -> None:
+        self._publish()
+        try:
+            with _alone_on(self._request.lock, self._request.scope.user):
+                result = self._fix()
+        except Refused as error:
+            result = audit.refusal(error)
+        except Exception as error:
+            summary = str(error if isinstance(error, FixFailed) else plain(error))
+            result = Result(effect="failed", summary=summary, before=described(self.before))
+        result.backups += [backup for backup in self._backups if backup not in result.backups]
+        self._attempt.result, self._attempt.progress = result, ""
+        self._publish()
+
+    def _fix(self) -> Result:
+        request = self._request
+        fix: Fix = request.offer(request.scope)
+        preview = preview_fix(fix, request.options)
+        if (preview.fingerprint, preview.lock) != (request.fingerprint, request.lock):
+            raise Refused(f"{preview.target} has changed since the preview; nothing was done")
+        if preview.needs:
+            raise Refused(preview.needs)
+        return fix.run(request.options, self)
+
+    def step(self, text: str) -> None:
+        self._attempt.steps.append(text)
+        self._attempt.progress = ""
+        self._publish()
+
+    def progress(self, text: str) -> None:
+        if text != self._attempt.progress:
+            self._attempt.progress = text
+            self._publish(log=time.monotonic() - self._logged > _LOG_PROGRESS_SECONDS)
+
+    def backup_dir(self) -> Path:
+        scope = self._request.scope
+        return make_private_dir(scope.state_dir / "backups" / self._attempt.id, scope.user)
+
+    def backed_up(self, path: Path, restore: str) -> None:
+        self._backups.append(Backup(str(path), restore))
+        self._publish()
+
+    def look(self) -> Finding | None:
+        findings = self.look_around()
+        # A row whose source has failed is not gone, and must not pass for fixed.
+        hiding = (
+            row
+            for row in findings
+            if "source_state" in row.facts and f"{self.before.source}/".startswith(f"{row.source}/")
+        )
+        return next((row for row in findings if row.id == self.before.id), None) or next(
+            hiding, None
+        )
+
+    def look_around(self) -> list[Finding]:
+        return self._loop.run_until_complete(self._monitor.read_once()).findings
+
+    def _publish(self, log: bool = True) -> None:
+        redactor, store = self._monitor.redactor, self._monitor.history.store
+        redactor.learn(trail.secrets)
+        attempt = redactor.clean(self._attempt)
+        if log and store:
+            self._logged = time.monotonic()
+            backups = redactor.clean(self._backups)
+            attempt = self._loop.run_until_complete(audit.record(store, attempt, backups))
+            self._loop.run_until_complete(store.close())
+        try:
+            self._caller.sendall(frame(attempt))
+        except OSError:  # it has quit, or stopped listening
+            self._caller.close()
+
+
+@contextmanager
+def _alone_on(target: str, user: Account) -> Iterator[None]:
+    folder = runtime_dir(user)
+    if folder is None:
+        raise Refused("no private folder for the lock could be made under /tmp")
+    descriptor = open_private(folder / f"fix-{target}", os.O_RDWR, user)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refused("another fix is at work on this target") from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def main() -> None:
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        # A handler rather than SIG_IGN, which a worker that the fix starts would inherit.
+        signal.signal(number, lambda *_: None)
+    caller = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    with suppress(EOFError):  # the caller died before it had asked
+        (length,) = HEADER.unpack(receive_exactly(caller, HEADER.size))
+        request = pickle.loads(receive_exactly(caller, length))
+        caller.settimeout(1)
+        Runner(request, caller).run()

@@ -1,0 +1,100 @@
+"""Keeps the timeline and the store in step, and carries on when the store fails."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from notgreen.engine.history.records import Acknowledged, Record, first_measure
+from notgreen.engine.history.store import Store, StoreError
+from notgreen.engine.history.timeline import Timeline
+from notgreen.model.findings import Finding
+from notgreen.model.fixes import Refused
+from notgreen.model.scope import Account
+
+_VISIT = "visit"
+_VISIT_SECONDS = 300.0
+_PRUNE_SECONDS = 86400.0
+
+
+class History:
+    def __init__(self, path: Path | None, user: Account) -> None:
+        self.timeline = Timeline()
+        self.store = Store(path, user) if path else None
+        self.problem = ""
+        """Why nothing is being saved at present."""
+        self.notes: dict[str, Any] = {}
+        """Small values that other processes left in the store, as of the last sync."""
+        self.visiting = False
+        """A person is looking, so the next visit starts from what they see."""
+        self._user = user
+        self._loaded = False
+        self._visit_saved = self._pruned = 0.0
+
+    async def sync(self, now: float, leaving: bool = False) -> bool:
+        """Save ours and load others'. Returns whether a report would now read differently."""
+        if self.store is None:
+            return False
+        before = self.problem, self._loaded, self.timeline.acknowledged, self.notes
+        try:
+            await self._exchange(self.store, now, leaving)
+            self.problem = ""
+        except StoreError as error:
+            self.problem = str(error)
+        return before != (self.problem, self._loaded, self.timeline.acknowledged, self.notes)
+
+    async def close(self, now: float) -> None:
+        if self.store:
+            try:
+                if not self.problem:
+                    await self.sync(now, leaving=True)
+            finally:
+                await self.store.close()
+
+    async def acknowledge(self, finding: Finding, reason: str, seconds: float, now: float) -> None:
+        if seconds > 0 and not reason.strip():
+            raise Refused("an acknowledgement needs a reason")
+        if seconds > 0 and finding.verdict in ("ok", "idle"):
+            raise Refused("there is nothing to acknowledge")
+        entry = Acknowledged(
+            reason=reason.strip(),
+            until=now + seconds,
+            by=self._user.name,
+            state=finding.state,
+            measure=first_measure(finding),
+        )
+        if self.store:
+            try:
+                kept = entry if seconds > 0 else None
+                await self.store.put("acknowledgements", finding.id, entry.until, kept)
+            except StoreError as error:
+                raise Refused(f"it could not be saved: {error}") from None
+        self.timeline.recovered.discard(finding.id)
+        self.timeline.acknowledged = self.timeline.acknowledged | {finding.id: entry}
+
+    async def _exchange(self, store: Store, now: float, leaving: bool) -> None:
+        timeline = self.timeline
+        notes: dict[str, Any] = await store.all("notes", object)
+        visit = notes.pop(_VISIT, None)
+        self.notes = notes
+        if not self._loaded:
+            timeline.last_visit = visit if isinstance(visit, float) else None
+            timeline.load(await store.all("records", Record), now)
+            self._loaded = True
+        if saving := set(timeline.unsaved):
+            timeline.unsaved.clear()
+            try:
+                await store.join_records({key: timeline.records[key] for key in saving})
+            except BaseException:
+                timeline.unsaved |= saving
+                raise
+            if abs(now - self._pruned) > _PRUNE_SECONDS:
+                await store.prune(min(now, time.time()))
+                self._pruned = now
+            timeline.forget_departed()
+        for key in list(timeline.recovered):
+            await store.put("acknowledgements", key, now, None)
+            timeline.recovered.discard(key)
+        timeline.acknowledged = await store.all("acknowledgements", Acknowledged)
+        if self.visiting and (leaving or saving or now - self._visit_saved > _VISIT_SECONDS):
+            await store.put("notes", _VISIT, now, float(now))
+            self._visit_saved = now

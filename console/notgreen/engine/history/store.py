@@ -1,0 +1,159 @@
+"""Our SQLite file, which any number of consoles and watchers share."""
+
+import asyncio
+import os
+import sqlite3
+import stat
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from notgreen.accounts import open_private
+from notgreen.engine.history.records import Record
+from notgreen.model.scope import Account
+
+if TYPE_CHECKING:
+    import aiosqlite
+
+T = TypeVar("T")
+
+APPLICATION_ID = 0x6E67726E  # "ngrn"
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    tuple(
+        f"CREATE TABLE {table} (key TEXT PRIMARY KEY, at REAL NOT NULL, body TEXT NOT NULL)"
+        for table in ("records", "acknowledgements", "attempts", "notes")
+    ),
+)
+"""The statements that lead to each format from the one before. Only ever append to this."""
+
+KEEP_UNSEEN_SECONDS = 90 * 86400.0
+MOST_RECORDS = 50_000
+MOST_ATTEMPTS = 2_000
+_BUSY_SECONDS = 2.0
+
+
+class StoreError(Exception):
+    """The file cannot be used at present. It is left as it is."""
+
+
+class Store:
+    """Each table maps a key to a time and a JSON body. It connects on first use."""
+
+    def __init__(self, path: Path, user: Account) -> None:
+        self.path = path
+        self._user = user
+        self._connection: aiosqlite.Connection | None = None
+        self._turn = asyncio.Lock()
+
+    async def all(self, table: str, kind: type[T]) -> dict[str, T]:
+        """Oldest first."""
+        async with self._connected() as connection:
+            rows = await connection.execute_fetchall(f"SELECT key, body FROM {table} ORDER BY at")
+        return _decoded(rows, kind)
+
+    async def put(self, table: str, key: str, at: float, value: object) -> None:
+        """None removes the key."""
+        async with self._connected() as connection:
+            if value is None:
+                await connection.execute(f"DELETE FROM {table} WHERE key = ?", [key])
+            else:
+                await connection.execute(
+                    f"REPLACE INTO {table} VALUES (?, ?, ?)", [key, at, _encoded(value)]
+                )
+
+    async def join_records(self, records: Mapping[str, Record]) -> None:
+        async with self._connected() as connection:
+            await connection.execute("BEGIN IMMEDIATE")
+            rows = await connection.execute_fetchall(
+                "SELECT key, body FROM records WHERE key IN (SELECT value FROM json_each(?))",
+                [_encoded(list(records))],
+            )
+            stored = _decoded(rows, Record)
+            joint = {key: ours.joined(stored.get(key, ours)) for key, ours in records.items()}
+            await connection.executemany(
+                "REPLACE INTO records VALUES (?, ?, ?)",
+                [(key, record.seen, _encoded(record)) for key, record in joint.items()],
+            )
+            await connection.commit()
+
+    async def prune(self, now: float) -> None:
+        async with self._connected() as connection:
+            await connection.execute("BEGIN IMMEDIATE")
+            for table in ("records", "acknowledgements"):
+                old = [now - KEEP_UNSEEN_SECONDS]
+                await connection.execute(f"DELETE FROM {table} WHERE at < ?", old)
+            for table, most in (("records", MOST_RECORDS), ("attempts", MOST_ATTEMPTS)):
+                surplus = f"SELECT key FROM {table} ORDER BY at DESC LIMIT -1 OFFSET {most}"
+                await connection.execute(f"DELETE FROM {table} WHERE key IN ({surplus})")
+            await connection.commit()
+
+    async def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            with suppress(sqlite3.Error):
+                await connection.close()
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator["aiosqlite.Connection"]:
+        async with self._turn:
+            try:
+                yield self._connection or await self._connect()
+            except (sqlite3.Error, OSError, StoreError) as error:
+                await self.close()
+                cause = getattr(error, "strerror", None) or str(error)
+                raise StoreError(f"{self.path}: {cause.lower()}") from None
+            except asyncio.CancelledError:
+                await self.close()  # which rolls back
+                raise
+
+    async def _connect(self) -> "aiosqlite.Connection":
+        import aiosqlite
+
+        try:
+            if not stat.S_ISREG(self.path.stat().st_mode):
+                raise StoreError("not a regular file")
+        except FileNotFoundError:
+            os.close(open_private(self.path, os.O_RDWR, self._user))
+        self._connection = connection = await aiosqlite.connect(
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None
+        )
+        await connection.execute("PRAGMA synchronous = NORMAL")
+        if await _format(connection) < len(MIGRATIONS):
+            await connection.execute("BEGIN IMMEDIATE")
+            for statements in MIGRATIONS[await _format(connection) :]:
+                for statement in statements:
+                    await connection.execute(statement)
+            await connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            await connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            await connection.commit()
+        with suppress(sqlite3.OperationalError):  # busy: the next to connect will switch it
+            await connection.execute("PRAGMA journal_mode = WAL")
+        return connection
+
+
+async def _format(connection: "aiosqlite.Connection") -> int:
+    ((application, version, tables),) = await connection.execute_fetchall(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    )
+    if application != APPLICATION_ID and (tables or version):
+        raise StoreError("another program's database")
+    if version > len(MIGRATIONS):
+        raise StoreError(f"format {version} is from a newer notgreen")
+    return int(version)
+
+
+def _encoded(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _decoded(rows: Iterable[Any], kind: type[T]) -> dict[str, T]:
+    decoder = msgspec.json.Decoder(kind)
+    values = {}
+    for key, body in rows:
+        with suppress(msgspec.DecodeError, TypeError):  # one damaged row spoils no other
+            values[key] = decoder.decode(body)
+    return values
