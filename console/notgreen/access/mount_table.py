@@ -19,6 +19,11 @@ class MountEntry(Struct, frozen=True):
     """The folder of the file system that is mounted here; not "/" for a bind mount."""
     number: str = ""
     """The device's major:minor, which bind mounts share."""
+    id: str = ""
+    parent: str = ""
+    """The id of the mount that it stands on."""
+    own_options: frozenset[str] = frozenset()
+    """The file system's own, without those that hold only at this mount point."""
 
     @property
     def remote(self) -> bool:
@@ -40,10 +45,11 @@ def mount_table(mountinfo: Path = Path("/proc/self/mountinfo")) -> list[MountEnt
     entries = []
     for line in filter(None, lines):
         mount, _, filesystem = line.partition(" - ")
-        _, _, number, root, path, options, *_ = mount.split(" ")
+        own_id, parent, number, root, path, options, *_ = mount.split(" ")
         kind, device, shared_options = filesystem.split(" ", 2)
-        both = frozenset(f"{options},{shared_options}".split(","))
-        entries.append(MountEntry(unescape(path), unescape(device), kind, both, root, number))
+        own = frozenset(shared_options.split(","))
+        path, device, both = unescape(path), unescape(device), own.union(options.split(","))
+        entries.append(MountEntry(path, device, kind, both, root, number, own_id, parent, own))
     return entries
 
 
