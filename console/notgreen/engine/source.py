@@ -133,6 +133,7 @@ class LiveSource:
             self._cpu_seconds = reply.cpu_seconds
             if late and self.probe.if_stuck:
                 self._due.set()  # how long it hung says nothing of how it is now
+                self.stuck_since = None
                 return
             if late and not self._patience:
                 self._due.set()
