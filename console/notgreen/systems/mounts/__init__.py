@@ -1,0 +1,9 @@
+"""The box's mounts: the kernel's table, fstab and `[[mount]]`."""
+
+from notgreen.model.probes import Outcome
+from notgreen.model.scope import Scope
+from notgreen.systems.discovery import pane_probes
+
+
+def discover(scope: Scope) -> Outcome | None:
+    return pane_probes(__name__, scope) if scope.primary and scope.live else None
