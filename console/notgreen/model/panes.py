@@ -27,7 +27,7 @@ STATES: dict[Pane, dict[str, Verdict]] = {
         fail="ghost crash-loop failed down",
         warn="no-linger",
         note="restarted poller ignored-exit",
-        idle="stopped",
+        idle="stopped starting unwatched",
         ok="running",
     ),
     "jobs": _states(
