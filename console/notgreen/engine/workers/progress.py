@@ -20,7 +20,8 @@ class Progress:
     def blocked_for(self) -> float:
         try:
             fields = self._stat.read_bytes().rpartition(b")")[2].split()
-            running, ticks = fields[0] == b"R", int(fields[11]) + int(fields[12])
+            # Its own time, and that of the programs that it has run.
+            running, ticks = fields[0] == b"R", sum(map(int, fields[11:15]))
         except (OSError, IndexError):
             running, ticks = False, 0
         if running or (self._ticks is not None and ticks - self._ticks >= _WORKING_TICKS):
