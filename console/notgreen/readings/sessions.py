@@ -60,3 +60,9 @@ class Session(Reading, kw_only=True, omit_defaults=True):
     instead: dict[str, str] = {}
     """What to type in the chat, by fix, where the runtime has no command for it."""
     command: str = ""
+
+    @property
+    def percent(self) -> float | None:
+        if self.tokens is None or not self.window:
+            return None
+        return 100 * self.tokens / self.window

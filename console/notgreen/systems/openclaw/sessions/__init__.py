@@ -1,9 +1,20 @@
 """OpenClaw's sessions: pins, context use, and the transcripts behind them."""
 
+from notgreen.model.calls import call
 from notgreen.model.probes import Probe
 from notgreen.model.scope import Scope
 from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.sessions.reading import read_sessions
+from notgreen.systems.openclaw.sessions.store import index_path
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
-    return []
+    return [
+        Probe(
+            name=f"sessions-{agent.id}",
+            panes=("sessions",),
+            read=call(read_sessions, install, agent),
+            path=index_path(scope, install, agent).parent.parent,
+        )
+        for agent in install.agents
+    ]

@@ -40,7 +40,7 @@ def open_store(scope: Scope, install: Install, agent: Agent) -> Iterator[Store]:
     """Raises `Absent` for an agent that has never had a session."""
     index = index_path(scope, install, agent)
     migrated = (install.version or (0, 0, 0)) >= _IN_DATABASE_FROM
-    has_index = files.exists(index)
+    has_index = index.suffix != ".sqlite" and files.exists(index)
     for path in _databases(agent, index):
         # Before the move, the database holds only the memory index: its faults are not ours.
         if not files.exists(path) or (has_index and not migrated and not _holds_sessions(path)):
@@ -59,11 +59,12 @@ def open_store(scope: Scope, install: Install, agent: Agent) -> Iterator[Store]:
 
 def _databases(agent: Agent, index: Path) -> list[Path]:
     """A store that `session.store` moves gets a database of its own."""
-    if index.parent == agent.folder / "sessions" and index.name == "sessions.json":
+    if index == agent.folder / "sessions/sessions.json":
         return [agent.database]
-    stem = "openclaw-agent" if index.stem == "sessions" else index.stem
-    beside = [index.with_name(f"{stem}.{agent.id}.sqlite"), index.with_name(f"{stem}.sqlite")]
-    return [*beside, index.parent.parent / "agent/openclaw-agent.sqlite"]
+    if index.match("agents/*/sessions/sessions.json"):
+        return [index.parent.parent / "agent/openclaw-agent.sqlite"]
+    stem = "openclaw-agent" if index.name == "sessions.json" else index.stem
+    return [index.with_name(f"{stem}.{agent.id}.sqlite"), index.with_name(f"{stem}.sqlite")]
 
 
 def _holds_sessions(path: Path) -> bool:

@@ -1,0 +1,68 @@
+"""Judges sessions: what each is pinned to, and how much of its window it has used."""
+
+from collections.abc import Iterator
+
+from notgreen.model.evidence import Evidence
+from notgreen.model.findings import Finding
+from notgreen.readings.sessions import Session
+from notgreen.rules.base import Moment, Readings, Trouble, worst
+from notgreen.rules.sessions.evidence import FreshTurns, blocks, fresh_turns
+from notgreen.rules.sessions.troubles import is_mostly_fixed, troubles, usage
+
+
+def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
+    sessions = readings.of(Session)
+    fresh = fresh_turns(sessions)
+    for session in sessions:
+        yield _finding(session, fresh, moment)
+
+
+def _finding(session: Session, fresh: FreshTurns, moment: Moment) -> Finding:
+    found = list(troubles(session, moment))
+    shown = worst("sessions", found) if found else _untroubled(session)
+    pin, tokens, window, percent = session.pin, session.tokens, session.window, session.percent
+    facts = {
+        "pinned_model": pin.model if pin else None,
+        "default_model": session.default_model,
+        "tokens": tokens,
+        "window": window,
+        "percent": None if percent is None else round(percent, 1),
+        "compactions": session.compactions,
+    }
+    if pin:
+        facts["pinned_by"] = pin.by
+    if session.parents_pin:
+        facts["inherited_model"] = session.parents_pin
+    if is_mostly_fixed(session):
+        facts["fixed_tokens"] = session.fixed_tokens
+    evidence = Evidence(
+        says_from="the agent's model in the config",
+        really_from=session.store,
+        blocks=blocks(session, fresh) if found or session.turns else [],
+        remedy=" ".join(dict.fromkeys(each.remedy for each in (shown, *found))),
+        snippet=shown.snippet,
+        command=session.command,
+    )
+    in_use = bool(found) and not session.finished
+    return session.finding(
+        shown.state,
+        says=session.default_model or "default model",
+        really=shown.really,
+        also=[each.state for each in found],
+        facts=facts,
+        fixes=["unpin", "compact"] if pin else ["compact"],
+        gauge=(tokens, window) if tokens is not None and window else None,
+        measures={"tokens": tokens} if in_use and tokens is not None else None,
+        evidence=evidence,
+    )
+
+
+def _untroubled(session: Session) -> Trouble:
+    if session.percent is not None:
+        return Trouble("ok", usage(session))
+    if session.tokens is not None:
+        really = f"{session.tokens:,} tokens, of a window that is not recorded"
+        return Trouble("unmeasured", really, "Give the model's context size in its config.")
+    if session.finished:
+        return Trouble("unmeasured", f"no token count; {session.finished}")
+    return Trouble("unmeasured", "no fresh token count", "Its next turn will record one.")

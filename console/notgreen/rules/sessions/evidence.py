@@ -1,0 +1,76 @@
+"""Turn times beside a fresh session's, which tell a slow model from a heavy session."""
+
+from collections import defaultdict
+from statistics import median
+
+from notgreen.model.evidence import Block, Pairs, Table
+from notgreen.readings.sessions import Session, Turn
+from notgreen.wording import count, local_time
+
+FreshTurns = dict[tuple[str, str, str], list[Turn]]
+"""First turns, by system, place and model."""
+
+_MUCH_SLOWER = 2
+
+
+def fresh_turns(sessions: list[Session]) -> FreshTurns:
+    """Only those of one model call: a first turn full of tool calls says nothing of the model."""
+    fresh: FreshTurns = defaultdict(list)
+    for session in sessions:
+        if (turn := session.first_turn) and turn.calls == 1:
+            fresh[session.system, session.place, turn.model].append(turn)
+    return fresh
+
+
+def blocks(session: Session, fresh: FreshTurns) -> list[Block]:
+    found: list[Block] = [Pairs("Session", _particulars(session))]
+    if session.turns:
+        columns = ["started", "took", "calls", "prompt tokens", "model"]
+        found.append(Table("Recent turns", columns, [_row(turn) for turn in session.turns]))
+        model = session.turns[-1].model
+        own = [turn for turn in session.turns if turn.model == model]
+        others = fresh.get((session.system, session.place, model), [])
+        found.append(Pairs(f"Turn time on {model}", _comparison(own, others)))
+    if session.answerers:
+        rows = [[a.model, f"{a.calls:,}", "paid" if a.paid else ""] for a in session.answerers]
+        found.append(Table("Models that really answered", ["model", "calls", "cost"], rows))
+    return found
+
+
+def _particulars(session: Session) -> list[tuple[str, str]]:
+    pin, bootstrap = session.pin, session.bootstrap_chars
+    rows = {
+        "agent's model": session.default_model,
+        "pinned to": pin and f"{pin.model}, by {pin.by}",
+        "inherits the pin": session.parents_pin,
+        "last prompt": session.tokens is not None and f"{session.tokens:,} tokens",
+        "window": session.window and f"{session.window:,} tokens",
+        "in every prompt": session.fixed_tokens and f"about {session.fixed_tokens:,} tokens",
+        "bootstrap files": bootstrap and f"{bootstrap:,} characters",
+        "compactions": session.compactions,
+        "last touched": session.updated_at and local_time(session.updated_at),
+    }
+    return [(label, str(value)) for label, value in rows.items() if value]
+
+
+def _row(turn: Turn) -> list[str]:
+    prompt = f"{turn.prompt_tokens:,}" if turn.prompt_tokens else ""
+    return [local_time(turn.at), f"{turn.seconds:.1f}s", str(turn.calls), prompt, turn.model]
+
+
+def _comparison(own: list[Turn], fresh: list[Turn]) -> list[tuple[str, str]]:
+    here = median(turn.seconds for turn in own)
+    rows = [("this session", f"{here:.1f}s, the median of {count(len(own), 'turn')}")]
+    fresh = [turn for turn in fresh if turn != own[-1]]
+    if not fresh:
+        return [*rows, ("a fresh session", "none on this model to compare with")]
+    there = median(turn.seconds for turn in fresh)
+    rows.append(
+        ("a fresh session", f"{there:.1f}s, the median of {count(len(fresh), 'first turn')}")
+    )
+    per_call = median(turn.seconds / turn.calls for turn in own)
+    if here < _MUCH_SLOWER * there or here < there + 1:
+        return [*rows, ("so", "this session is not much slower than a fresh one")]
+    if per_call < _MUCH_SLOWER * there:
+        return [*rows, ("so", "its turns are long because they make many calls")]
+    return [*rows, ("so", "it is this session that is slow, not the model")]

@@ -1,0 +1,12 @@
+"""The chats of Hermes's gateway."""
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.hermes.install import Install
+from notgreen.systems.hermes.sessions.reading import read_sessions
+
+
+def probes(scope: Scope, install: Install) -> list[Probe]:
+    read = call(read_sessions, install)
+    return [Probe(name="sessions", panes=("sessions",), read=read, path=install.home)]

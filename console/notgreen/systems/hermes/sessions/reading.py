@@ -1,0 +1,140 @@
+"""Reads the gateway's routing entries, which hold each chat's pin and last prompt size."""
+
+import shlex
+from contextlib import ExitStack, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from notgreen.access import files
+from notgreen.access.shapes import dig, shaped
+from notgreen.access.sqlite import Database, database
+from notgreen.model.calls import call
+from notgreen.model.probes import Absent, Outcome, Unreadable
+from notgreen.model.scope import Scope
+from notgreen.readings.base import Unjudged
+from notgreen.readings.sessions import Pin, Session
+from notgreen.systems.conversations import is_own_server, worth_a_closer_look
+from notgreen.systems.hermes.install import SYSTEM, Install
+from notgreen.systems.hermes.sessions.chat_commands import CHAT_COMMANDS, TypeInChat
+from notgreen.systems.hermes.sessions.turns import add_turns
+
+# A home that has moved keeps the entries of its old path, which Hermes no longer loads.
+_ROUTES = """SELECT session_key, entry_json FROM gateway_routing
+    WHERE scope = (SELECT scope FROM gateway_routing ORDER BY updated_at DESC LIMIT 1)"""
+
+
+class Override(Struct):
+    model: str | None = None
+    provider: str | None = None
+    base_url: str | None = None
+
+
+class Route(Struct):
+    session_id: str
+    updated_at: str = ""
+    last_prompt_tokens: int | None = None
+    model_override: Override | None = None
+    expiry_finalized: bool = False
+    suspended: bool = False
+
+
+def read_sessions(scope: Scope, install: Install) -> Outcome:
+    state, mirror = install.home / "state.db", install.home / "sessions/sessions.json"
+    if not files.exists(state) and not files.exists(mirror):
+        raise Absent(f"no {state}")
+    outcome = Outcome(detail=str(state))
+    with ExitStack() as stack:
+        db = stack.enter_context(database(state)) if files.exists(state) else None
+        stored = db.value("SELECT count(*) FROM sessions") if db else 0
+        sessions, ids, windows = [], {}, _learnt_windows(install)
+        for key, (origin, entry) in _entries(db, mirror).items():
+            try:
+                parsed = files.parse_json(entry, "its entry") if origin == state else entry
+                route = shaped(parsed, Route, "its entry")
+            except Unreadable as error:
+                owner, reason = install.profile, str(error)
+                outcome.readings.append(
+                    Unjudged(
+                        pane="sessions", system=SYSTEM, owner=owner, subject=key, reason=reason
+                    )
+                )
+            else:
+                ids[key] = route.session_id
+                sessions.append(_session(install, key, route, origin, windows))
+        if db:
+            for session in worth_a_closer_look(sessions, scope.config.sessions):
+                add_turns(session, db, ids[session.subject])
+    outcome.readings += sessions
+    outcome.examined = max(stored, len(outcome.readings))
+    return outcome
+
+
+def _entries(db: Database | None, mirror: Path) -> dict[str, tuple[Path, Any]]:
+    """The table wins, and the file only adds keys that it lacks."""
+    entries = {}
+    if db and db.columns("gateway_routing"):
+        entries = {str(key): (db.path, text) for key, text in db.rows(_ROUTES)}
+    try:
+        mirrored = shaped(files.read_json(mirror) or {}, dict[str, Any], str(mirror))
+    except Unreadable:
+        if not entries:
+            raise
+        mirrored = {}
+    return {key: (mirror, e) for key, e in mirrored.items() if not key.startswith("_")} | entries
+
+
+def _session(install: Install, key: str, route: Route, origin: Path, windows: Any) -> Session:
+    override = route.model_override or Override()
+    own_url = dig(install.settings, "model", "base_url")
+    url = override.base_url or (None if override.provider else own_url)
+    same_server = str(url).rstrip("/") == str(own_url).rstrip("/")
+    same_provider = override.provider in (None, dig(install.settings, "model", "provider"))
+    at_home = same_server or (same_provider and not (url and own_url))
+    pin = None
+    if override.model:
+        is_default = at_home and override.model.lower() == (install.model or "").lower()
+        pin = Pin(
+            model=override.model, by="the user", is_default=is_default, paid=not is_own_server(url)
+        )
+    learnt = dig(windows, f"{override.model or install.model}@{str(url).rstrip('/')}")
+    configured = dig(install.settings, "model", "context_length") if at_home else None
+    sizes = (learnt, configured) if pin and not pin.is_default else (configured, learnt)
+    session = Session(
+        system=SYSTEM,
+        owner=install.profile,
+        subject=key,
+        offers={fix: call(TypeInChat, fix) for fix in CHAT_COMMANDS},
+        store=str(origin),
+        default_model=install.model,
+        pin=pin,
+        tokens=max(route.last_prompt_tokens or 0, 0) or None,
+        window=next((int(n) for n in map(str, sizes) if n.isdecimal() and int(n)), None),
+        finished="expired" if route.expiry_finalized or route.suspended else "",
+        instead=CHAT_COMMANDS,
+        command=_command(origin, key),
+    )
+    with suppress(ValueError, OverflowError):
+        session.updated_at = datetime.fromisoformat(route.updated_at).timestamp()
+    return session
+
+
+def _learnt_windows(install: Install) -> Any:
+    """What Hermes has found out from servers, by `model@address`."""
+    with suppress(Unreadable):
+        if text := files.read_text(install.home / "context_length_cache.yaml", 1_000_000):
+            import yaml
+
+            with suppress(yaml.YAMLError, RecursionError, ValueError):
+                return dig(yaml.safe_load(text), "context_lengths")
+    return None
+
+
+def _command(origin: Path, key: str) -> str:
+    if origin.suffix == ".json":
+        return shlex.join(["jq", "--arg", "key", key, ".[$key]", str(origin)])
+    literal = key.replace("'", "''")
+    query = f"SELECT entry_json FROM gateway_routing WHERE session_key = '{literal}'"
+    return shlex.join(["sqlite3", "-readonly", str(origin), query])
