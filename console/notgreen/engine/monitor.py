@@ -68,6 +68,7 @@ class Monitor:
     async def run(self, on_report: Callable[[Report], None]) -> None:
         events = FileEvents(self.tree, self.workers, self.plan.scope)
         self.tree.start()
+        self._changed.set()
         keeper = asyncio.create_task(self._keep_history())
         try:
             while True:

@@ -22,8 +22,12 @@ class ForkServer:
     def __init__(self) -> None:
         self._control, theirs = socket.socketpair()
         self._control.settimeout(5)
-        threading = sys.modules.get("threading")
-        if "textual" in sys.modules or (threading and threading.active_count() > 1):
+        if _fit_to_fork():
+            gc.freeze()  # the collector would otherwise write to, and so copy, every shared page
+            self.pid = os.fork()
+            if self.pid == 0:
+                _serve(theirs.detach())
+        else:
             command = [sys.executable, "-P", "-m", __name__]
             self.pid = os.posix_spawn(
                 sys.executable,
@@ -31,11 +35,6 @@ class ForkServer:
                 os.environ,
                 file_actions=[(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)],
             )
-        else:
-            gc.freeze()  # the collector would otherwise write to, and so copy, every shared page
-            self.pid = os.fork()
-            if self.pid == 0:
-                _serve(theirs.detach())
         theirs.close()
 
     def start(self, task: Task) -> socket.socket:
@@ -64,6 +63,14 @@ class ForkServer:
         with suppress(OSError):
             os.kill(self.pid, signal.SIGKILL)
             os.waitpid(self.pid, 0)
+
+
+def _fit_to_fork() -> bool:
+    """A copy of this process is quicker than a new one, and shares its pages; but it would also
+    inherit other threads' locks, and SQLite's record of the locks that this process holds."""
+    threading = sys.modules.get("threading")
+    alone = threading is None or threading.active_count() == 1
+    return alone and sys.modules.keys().isdisjoint(("textual", "sqlite3"))
 
 
 def _serve(descriptor: int) -> NoReturn:

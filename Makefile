@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run demo test lint test-upstream bench soak screenshots
+
+run: $(VENV)/.run
+	$(BIN)/notgreen
+
+demo: $(VENV)/.run
+	$(BIN)/notgreen demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+test-upstream: $(VENV)/.dev
+	$(BIN)/python -m tests.upstream.install
+	$(BIN)/pytest tests/upstream
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks
+
+soak: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.soak
+
+screenshots: $(VENV)/.dev
+	$(BIN)/python scripts/screenshots.py
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+	  || { echo "notgreen needs Python 3.11 or later: try make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@$(BIN)/pip install --quiet --editable '.[systemd]' 2>/dev/null \
+	  || echo "pystemd did not build (it needs gcc, pkg-config and libsystemd-dev); systemctl is used instead"
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.run
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@

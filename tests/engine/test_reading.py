@@ -1,0 +1,155 @@
+import asyncio
+import os
+import signal
+import sqlite3
+
+import psutil
+import pytest
+
+from notgreen.engine.monitor import Monitor
+from notgreen.model.fixes import Refused
+from tests.engine.toy_reads import count_rows, keep_secret, obey, probe, say_depth, stay
+from tests.support.live import row, running, until
+
+
+async def once(plan):
+    monitor = Monitor(plan)
+    try:
+        return await monitor.read_once()
+    finally:
+        monitor.close()
+
+
+def source(report, name="toy"):
+    return next(source for source in report.sources if source.name == name)
+
+
+async def test_each_way_of_failing_is_unknown_and_spares_the_other_reads(home, plan):
+    names = ("hang", "die", "bug", "fine")
+    probes = [probe(obey, home.write(name, name), name=name) for name in names]
+    report = await once(plan(*probes, probe(obey, home / "gone", name="gone")))
+    states = {name: source(report, name).state for name in (*names, "gone")}
+    assert states == {
+        "hang": "timed-out",
+        "die": "unreadable",
+        "bug": "unreadable",
+        "fine": "read",
+        "gone": "absent",
+    }
+    really = {finding.subject: finding.really for finding in report.findings}
+    assert really.keys() == set(names)
+    assert really["die"] == "its worker died"
+    assert really["hang"].startswith("no answer for")
+    assert "KeyError" in really["bug"]
+
+
+async def test_a_read_that_is_computing_is_not_stuck(home, plan):
+    report = await once(plan(probe(obey, home.write("f", "compute"))))
+    assert source(report).state == "read"
+
+
+async def test_a_changed_file_is_read_again_without_a_poll(home, plan):
+    path = home / "not/yet/there"
+    async with running(plan(probe(obey, path), config='[refresh]\npoll = "1h"')) as box:
+        assert source(box.report).state == "absent"
+        for text in ("first", "second"):
+            home.write("not/yet/there", text)
+            await until(lambda text=text: row(box, really=text))
+        path.unlink()
+        await until(lambda: not box.report.findings)
+
+
+async def test_our_own_database_reads_do_not_wake_the_watcher(home, plan):
+    writer = sqlite3.connect(home / "t.db", isolation_level=None)
+    writer.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (x)")
+    async with running(plan(probe(count_rows, home / "t.db"))) as box:
+        writer.execute("INSERT INTO t VALUES (1)")
+        seen = await until(lambda: [f for f in box.report.findings if f.really.startswith("1 ")])
+        await asyncio.sleep(1.5)
+        assert [finding.really for finding in box.report.findings] == [seen[0].really]
+    writer.close()
+
+
+async def test_a_stuck_read_leaves_old_data_marked_and_is_not_started_twice(home, plan):
+    path = home.write("f", "before")
+    async with running(plan(probe(obey, path))) as box:
+        path.write_text("hang")
+        await until(lambda: row(box, says="timed-out"))
+        old = row(box, subject="f")
+        assert (old.really, bool(old.as_of)) == ("before", True)
+        started = (home / "reads").read_text()
+        box.refresh()
+        assert source(await once(plan(probe(obey, path)))).state == "timed-out"
+        assert (home / "reads").read_text() == started
+        path.write_text("after")
+        await until(lambda: row(box, really="after", as_of=None))
+        assert source(box.report).state == "read"
+
+
+async def test_a_frozen_resident_is_old_and_a_killed_one_is_restarted(plan):
+    async with running(plan(probe(stay, resident=True, every=0.2))) as box:
+        pid = int(box.report.findings[0].really)
+        os.kill(pid, signal.SIGSTOP)
+        await until(lambda: source(box.report).state == "timed-out")
+        os.kill(pid, signal.SIGCONT)
+        await until(lambda: source(box.report).state == "read")
+        os.kill(pid, signal.SIGKILL)
+        await until(lambda: not row(box, really=str(pid)) and source(box.report).state == "read")
+
+
+async def test_a_killed_fork_server_is_replaced(home, plan):
+    path = home.write("f", "before")
+    async with running(
+        plan(probe(obey, path), probe(stay, name="r", resident=True, every=1))
+    ) as box:
+        server = psutil.Process(int(row(box, subject="toy").really)).parent()
+        orphans = server.children()
+        server.kill()
+        path.write_text("after")
+        box.refresh()
+        await until(lambda: row(box, really="after"))
+    await until(lambda: not any(p.is_running() and p.status() != "zombie" for p in orphans))
+
+
+async def test_nothing_is_left_running_after_a_close(plan):
+    async with running(plan(probe(stay, resident=True, every=1))) as box:
+        resident = psutil.Process(int(box.report.findings[0].really))
+        family = [resident, resident.parent()]
+    await until(lambda: not any(p.is_running() and p.status() != "zombie" for p in family))
+
+
+async def test_a_secret_that_one_read_saw_is_masked_in_all(home, plan):
+    path = home.write("f", "login with hunter2-hunter2\x1b[2J failed")
+    report = await once(plan(probe(obey, path), probe(keep_secret, name="config")))
+    assert report.findings[0].really == "login with [redacted] failed"
+
+
+async def test_a_deep_probe_runs_only_on_request(plan):
+    async with running(plan(probe(say_depth, depth="deep"))) as box:
+        box.refresh()
+        await asyncio.sleep(0.3)
+        assert not box.report.findings
+        box.refresh(deep=True)
+        await until(lambda: row(box, really="deep=True"))
+
+
+async def test_a_read_only_box_refuses_deep_probes(plan):
+    async with running(plan(probe(say_depth, depth="deep"), flags=["--read-only"])) as box:
+        with pytest.raises(Refused, match="read-only"):
+            box.refresh(deep=True)
+
+
+@pytest.mark.parametrize(
+    ("rule", "verdict"),
+    [
+        ('id = "jobs/toy/*"', "ok"),
+        ('id = "jobs/toy/f"\nstate = "unknown"', "ok"),
+        ('id = "jobs/toy/f"\nstate = "failing"', "unknown"),
+        ('id = "units/*"', "unknown"),
+    ],
+)
+async def test_an_ignored_row_stays_and_stops_alarming(home, plan, rule, verdict):
+    config = f'[[ignore]]\n{rule}\nreason = "meant"'
+    report = await once(plan(probe(obey, home.write("f", "x")), config=config))
+    assert report.verdict == verdict
+    assert [row.ignored for row in report.findings] == ["meant" if verdict == "ok" else None]

@@ -1,0 +1,60 @@
+"""Reads that misbehave on request. Each reports a file's text as the reason of an unknown row."""
+
+import os
+import signal
+import time
+
+from notgreen.access import files, trail
+from notgreen.access.sqlite import database
+from notgreen.model.calls import call
+from notgreen.model.probes import Absent, Outcome, Probe
+from notgreen.readings.base import Unjudged
+
+
+def saying(text, subject="toy"):
+    reading = Unjudged(pane="jobs", system="toy", owner="", subject=subject, reason=str(text))
+    return Outcome(readings=[reading], examined=1)
+
+
+def probe(function, *arguments, name="toy", **fields):
+    return Probe(name=name, panes=("jobs",), read=call(function, *arguments), **fields)
+
+
+def obey(scope, path):
+    text = files.read_text(path)
+    with open(scope.home / "reads", "a") as log:
+        print(os.getpid(), file=log)
+    if text is None:
+        raise Absent(f"no {path}")
+    while text == "hang":
+        time.sleep(0.1)
+        text = path.read_text()
+    if text == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if text == "bug":
+        return {}["missing"]
+    if text == "compute":
+        while time.process_time() < 1.5:
+            pass
+    return saying(text, path.name)
+
+
+def count_rows(scope, path):
+    with database(path) as rows:
+        return saying(f"{rows.value('SELECT count(*) FROM t')} rows, read by {os.getpid()}")
+
+
+def keep_secret(scope):
+    trail.hide(["hunter2-hunter2"])
+    return Outcome()
+
+
+def say_depth(scope):
+    return saying(f"deep={scope.deep}")
+
+
+def stay(scope):
+    yield saying(os.getpid())
+    while True:
+        time.sleep(0.1)
+        yield None
