@@ -17,7 +17,8 @@ from notgreen.systems.mounts.targets import Target, target_at
 
 _DETACH_SECONDS = 15
 _MOUNT_SECONDS = 60
-_HELPER_FOLDERS = ("/sbin", "/usr/sbin", "/sbin/fs.d", "/sbin/fs")
+# `mount` does not pass our PATH on to its helpers.
+_HELPER_PATH = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
 _NEED_A_HELPER = ("fuse", "nfs", "glusterfs", "davfs")
 
 
@@ -105,13 +106,12 @@ class Remount(Fix):
         if not listed or listed.type == "fuseblk" or not listed.type.startswith(_NEED_A_HELPER):
             return ""
         kind, _, program = listed.type.partition(".")
-        folders = {"PATH": os.pathsep.join(_HELPER_FOLDERS)}
-        if commands.which(f"mount.{listed.type}", folders):
+        if commands.which(f"mount.{listed.type}", _HELPER_PATH):
             return ""
-        if not commands.which(f"mount.{kind}", folders):
-            return f"mount.{kind}"
-        search = {"PATH": os.pathsep.join([os.environ.get("PATH", ""), *_HELPER_FOLDERS])}
-        return "" if commands.which(program, search) else program
+        needed = (f"mount.{kind}", program)
+        return next(
+            (name for name in needed if name and not commands.which(name, _HELPER_PATH)), ""
+        )
 
     def _for_users(self) -> bool:
         listed = self.target.listed
