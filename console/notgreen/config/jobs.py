@@ -1,6 +1,6 @@
 """Settings of the Jobs pane."""
 
-from notgreen.config.base import Name, Seconds, Section
+from notgreen.config.base import Name, Positive, Seconds, Section
 
 
 class Jobs(Section, kw_only=True, frozen=True):
@@ -9,15 +9,11 @@ class Jobs(Section, kw_only=True, frozen=True):
     stuck_after: Seconds = Seconds(2 * 3600)
     """How long a job may stay marked running, where no process can be asked about it."""
     vanished_for: Seconds = Seconds(7 * 86400)
-    """How long a one-shot job that failed and was deleted stays on show."""
-    placeholders: tuple[Name, ...] = (
-        "placeholder",
-        "not implemented",
-        "not yet implemented",
-        "todo: implement",
-        "stub",
-    )
-    """Words that make a run `hollow` when its whole output is a short line that holds one."""
+    """How long a one-shot job that has had its turn is judged on it."""
+    busy_skips: Positive = 2
+    """How many skips in a row are still `resting` when the reason is that the agent was busy."""
+    placeholders: tuple[Name, ...] = ("placeholder", "stub", "not implemented", "todo: implement")
+    """A run is `hollow` when its output is short and the last line has one of these as a clause."""
     crontabs: bool = True
     """Whether to read the user's and the system's crontabs."""
 

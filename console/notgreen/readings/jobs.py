@@ -1,5 +1,7 @@
 """A scheduled job, in words that fit every scheduler."""
 
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -8,6 +10,8 @@ from notgreen.model.panes import Pane
 from notgreen.readings.base import Reading
 
 RunResult = Literal["ran", "failed", "skipped", "running"]
+RUNS_KEPT = 64
+SHORT_OUTPUT = 400
 
 
 class Run(Struct, frozen=True):
@@ -16,6 +20,18 @@ class Run(Struct, frozen=True):
     result: RunResult
     at: float | None = None
     """When it began."""
+    at_is_end: bool = False
+    """Only its end was recorded, and `at` is that."""
+
+
+def streak(runs: Sequence[Run], result: RunResult) -> int:
+    """How many of the newest finished attempts in a row ended so."""
+    finished = (run for run in reversed(runs) if run.result != "running")
+    return sum(1 for _ in takewhile(lambda run: run.result == result, finished))
+
+
+def executed_in(runs: Sequence[Run]) -> int:
+    return sum(run.result in ("ran", "failed") for run in runs)
 
 
 class Reason(Struct, frozen=True):
@@ -42,11 +58,19 @@ class ScheduledJob(Reading, kw_only=True):
     enabled: bool = True
     gave_up: bool = False
     """The scheduler disabled or deleted it after errors, so being off is not deliberate."""
+    spent: bool = False
+    """A one-shot that has had its turn. It is judged on that for `jobs.vanished_for`."""
 
     runs: list[Run] = []
-    """Oldest first."""
+    """Oldest first. The last `RUNS_KEPT` are enough."""
+    attempts: int = 0
+    """How many finished attempts are on record, where `runs` holds fewer."""
+    executed: int = 0
+    """How many of those really ran."""
+    starts_only: bool = False
+    """The scheduler records that a run began, and not how it ended."""
     whole_history: bool = False
-    """`runs` provably reaches back to the job's first attempt."""
+    """The record provably reaches back to the job's first attempt."""
     skip_streak: int = 0
     """The scheduler's own count, which may reach further back than `runs`; so may the next."""
     error_streak: int = 0
@@ -54,6 +78,10 @@ class ScheduledJob(Reading, kw_only=True):
     """Why the last finished attempt failed or was skipped."""
     resting: str = ""
     """Set if the last attempt was skipped by design: why, in our words."""
+    mended: bool = False
+    """What made it skip has been put right, and it has not been tried since."""
+    output: str = ""
+    """What the last run printed or answered, if that was short."""
 
     broken: Reason | None = None
     """Why it cannot run next time."""

@@ -46,8 +46,8 @@ class SearchHabit(Reading, kw_only=True):
     """Whether every transcript was examined, rather than the recent ones."""
     told_to: bool
     """A workspace file tells the agent to search."""
-    searched_for_it: bool
-    """A plugin searches before each reply, and leaves no transcript."""
+    unrecorded: str
+    """What may be searching for it without leaving a trace, if anything."""
     rules_file: str
     transcripts: str
     command: str

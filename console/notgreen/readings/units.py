@@ -2,10 +2,89 @@
 
 from typing import Literal
 
+from msgspec import Struct
+
 from notgreen.model.panes import Pane
+from notgreen.model.past import Sample
 from notgreen.readings.base import Reading
 
 Answer = Literal["answers", "silent", "out-of-sight"]
+Phase = Literal["up", "waiting", "failed", "stopped"]
+"""A "waiting" one is between two runs: it has exited, and its supervisor will start it again."""
+
+
+class MissingPath(Struct, frozen=True):
+    path: str
+    role: str
+    """What the unit needs it as: "program", "script", "interpreter", "working directory"."""
+
+
+class Supervised(Reading, kw_only=True):
+    """What services and containers share: something starts them again, and counts."""
+
+    pane: Pane = "units"
+    phase: Phase
+    says: str
+    restarts: int = 0
+    started_at: float | None = None
+    """When the present or last run began."""
+    ran_for: float | None = None
+    """How long the last run took, if it has ended."""
+    delay: float = 0.0
+    """The wait before each restart."""
+    clean_exit: bool | None = None
+    """Whether the last run ended well. None where that is not known."""
+    exit: str = ""
+    """How it ended: "exit status 2", "killed by SIGKILL"."""
+
+
+class Service(Supervised, kw_only=True):
+    """A systemd service. `owner` is its manager: "user" or "system"."""
+
+    load: str = "loaded"
+    ignored_exit: bool = False
+    start_limit: bool = False
+    """It was restarted as often as it may be, and systemd has given up."""
+    cpu_seconds: float | None = None
+    """Used by the present or last run."""
+    missing: MissingPath | None = None
+    runs: str = ""
+    """Its command line."""
+    unit_file: str = ""
+    lacks_linger: str = ""
+    """The user whose logout would stop this agent's unit."""
+    sought_in: int = 0
+    """In how many managers our config looks for it."""
+    must_run: bool = False
+
+
+class Container(Supervised, kw_only=True):
+    image: str = ""
+    unhealthy: bool = False
+    complaint: str = ""
+    """The engine's error, or the output of the failing health check."""
+    client: str = "docker"
+    """The command that reaches its engine."""
+
+
+class JournalExcerpt(Reading, kw_only=True):
+    """What the journal adds to the service with the same id."""
+
+    pane: Pane = "units"
+    lines: list[str] = []
+    cause: str = ""
+    """The line that best explains its last exit."""
+    restarts: list[Sample] = []
+    """When its latest restarts were scheduled, each with the count that it made."""
+    crashed: bool | None = None
+    """Whether a failure led to the last of those."""
+
+
+class RemoteGhost(Reading, kw_only=True):
+    """A path that the service with the same id lacks on a mount that could have hung."""
+
+    pane: Pane = "units"
+    missing: MissingPath
 
 
 class Daemon(Reading, kw_only=True):
@@ -17,7 +96,7 @@ class Daemon(Reading, kw_only=True):
 
     pane: Pane = "units"
     answer: Answer
-    """ "out-of-sight" where its pids and ports are not ours to judge: a copy, a container."""
+    """It is "out-of-sight" where its pids and ports are not ours to judge: a copy, a container."""
     seen: str
     """What was found, in our words: "answers on port 18789", "nothing listens on port 37700"."""
     says: str
@@ -33,8 +112,10 @@ class Daemon(Reading, kw_only=True):
     """That process is too young to be expected to answer."""
     unit: str = ""
     """The systemd service that runs it, or would. A fault of that unit is the cause of this one."""
+    program: str = ""
+    """Words that mark the command line of a unit of another name as the one that runs it."""
     container: str = ""
-    """Likewise, the container that runs it."""
+    """The container that runs it."""
     says_from: str = ""
     really_from: str = ""
     start_command: str = ""

@@ -1,5 +1,6 @@
 """What decays when nobody looks: scope, routing, versions and disk."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -85,3 +86,8 @@ class LatestRelease(Reading, kw_only=True):
     pane: Pane = "upkeep"
     version: str
     command: str
+
+
+def version_order(version: str) -> tuple[int, ...]:
+    """By number, so that 13.9.3 comes before 13.15.0. A suffix such as "-beta.1" is left out."""
+    return tuple(int(part) for part in re.findall(r"\d{1,9}", version)[:3])

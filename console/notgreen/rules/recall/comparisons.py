@@ -1,0 +1,76 @@
+"""Count both sides."""
+
+from notgreen.model.evidence import Block, Evidence, Lines
+from notgreen.model.findings import Finding
+from notgreen.readings.recall import Comparison, Side
+
+_REMEDY = "Run the commands below to see both sides, and mend the step that lies between them."
+_NOTHING = "Two empty sides prove nothing. Check that each reads the store that is in use."
+
+
+def judge_comparison(comparison: Comparison) -> Finding:
+    left, right = comparison.left, comparison.right
+    difference, fault = _difference(comparison)
+    tolerance = 0 if comparison.must == "both-nonzero" else comparison.tolerance
+    state, really, remedy = "ok", f"{_figure(left)}, {_figure(right)}", ""
+    if not left.number and not right.number:
+        state, really, remedy = "unknown", "both sides are empty", _NOTHING
+    elif comparison.must == "subset" and not left.number:
+        state, really = "unknown", f"{left.label} is empty, which is a subset of anything"
+        remedy = "Check that it reads the store that is in use."
+    elif difference > tolerance:
+        state, really, remedy = "mismatch", f"{really}: {fault}", comparison.remedy or _REMEDY
+    elif difference:
+        really += f": {fault}, which is tolerated"
+    return comparison.finding(
+        state,
+        says=_figure(left),
+        really=really,
+        facts={
+            "left": left.number,
+            "right": right.number,
+            "must": comparison.must,
+            "difference": difference,
+            "only_left": left.examples,
+            "only_right": right.examples,
+        },
+        measures={"difference": difference},
+        evidence=Evidence(
+            says_from=left.origin,
+            really_from=right.origin,
+            blocks=lists_of_strays(left, right),
+            remedy=remedy,
+            command=commands_of(left, right),
+        ),
+    )
+
+
+def lists_of_strays(*sides: Side) -> list[Block]:
+    return [
+        Lines(f"Only in {side.label} ({side.alone:,})", side.examples) for side in sides if side.alone
+    ]
+
+
+def commands_of(*sides: Side) -> str:
+    return "\n".join(side.command for side in sides if side.command)
+
+
+def _difference(comparison: Comparison) -> tuple[float, str]:
+    left, right, must = comparison.left, comparison.right, comparison.must
+    if must in ("same-set", "subset"):
+        sides = [left] if must == "subset" else [left, right]
+        faults = [f"{side.alone:,} only in {side.label}" for side in sides if side.alone]
+        return sum(side.alone for side in sides), ", ".join(faults)
+    if must == "both-nonzero":
+        idle = right if left.number else left
+        return int(not idle.number), f"no {idle.label} at all"
+    excess = round(left.number - right.number, 9)
+    if must == "at-most":
+        return max(excess, 0), f"{excess:,} too many"
+    if must == "at-least":
+        return max(-excess, 0), f"{-excess:,} too few"
+    return abs(excess), f"{abs(excess):,} apart"
+
+
+def _figure(side: Side) -> str:
+    return f"{side.label} {side.number:,}"

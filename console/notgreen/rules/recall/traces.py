@@ -1,0 +1,81 @@
+"""The four invariants of a retrieval trace."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from notgreen.model.evidence import Block, Evidence, Lines, Table
+from notgreen.model.findings import Finding
+from notgreen.readings.recall import Strays, TraceAudit
+from notgreen.wording import count
+
+
+class _Breach(Struct):
+    invariant: str
+    really: str
+    remedy: str
+    examples: list[str] = []
+
+
+def judge_trace(trace: TraceAudit) -> Finding:
+    final, breaches = trace.stages[-1][1], list(_breaches(trace))
+    if breaches:
+        state, really = "broken-trace", "; ".join(breach.really for breach in breaches)
+        remedy = " ".join(dict.fromkeys(breach.remedy for breach in breaches))
+    elif not final:
+        state, really = "unknown", "the last stage is empty, so there is nothing to follow"
+        remedy = "Trace a question that memory can answer."
+    elif trace.memory_lines is None:
+        state, really = "unknown", "the prompt's memory lines are not a list, so cannot be counted"
+        remedy = "Set memory_line in its [[trace]] to a regular expression that matches them."
+    else:
+        state, really = "ok", f"{_entries(final)}, each from an earlier stage and in the prompt"
+        remedy = ""
+    sizes = [[name, f"{size:,}"] for name, size in trace.stages]
+    blocks: list[Block] = [Table("Stages", ["stage", "entries"], sizes)]
+    blocks += [Lines(breach.really, breach.examples) for breach in breaches if breach.examples]
+    return trace.finding(
+        state,
+        says=count(len(trace.stages), "stage"),
+        really=really,
+        facts={
+            "broken": list(dict.fromkeys(breach.invariant for breach in breaches)),
+            "final": final,
+            "unsourced": trace.unsourced.count,
+            "not_in_prompt": trace.not_in_prompt.count,
+            "memory_lines": trace.memory_lines,
+            "trims": list(trace.added_by_trims),
+        },
+        evidence=Evidence(
+            says_from=trace.origin,
+            really_from="the entries of each stage, and the prompt",
+            blocks=blocks,
+            remedy=remedy,
+            command=trace.command,
+        ),
+    )
+
+
+def _breaches(trace: TraceAudit) -> Iterator[_Breach]:
+    def breach(invariant: str, strays: Strays, what: str, remedy: str) -> Iterator[_Breach]:
+        if strays.count:
+            yield _Breach(invariant, f"{_entries(strays.count)} {what}", remedy, strays.examples)
+
+    remedy = "A channel adds entries unseen: give it a stage of its own."
+    yield from breach("provenance", trace.unsourced, "at the end came from no stage", remedy)
+    for name, added in trace.added_by_trims.items():
+        remedy = "A stage that should only remove also adds: split it in two."
+        yield from breach("subset", added, f"added by {name}, which trims", remedy)
+    remedy = "Something drops entries after the last stage: trace the code that builds the prompt."
+    yield from breach("in-prompt", trace.not_in_prompt, "missing from the prompt", remedy)
+    final = trace.stages[-1][1]
+    if trace.memory_lines not in (None, final):
+        yield _Breach(
+            "line-count",
+            f"{count(trace.memory_lines or 0, 'memory line')} in the prompt for {_entries(final)}",
+            "Build the prompt's memory lines from the last stage alone.",
+        )
+
+
+def _entries(number: int) -> str:
+    return count(number, "entry", "entries")

@@ -1,0 +1,87 @@
+"""Settings that look right and do little: a narrow scope, and routing that hardly fires."""
+
+import json
+import shlex
+
+from notgreen.config.upkeep import Upkeep
+from notgreen.model.evidence import Evidence, Lines, Table
+from notgreen.model.findings import Finding
+from notgreen.readings.upkeep import PluginScope, Routing
+from notgreen.wording import count, span
+
+_PROJECTS_SHOWN = 12
+
+
+def judge_scope(scope: PluginScope) -> Finding:
+    facts = {"everywhere": scope.everywhere, "repositories": scope.repositories}
+    evidence = Evidence(
+        says_from="the plugin's own data, which looks healthy wherever it runs",
+        really_from=scope.settings_path,
+        command=shlex.join(["grep", "-nE", "claude-mem|disableAllHooks", scope.settings_path]),
+    )
+    if scope.everywhere and not scope.hooks_disabled:
+        really = "enabled for every repository"
+        return scope.finding("ok", says="enabled", really=really, facts=facts, evidence=evidence)
+    evidence.remedy = f"Enable it for every repository in {scope.settings_path}."
+    evidence.snippet = f'"enabledPlugins": {json.dumps({scope.plugin: True})}'
+    if scope.hooks_disabled:
+        really = "all hooks are disabled, so it records nothing"
+        evidence.remedy = f"Turn hooks back on in {scope.settings_path}."
+        evidence.snippet = '"disableAllHooks": false'
+    elif scope.everywhere is False:
+        really = "turned off for the user, which stops its worker everywhere"
+    elif scope.repositories:
+        really = f"enabled for {count(len(scope.repositories), 'repository', 'repositories')} only"
+    elif scope.projects:
+        really = "not enabled for the user: it runs only where a repository enables it"
+    else:
+        really = "installed with no hooks: Claude Code never calls it"
+        evidence.remedy = "Install it as a plugin; `npm install` alone registers no hooks."
+        evidence.snippet = "npx claude-mem install"
+    if scope.repositories:
+        evidence.blocks.append(Lines("Installed for", scope.repositories))
+    if rows := [[name, f"{n:,}"] for name, n in list(scope.projects.items())[:_PROJECTS_SHOWN]]:
+        evidence.blocks.append(Table("Where it has recorded", ["project", "observations"], rows))
+    return scope.finding(
+        "narrow-scope", says="installed", really=really, facts=facts, evidence=evidence
+    )
+
+
+def judge_routing(routing: Routing, limits: Upkeep) -> Finding:
+    total, cheap, window = sum(routing.calls.values()), routing.cheap_calls, limits.routing_window
+    percent = 100 * cheap / total if total else 0.0
+    rows = [[model, f"{calls:,}", f"{calls / total:.0%}"] for model, calls in routing.calls.items()]
+    evidence = Evidence(
+        says_from=routing.settings_path,
+        really_from=routing.database,
+        blocks=[Table(f"Calls in {span(window)}", ["model", "calls", "share"], rows)]
+        if rows
+        else [],
+        command=routing.command,
+    )
+    state, really = "ok", f"{cheap:,} of {count(total, 'call')} in {span(window)} were cheap"
+    if routing.off:
+        really = routing.off
+    elif total < limits.routing_min_calls:
+        really = f"{count(total, 'call')} in {span(window)}: too few to cost much"
+    elif percent < limits.unrouted_percent:
+        state, really = "unrouted", f"only {really} ({percent:.0f}%)"
+        evidence.remedy = (
+            "The cheap tier takes a batch only if every tool call in it is a read, which is rare "
+            f"while editing, so {routing.model} sets the bill. To pay less, make the cheap model "
+            f"the default in {routing.settings_path}; its observations are coarser."
+        )
+        evidence.snippet = routing.snippet
+    return routing.finding(
+        state,
+        says="no tiers" if routing.off else "routing on",
+        really=really,
+        facts={
+            "calls": routing.calls,
+            "cheap_calls": cheap,
+            "unattributed": routing.unattributed,
+            "model": routing.model,
+            "cheap_model": routing.cheap_model,
+        },
+        evidence=evidence,
+    )

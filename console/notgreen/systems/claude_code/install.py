@@ -1,0 +1,63 @@
+"""Finds Claude Code's folder, and the projects that it has worked in."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from notgreen.access import files, trail
+from notgreen.access.mount_table import mount_of, mount_table
+from notgreen.access.shapes import dig
+from notgreen.model.probes import Absent, Unreadable
+from notgreen.model.scope import Scope
+from notgreen.redaction import secrets_in
+
+SYSTEM = "claude-code"
+USER = "user"
+"""The owner of what every project shares."""
+_HOME_IN_SLUG = re.compile(r"-(?:(?:home|Users)-[^-]+|root)-")
+
+
+class Install(Struct, kw_only=True):
+    folder: Path
+    shared_memory: Path | None
+    """Where `autoMemoryDirectory` has moved the memory."""
+    auto_memory: bool
+    projects: dict[str, dict[str, Path]]
+    """Working folders by owner, under the mount that holds them: one may hang alone."""
+
+
+def owner_of_slug(slug: str) -> str:
+    """A project's name from that of its folder under `projects`, less the home that it is in."""
+    prefix = _HOME_IN_SLUG.match(slug)
+    return slug[prefix.end() if prefix else 0 :].strip("-") or slug
+
+
+def load_install(scope: Scope) -> Install:
+    moved = scope.env.get("CLAUDE_CONFIG_DIR")
+    folder = scope.locate(moved or "~/.claude")
+    if not files.exists(folder):
+        raise Absent(f"no {folder}")
+    settings = state = None
+    with suppress(Unreadable):  # Claude Code, too, goes on with its defaults
+        settings = files.read_json(folder / "settings.json")
+    with suppress(Unreadable), trail.unwatched():  # rewritten at every turn
+        state = files.read_json((folder if moved else scope.home) / ".claude.json")
+    trail.hide(secrets_in(settings))
+    memory, known = dig(settings, "autoMemoryDirectory"), dig(state, "projects")
+    switch = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
+    disabled = str(scope.env.get(switch) or dig(settings, "env", switch)).lower() in ("1", "true")
+    projects: dict[str, dict[str, Path]] = {}
+    table = mount_table()
+    for stored in known if isinstance(known, dict) else ():
+        path = scope.locate(stored)
+        mount = mount_of(path, table)
+        owner = owner_of_slug(re.sub(r"[^a-zA-Z0-9]", "-", stored))
+        projects.setdefault(mount.path if mount and mount.remote else "", {})[owner] = path
+    return Install(
+        folder=folder,
+        shared_memory=scope.locate(memory) if isinstance(memory, str) and memory else None,
+        auto_memory=not disabled and dig(settings, "autoMemoryEnabled") is not False,
+        projects=projects,
+    )

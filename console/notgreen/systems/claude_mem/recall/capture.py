@@ -1,0 +1,73 @@
+"""Sets the prompts that arrive against the observations that are written."""
+
+import time
+
+from msgspec import Struct
+
+from notgreen.access import files, trail
+from notgreen.access.shapes import shaped
+from notgreen.access.sqlite import database
+from notgreen.model.probes import Absent, Outcome
+from notgreen.model.scope import Scope
+from notgreen.readings.recall import ObservationFlow
+from notgreen.systems.claude_mem.install import SYSTEM, Install
+from notgreen.wording import one_line
+
+_CLOCK_SLACK = 300
+# A memory saved by hand needs no observer, so it does not show that one works.
+_LAST_OBSERVATION = """
+    SELECT created_at_epoch FROM observations
+    WHERE created_at_epoch <= ? AND memory_session_id NOT LIKE 'manual-%'
+    ORDER BY created_at_epoch DESC LIMIT 1"""
+_PROMPTS = """
+    SELECT coalesce(s.project, '(no session)'), count(*),
+           min(p.created_at_epoch), max(p.created_at_epoch)
+    FROM user_prompts p LEFT JOIN sdk_sessions s ON {join}
+    WHERE p.created_at_epoch > ? AND p.created_at_epoch <= ? GROUP BY 1 ORDER BY 2 DESC"""
+_SUMMARIES = """
+    SELECT count(*) FROM session_summaries WHERE created_at_epoch > ? AND created_at_epoch <= ?"""
+
+
+class _Observer(Struct, rename="camel"):
+    consecutive_failures: int = 0
+    last_error_at: float | None = None
+    last_error_message: str | None = None
+    last_success_at: float | None = None
+
+
+def read_capture(scope: Scope, install: Install) -> Outcome:
+    if not files.exists(install.database):
+        raise Absent(f"no {install.database}")
+    until = ((scope.now or time.time()) + _CLOCK_SLACK) * 1000
+    # A busy worker writes every few seconds, and this verdict takes an hour to change.
+    with trail.unwatched(), database(install.database) as store:
+        last = store.value(_LAST_OBSERVATION, [until]) or 0
+        by_id = "session_db_id" in store.columns("user_prompts")
+        join = "s.id = p.session_db_id" if by_id else "s.content_session_id = p.content_session_id"
+        projects = store.rows(_PROMPTS.format(join=join), [last, until])
+        first = min((row[2] for row in projects), default=until)
+        latest = max((row[3] for row in projects), default=until)
+        # The summary that closes the last working turn comes before any of these prompts.
+        summaries = store.value(_SUMMARIES, [first, until])
+        observer = _observer(install)
+    failing = max(observer.last_success_at or 0, last) < (observer.last_error_at or 0) <= until
+    flow = ObservationFlow(
+        system=SYSTEM,
+        owner="",
+        subject="capture",
+        last_observation=last / 1000 or None,
+        prompts_since={str(row[0]): row[1] for row in projects},
+        prompts_lasted=(latest - first) / 1000,
+        summaries_since=summaries,
+        failures=observer.consecutive_failures if failing else 0,
+        error=one_line(observer.last_error_message or "") if failing else "",
+        database=str(install.database),
+        logs_folder=str(install.data_dir / "logs"),
+        worker_id=install.worker_id,
+    )
+    return Outcome(readings=[flow], examined=sum(flow.prompts_since.values()) + bool(last))
+
+
+def _observer(install: Install) -> _Observer:
+    path = install.data_dir / "observer-health.json"
+    return shaped(files.read_json(path) or {}, _Observer, str(path))

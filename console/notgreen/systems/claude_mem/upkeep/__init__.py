@@ -1,0 +1,29 @@
+"""Where claude-mem is enabled, what its routing does, its version, and its use of the disk."""
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.claude_mem.install import SYSTEM, Install
+from notgreen.systems.claude_mem.upkeep.disk import read_index_size, sweep_data_dir
+from notgreen.systems.claude_mem.upkeep.plugin import read_scope, read_versions
+from notgreen.systems.claude_mem.upkeep.routing import read_routing
+from notgreen.systems.leftovers import cruft_probe
+from notgreen.systems.releases import latest_probe
+
+
+def probes(scope: Scope, install: Install) -> list[Probe]:
+    reads = {
+        "scope": (read_scope, install.claude_dir),
+        "version": (read_versions, install.claude_dir),
+        "routing": (read_routing, install.data_dir),
+        "index-size": (read_index_size, install.data_dir),
+    }
+    found = [
+        Probe(
+            name=f"upkeep-{name}", panes=("upkeep",), read=call(read, install), path=path, every=300
+        )
+        for name, (read, path) in reads.items()
+    ]
+    sweep = call(sweep_data_dir, install)
+    found.append(cruft_probe(SYSTEM, "", "leftovers", install.data_dir, sweep))
+    return [*found, latest_probe(SYSTEM)] if scope.live else found

@@ -1,0 +1,82 @@
+"""Why a Hermes job cannot run, failed, or told nobody."""
+
+import re
+
+from notgreen.access import files
+from notgreen.access.shapes import dig
+from notgreen.model.scope import Scope
+from notgreen.readings.jobs import SHORT_OUTPUT, Reason
+from notgreen.systems.hermes.install import Install
+from notgreen.systems.hermes.jobs.store import Job
+from notgreen.systems.hermes.program import shown
+from notgreen.wording import one_line
+
+# A snapshot holds the provider as Hermes resolved it. Only these names resolve to themselves.
+_PLAIN_PROVIDERS = ("custom", "openrouter", "nous", "anthropic", "openai-codex", "deepseek")
+_GATED = re.compile(
+    r"^(Script gate returned `|\*\*Status:\*\* silent \()wakeAgent=false.*\s*\Z", re.M
+)
+_ANSWER = re.compile(r"\n## Response\n|\*\*Mode:\*\* no_agent \(script\)\n\n---\n")
+
+
+def broken(scope: Scope, install: Install, job: Job) -> Reason | None:
+    if job.state == "error" and not job.next_run_at:
+        snippet = shown(install, "cron", "edit", job.id, "--schedule", "0 9 * * *")
+        error = one_line(job.last_error or "")
+        return Reason("Hermes cannot work out its next run", "Set it again.", snippet, error)
+    if job.script and job.active:
+        script = scope.locate(job.script, install.home / "scripts")
+        if script.is_relative_to(install.home) and not files.exists(script):
+            snippet = shown(install, "cron", "edit", job.id, "--script", "SCRIPT")
+            return Reason(f"{script} is missing", "Put the script back, or name another.", snippet)
+    return _drift(install, job)
+
+
+def _drift(install: Install, job: Job) -> Reason | None:
+    """Hermes refuses an unpinned job once the default that it was made under has changed."""
+    provider = str(dig(install.settings, "model", "provider") or "").strip().lower()
+    for pinned, made_under, current in (
+        (job.model, job.model_snapshot, install.model or ""),
+        (job.provider, job.provider_snapshot, provider if provider in _PLAIN_PROVIDERS else ""),
+    ):
+        known = made_under and current and "${" not in current
+        if known and not pinned and str(made_under).strip().lower() != current.strip().lower():
+            request = f"Update cron job {job.id}: set its model to {install.model}"
+            return Reason(
+                f"made under {made_under}, and the default is now {current}",
+                "Pin its model and provider. `cron edit` cannot, so ask the agent:",
+                shown(
+                    install, "chat", "-q", f"{request} and its provider to {provider or 'yours'}"
+                ),
+            )
+    return None
+
+
+def failed(error: str, obstacle: Reason | None) -> Reason:
+    quote = one_line(error)
+    if obstacle:
+        return Reason(obstacle.why, obstacle.remedy, obstacle.snippet, quote)
+    if status := re.match(r"Script exited with code (-?\d+)", error):
+        return Reason(f"its script exited with {status[1]}", quote=quote)
+    return Reason("", quote=quote)
+
+
+def undelivered(install: Install, job: Job) -> Reason | None:
+    if not job.last_delivery_error:
+        return None
+    return Reason(
+        "delivery failed",
+        "Name a platform and chat that the gateway can reach, or `local` to only keep the output.",
+        shown(install, "cron", "edit", job.id, "--deliver", "PLATFORM:CHAT_ID"),
+        one_line(job.last_delivery_error),
+    )
+
+
+def was_gated(report: str) -> bool:
+    return bool(_GATED.search(report))
+
+
+def answer_in(report: str) -> str:
+    parts = _ANSWER.split(report)
+    answer = parts[-1].strip() if len(parts) > 1 else ""
+    return answer if len(answer) <= SHORT_OUTPUT else ""

@@ -1,0 +1,26 @@
+"""What Hermes leaves lying about."""
+
+from pathlib import Path
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.hermes.install import SYSTEM, Install
+from notgreen.systems.leftovers import Sweep, cruft_probe
+
+
+def probes(scope: Scope, install: Install) -> list[Probe]:
+    sweep = call(sweep_home, install.home)
+    return [cruft_probe(SYSTEM, install.profile, "leftovers", install.home, sweep)]
+
+
+def sweep_home(scope: Scope, home: Path) -> Sweep:
+    sweep = Sweep(scope, home)
+    sweep.add_old_logs(home / "logs")
+    sweep.add_old("dump", sweep.listing(home / "sessions", r"request_dump_.+\.json"))
+    sweep.add_old("backup", sweep.listing(home, r"config\.yaml\.corrupt\..+\.bak"))
+    # These may be the only copy of what a repair or a rewrite lost.
+    rescued = sweep.listing(home / "memories", r".+\.md\.bak\.\d+")
+    rescued |= sweep.listing(home, r"state\.db\.malformed-backup-.+")
+    sweep.keep("rescue copies", rescued.values())
+    return sweep

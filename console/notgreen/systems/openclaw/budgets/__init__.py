@@ -1,0 +1,30 @@
+"""OpenClaw's bootstrap files: how much of each reaches the prompt."""
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.openclaw.agents import Agent
+from notgreen.systems.openclaw.install import Install
+from notgreen.systems.prompt_files import outcome_of
+
+
+def probes(scope: Scope, install: Install) -> list[Probe]:
+    return [
+        Probe(
+            name=f"budgets-{agent.id}",
+            panes=("budgets",),
+            read=call(read_budgets, install, agent),
+            path=agent.workspace,
+        )
+        for agent in install.agents
+    ]
+
+
+def read_budgets(scope: Scope, install: Install, agent: Agent) -> Outcome:
+    from notgreen.systems.openclaw.budgets.bootstrap import read_bootstrap
+
+    bootstrap = read_bootstrap(scope, install, agent)
+    outcome = outcome_of(bootstrap.files)
+    if bootstrap.total:
+        outcome.readings.append(bootstrap.total)
+    return outcome

@@ -1,0 +1,117 @@
+"""The release that an agent runs on, and the caps in force for it."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from notgreen.access import files, trail
+from notgreen.access.shapes import dig
+from notgreen.model.probes import Absent, Unreadable
+from notgreen.model.scope import Scope
+from notgreen.systems.openclaw.agents import Agent
+from notgreen.systems.openclaw.budgets.releases import NEWEST, Release
+from notgreen.systems.openclaw.install import Install, Version
+from notgreen.systems.openclaw.sessions.entries import Stored, decoded
+from notgreen.systems.openclaw.sessions.store import open_store
+
+_RECENT_SESSIONS = 50
+
+
+class Report(Stored):
+    """OpenClaw's own measurement, stored after each turn."""
+
+    generated_at: float = 0
+    workspace_dir: str = ""
+    bootstrap_max_chars: int | None = None
+    bootstrap_total_max_chars: int | None = None
+
+
+class _Entry(Stored):
+    system_prompt_report: Report | None = None
+
+
+class Cap(Struct):
+    chars: int
+    key: str
+    """The config key that sets it."""
+    origin: str
+
+
+class Caps(Struct):
+    release: Release
+    per_file: Cap
+    total: Cap
+    workspace: Path
+    """As OpenClaw spells it, which on a copy is not where we read it."""
+
+
+def caps_of(scope: Scope, install: Install, agent: Agent) -> Caps:
+    report, in_database = Report(), False
+    if not install.version or (scope.foreign and not scope.original_home):
+        report, in_database = _newest_report(scope, install, agent)
+    release = Release(install.version or _likely_version(install, report, in_database))
+
+    def cap(name: str, default: int, reported: int | None) -> Cap:
+        own = agent.entry.get(name) if release.has_agent_caps else None
+        shared = dig(install.settings, "agents", "defaults", name)
+        key = f"{_entry_key(install, agent) if own is not None else 'agents.defaults'}.{name}"
+        value = shared if own is None else own
+        if type(value) in (int, float) and 1 <= value < math.inf:
+            return Cap(int(value), key, f"set by {key}")
+        if install.version:
+            return Cap(default, key, f"the default of {install.release}")
+        if reported:
+            return Cap(reported, key, "from the newest stored systemPromptReport")
+        return Cap(default, key, "assumed, since nothing tells the version")
+
+    workspace = Path(report.workspace_dir) if scope.foreign and report.workspace_dir else None
+    if scope.original_home and agent.workspace.is_relative_to(scope.home):
+        workspace = scope.original_home / agent.workspace.relative_to(scope.home)
+    return Caps(
+        release,
+        cap("bootstrapMaxChars", release.file_cap, report.bootstrap_max_chars),
+        cap("bootstrapTotalMaxChars", release.total_cap, report.bootstrap_total_max_chars),
+        workspace or agent.workspace,
+    )
+
+
+def _entry_key(install: Install, agent: Agent) -> str:
+    if dig(install.settings, "agents", "entries"):
+        return f"agents.entries.{agent.id}"
+    return f"agents.list[{[each.id for each in install.agents].index(agent.id)}]"
+
+
+def _newest_report(scope: Scope, install: Install, agent: Agent) -> tuple[Report, bool]:
+    """And whether sessions are in a database. The Sessions pane reports a damaged store."""
+    with (
+        suppress(Absent, Unreadable),
+        trail.unwatched(),
+        open_store(scope, install, agent) as store,
+    ):
+        if store.db:
+            query = "SELECT entry_json FROM session_nodes ORDER BY updated_at DESC LIMIT ?"
+            rows = store.db.rows(query, [_RECENT_SESSIONS])
+            entries = [decoded(row[0], _Entry, "entry") for row in rows]
+        else:
+            entries = [*decoded(files.read_bytes(store.path), dict[str, _Entry], "index").values()]
+        reports = [entry.system_prompt_report or Report() for entry in entries]
+        return max(reports, key=lambda each: each.generated_at, default=Report()), bool(store.db)
+    return Report(), False
+
+
+def _likely_version(install: Install, report: Report, in_database: bool) -> Version:
+    """A release that keeps its stores, and reports its caps, as this one does."""
+    with trail.unwatched():
+        has_database, split_jobs, inline_jobs = (
+            files.exists(install.state_dir / name)
+            for name in ("state/openclaw.sqlite", "cron/jobs-state.json", "cron/jobs.json")
+        )
+    if in_database or not (report.bootstrap_max_chars or split_jobs or inline_jobs):
+        return NEWEST
+    if has_database:
+        return 2026, 7, 1
+    if report.bootstrap_total_max_chars == 150_000 and not split_jobs:
+        return 2026, 4, 14
+    return (2026, 4, 15) if inline_jobs and not split_jobs else (2026, 5, 28)

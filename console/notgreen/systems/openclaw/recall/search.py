@@ -1,0 +1,66 @@
+"""Asks a canary's question of OpenClaw's own memory search."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from notgreen.access import files
+from notgreen.access.shapes import dig, shaped
+from notgreen.config.recall import Canary
+from notgreen.model.fixes import FixFailed
+from notgreen.model.probes import Unreadable
+from notgreen.model.scope import Scope
+from notgreen.systems.openclaw.agents import Agent
+from notgreen.systems.openclaw.install import Install, find_profiles, load_install, main_state_dir
+from notgreen.systems.openclaw.program import OpenClaw, shown
+from notgreen.systems.searching import Found, Hit, hits_wanted
+from notgreen.wording import one_line
+
+
+class _Result(Struct, rename="camel"):
+    path: str
+    snippet: str = ""
+    start_line: int = 1
+    end_line: int = 0
+    source: str = "memory"
+
+
+def search(scope: Scope, canary: Canary) -> Found:
+    state_dir = find_profiles(scope).get(canary.profile) if canary.profile else main_state_dir(scope)
+    if state_dir is None:
+        raise Unreadable(f"OpenClaw has no profile {canary.profile}")
+    scope, install = load_install(scope, state_dir, canary.profile)
+    agent = _agent(install, canary.agent)
+    arguments = ["memory", "search", f"--query={canary.ask}", "--agent", agent.id, "--json"]
+    arguments += ["--max-results", str(hits_wanted(canary))]
+    command = shown(install, *arguments)
+    try:
+        reply = OpenClaw(scope, install).json(*arguments, timeout=canary.timeout)
+    except FixFailed as error:
+        return Found(failure=str(error), command=command)
+    if error_text := dig(reply, "error", "message") or dig(reply, "error"):
+        return Found(failure=one_line(str(error_text)), command=command)
+    results = shaped(dig(reply, "results"), list[_Result], "openclaw memory search")
+    hits = [Hit(f"{each.path}:{each.start_line}", _text(each, agent.workspace)) for each in results]
+    return Found(hits=hits, failure=one_line(str(reply.get("warning") or "")), command=command)
+
+
+def _agent(install: Install, name: str) -> Agent:
+    if not name:
+        return install.default_agent
+    for agent in install.agents:
+        if agent.id == name.lower():
+            return agent
+    known = ", ".join(agent.id for agent in install.agents)
+    raise Unreadable(f"OpenClaw has no agent {name}; it has {known}")
+
+
+def _text(result: _Result, workspace: Path) -> str:
+    """A snippet is only the start of a hit. The agent goes on to read the lines that it names."""
+    lines: list[str] = []
+    if result.source == "memory":
+        with suppress(Unreadable):
+            lines = (files.read_text(workspace / result.path) or "").split("\n")
+    named = lines[max(result.start_line - 1, 0) : result.end_line]
+    return "\n".join([result.path, result.snippet, *named])

@@ -1,0 +1,82 @@
+"""Reads a Qdrant collection, and the source that it should mirror."""
+
+from notgreen.access.shapes import dig
+from notgreen.config.measuring import Qdrant
+from notgreen.model.probes import Outcome
+from notgreen.model.scope import Scope
+from notgreen.readings.qdrant import Collection, CollectionNotAsked, Holes, Traffic
+from notgreen.readings.recall import Side
+from notgreen.systems.own_config.declared import SYSTEM, or_unjudged
+from notgreen.systems.own_config.index.chunks import Chunks
+from notgreen.systems.own_config.measuring.measurements import Measured, as_text, measure, side
+from notgreen.systems.own_config.measuring.qdrant import QdrantCollection, having
+
+OWNER = "qdrant"
+
+
+def read_collection(scope: Scope, wanted: Qdrant) -> Outcome:
+    if not scope.live:
+        skipped = CollectionNotAsked(system=SYSTEM, owner=OWNER, subject=wanted.label)
+        return Outcome(readings=[skipped])
+    return or_unjudged("index", OWNER, wanted.label, lambda: _read(scope, wanted))
+
+
+def _read(scope: Scope, wanted: Qdrant) -> Outcome:
+    store = QdrantCollection(wanted.url, wanted.collection, wanted.api_key, wanted.timeout)
+    health = store.health()
+    points = store.count()
+    sides, holes = _contents(scope, wanted, store)
+    reading = Collection(
+        system=SYSTEM,
+        owner=OWNER,
+        subject=wanted.label,
+        status=health.status,
+        error=str(dig(health.optimizer_status, "error") or ""),
+        points=points,
+        sides=sides,
+        holes=holes,
+        points_with={field: store.count(having(field)) for field in wanted.fields},
+        traffic=_traffic(store) if wanted.searched_within else None,
+        searched_within=wanted.searched_within,
+        origin=store.origin,
+        commands={
+            "count": store.count_command(),
+            "chunks": store.points_command([*wanted.document, wanted.chunk_number]),
+            "traffic": store.traffic_command(),
+            **{f"field {field}": store.count_command(having(field)) for field in wanted.fields},
+        },
+    )
+    return Outcome(readings=[reading], examined=points)
+
+
+def _contents(
+    scope: Scope, wanted: Qdrant, store: QdrantCollection
+) -> tuple[tuple[Side, Side] | None, Holes | None]:
+    """One scroll serves both the comparison with the source and the search for holes."""
+    if not wanted.source and not wanted.chunk_number:
+        return None, None
+    before = wanted.source and measure(scope, wanted.source, wanted.timeout, as_set=True)
+    fields = [wanted.key] if wanted.key else []
+    numbering = [*wanted.document, wanted.chunk_number] if wanted.chunk_number else []
+    chunks = Chunks(wanted.chunk_number, wanted.document)
+    held: set[str] = set()
+    for point in store.points(list(dict.fromkeys(fields + numbering))):
+        held.update(map(as_text, point.values(wanted.key) if wanted.key else [point.id]))
+        chunks.add(point)
+    holes = chunks.holes() if wanted.chunk_number else None
+    if not wanted.source or not before:
+        return None, holes
+    strip = wanted.source.strip
+    stored, held = before.values(strip), {value.removeprefix(strip) for value in held}
+    if stored != held:
+        # What was written or deleted during the scroll is no difference between the stores.
+        after = measure(scope, wanted.source, wanted.timeout, as_set=True).values(strip)
+        stored = (stored & after) | ((stored | after) & held)
+    indexed = Measured(None, store.origin, store.points_command(fields))
+    return (side("stored", before, stored, held), side("indexed", indexed, held, stored)), holes
+
+
+def _traffic(store: QdrantCollection) -> Traffic:
+    traffic = store.traffic()
+    traffic.since = None if traffic.searches else store.started()
+    return traffic

@@ -1,0 +1,1 @@
+"""Takes the measurements that comparisons, canaries, traces and Qdrant checks share."""

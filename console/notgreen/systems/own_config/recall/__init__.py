@@ -1,0 +1,22 @@
+"""The `[[journal]]`, `[[recall]]`, `[[compare]]` and `[[trace]]` checks."""
+
+import importlib
+
+from notgreen.model.probes import Probe
+from notgreen.model.scope import Scope
+
+
+def probes(scope: Scope) -> list[Probe]:
+    """Each kind's module is imported only if the config has such a check."""
+    config = scope.config
+    declared = {
+        "journals": config.journal,
+        "canaries": config.recall,
+        "comparisons": config.compare,
+        "traces": config.trace,
+    }
+    return [
+        importlib.import_module(f"{__name__}.{kind}").probe(scope, check)
+        for kind, checks in declared.items()
+        for check in checks
+    ]

@@ -1,0 +1,55 @@
+"""systemd's user and system managers: services for Units, timers for Jobs."""
+
+import sys
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.readings.base import Unjudged
+from notgreen.systems.systemd.manager import SYSTEM, booted, find_manager
+
+
+def discover(scope: Scope) -> Outcome | None:
+    if not scope.primary or not scope.live:
+        return None
+    wanted = scope.config.units.managers
+    managers = {name: manager for name in wanted if (manager := find_manager(scope, name))}
+    outcome = Outcome(not_watched=_not_watched(scope, [n for n in wanted if n not in managers]))
+    outcome.readings = [
+        Unjudged(
+            pane="units",
+            system=SYSTEM,
+            owner=unit.scope or "",
+            subject=unit.service,
+            reason=f"named in the config, and no {unit.scope or 'systemd'} manager is read here",
+        )
+        for unit in scope.config.unit
+        if not managers or (unit.scope and unit.scope not in managers)
+    ]
+    if not managers:
+        outcome.state, outcome.detail = "absent", "no systemd manager is running"
+        return outcome
+
+    from notgreen.systems.systemd.following import HEARTBEAT, backend, follow
+
+    outcome.detail = f"through {backend(scope)}"
+    outcome.probes = [
+        Probe(
+            name=name,
+            panes=("units", "jobs"),
+            read=call(follow, manager, len(managers)),
+            resident=True,
+            every=HEARTBEAT,
+        )
+        for name, manager in managers.items()
+    ]
+    return outcome
+
+
+def _not_watched(scope: Scope, missing: list[str]) -> list[str]:
+    if sys.platform == "darwin":
+        return ["launchd's services and jobs"]
+    if missing and not booted():
+        return ["services and timers (systemd does not run here)"]
+    whose = {"user": f"{scope.user.name}'s", "system": "the system's"}
+    return [f"{whose[name]} services and timers (no {name} manager answers)" for name in missing]

@@ -1,0 +1,154 @@
+"""What is known of one manager's services and timers, kept up to date unit by unit."""
+
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from notgreen.access.mount_table import mount_table
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.readings.jobs import ScheduledJob
+from notgreen.readings.units import Service
+from notgreen.systems.systemd.causes import go_without, look_on_mount, read_journal
+from notgreen.systems.systemd.client import KINDS, Client, Properties
+from notgreen.systems.systemd.jobs import Timers
+from notgreen.systems.systemd.manager import Manager
+from notgreen.systems.systemd.paths import Need, OnRemoteMount, first_missing, needs
+from notgreen.systems.systemd.unit_files import own_unit_files
+from notgreen.systems.systemd.units import lingers, read_service
+
+_MOST_EXCERPTS = 40
+
+
+class Inventory:
+    def __init__(self, scope: Scope, manager: Manager, client: Client, managers: int) -> None:
+        self._scope = scope
+        self._manager = manager
+        self._client = client
+        self._managers = managers
+        self._declared = {
+            unit.service: unit for unit in scope.config.unit if unit.scope in (None, manager.name)
+        }
+        self._unit_path = client.unit_path()
+        self._mounts = mount_table()
+        self._listed: dict[str, tuple[str, ...]] = {}
+        self._files: dict[str, int] = {}
+        self._lingers = lingers(manager)
+        self._polled = time.monotonic()
+        self._services: dict[str, Service] = {}
+        self._timers = Timers(scope, manager, client)
+        self._jobs: dict[str, ScheduledJob] = {}
+        self._remote_needs: dict[str, tuple[str, list[Need]]] = {}
+        self._unread = set(self._declared)
+
+    def survey(self) -> bool:
+        """Read whatever has changed unannounced. Returns whether any reading differs."""
+        self._mounts = mount_table()
+        listed, files = self._client.listed(), own_unit_files(self._unit_path, self._mounts)
+        changed = {name for name, _ in listed.items() ^ self._listed.items()}
+        changed |= {name for name, _ in files.items() ^ self._files.items()}
+        self._listed, self._files = listed, files
+        now = time.time()
+        changed |= {name for name, job in self._jobs.items() if (job.next_run or now) < now}
+        if time.monotonic() - self._polled >= self._scope.config.refresh.poll:
+            # A script may have come back, or a reload may have changed a schedule.
+            self._polled = time.monotonic()
+            troubled = {name for name, service in self._services.items() if _troubled(service)}
+            changed |= (troubled | self._jobs.keys() | self._declared.keys()) & listed.keys()
+        if lingers(self._manager) != self._lingers:
+            self._lingers = not self._lingers
+            changed |= listed.keys()
+        changed, self._unread = changed | self._unread, set()
+        return self.read(changed)
+
+    def read(self, names: Iterable[str]) -> bool:
+        """Read these units again. Returns whether any reading differs."""
+        asked = {name for name in names if name.endswith(KINDS) and "/" not in name}
+        if not asked:
+            return False
+        asked |= self._timers.of_services(asked) & self._listed.keys()
+        self._mounts = mount_table()
+        units = self._client.describe(sorted(asked))
+        before = dict(self._services), dict(self._jobs)
+        for name, unit in units.items():
+            if name.endswith(".service"):
+                self._take_service(name, unit)
+        for name, job in self._timers.read(units).items():
+            self._jobs.pop(name, None)
+            if job and self._is_known(name, units[name]):
+                self._jobs[name] = job
+        return before != (self._services, self._jobs)
+
+    def outcome(self, detail: str) -> Outcome:
+        return Outcome(
+            readings=[*self._services.values(), *self._jobs.values()],
+            examined=len(self._services) + len(self._jobs),
+            detail=detail,
+            probes=[*self._journal_probes(), *self._mount_probes()],
+        )
+
+    def _take_service(self, asked: str, unit: Properties) -> None:
+        name = unit["Id"]
+        if asked in self._declared:  # perhaps by an alias
+            self._declared[name] = self._declared.pop(asked)
+        declared = self._declared.get(name)
+        self._services.pop(name, None)
+        self._remote_needs.pop(name, None)
+        if not declared and not self._is_known(name, unit):
+            return
+        own = bool(declared) or name in self._files
+        service = self._services[name] = read_service(self._scope, self._manager, unit, own)
+        if declared:
+            service.must_run = declared.must_run
+            service.sought_in = 1 if declared.scope else self._managers
+        if service.load == "loaded" and service.phase != "stopped" and _troubled(service):
+            home = self._manager.user.home if self._manager.user else Path("/")
+            wanted = needs(unit, home)
+            try:
+                service.missing = first_missing(wanted, self._mounts)
+            except OnRemoteMount as remote:
+                self._remote_needs[name] = remote.args[0], wanted
+
+    def _is_known(self, name: str, unit: Properties) -> bool:
+        """Whether it deserves a row: other units refer to many that this box does not have."""
+        if unit["ActiveState"] != "inactive":
+            return True
+        present = unit["LoadState"] not in ("not-found", "masked")
+        return present and (name in self._listed or name in self._files)
+
+    def _journal_probes(self) -> list[Probe]:
+        troubled = sorted(
+            (service.phase != "failed" and service.restarts in (1, 2), name, _stage(service))
+            for name, service in self._services.items()
+            if _troubled(service)
+        )
+        units = [(name, stage) for _, name, stage in troubled[:_MOST_EXCERPTS]]
+        read = call(read_journal, self._manager, units)
+        probe = Probe(name="journal", panes=("units",), read=read, if_stuck=call(go_without))
+        return [probe] if units else []
+
+    def _mount_probes(self) -> list[Probe]:
+        by_mount: dict[str, dict[str, list[Need]]] = {}
+        for name, (mount, wanted) in sorted(self._remote_needs.items()):
+            by_mount.setdefault(mount, {})[name] = wanted
+        return [
+            Probe(
+                name=f"paths{mount}",
+                panes=("units",),
+                read=call(look_on_mount, self._manager, wanted),
+                path=Path(mount),
+                if_stuck=call(go_without),
+            )
+            for mount, wanted in by_mount.items()
+        ]
+
+
+def _troubled(service: Service) -> bool:
+    badly_set = service.load in ("bad-setting", "error")
+    return service.phase in ("waiting", "failed") or bool(service.restarts) or badly_set
+
+
+def _stage(service: Service) -> str:
+    """Changes when the journal has news, but not with every turn of a long loop."""
+    return f"{service.phase == 'failed'} {min(service.restarts, 4)}"

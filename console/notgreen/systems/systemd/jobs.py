@@ -1,0 +1,111 @@
+"""Timers, as scheduled jobs."""
+
+import shlex
+import time
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Unreadable
+from notgreen.model.scope import Scope
+from notgreen.readings.base import finding_id
+from notgreen.readings.jobs import Reason, ScheduledJob
+from notgreen.systems.systemd import attempts, journal
+from notgreen.systems.systemd.client import Client, Properties, is_stock
+from notgreen.systems.systemd.fixes import RunTimersService
+from notgreen.systems.systemd.manager import SYSTEM, Manager
+from notgreen.systems.systemd.schedule import in_words, next_run, why_it_cannot_fire
+
+_JOURNAL_EVENTS = 60
+_JOURNAL_SECONDS = 1.0
+"""For one pass. Timers beyond it are judged by the last attempt alone."""
+
+
+class Timers:
+    def __init__(self, scope: Scope, manager: Manager, client: Client) -> None:
+        self._grace = scope.config.jobs.grace
+        self._manager = manager
+        self._client = client
+        self._services: dict[str, str] = {}
+        self._journal_until = 0.0
+
+    def of_services(self, names: set[str]) -> set[str]:
+        return {timer for timer, service in self._services.items() if service in names}
+
+    def read(self, units: dict[str, Properties]) -> dict[str, ScheduledJob | None]:
+        """A job for each timer among `units`; None for one that is gone."""
+        timers = {name: unit for name, unit in units.items() if name.endswith(".timer")}
+        for name, timer in timers.items():
+            self._services.pop(name, None)
+            if timer["LoadState"] == "loaded" and timer["Unit"].endswith(".service"):
+                self._services[name] = timer["Unit"]
+        if unread := {self._services[n] for n in timers.keys() & self._services} - units.keys():
+            units = units | self._client.describe(sorted(unread))
+        self._journal_until = time.monotonic() + _JOURNAL_SECONDS
+        return {
+            name: self._job(timer, units.get(self._services.get(name, "")))
+            for name, timer in timers.items()
+        }
+
+    def _job(self, timer: Properties, service: Properties | None) -> ScheduledJob | None:
+        manager, name = self._manager, timer["Id"]
+        if timer["LoadState"] in ("not-found", "masked"):
+            return None
+        shown = shlex.join([name, *([service["Id"]] if service else [])])
+        job = ScheduledJob(
+            system=SYSTEM,
+            owner=manager.name,
+            subject=name,
+            says=timer["ActiveState"] if timer["LoadState"] == "loaded" else timer["LoadState"],
+            schedule=in_words(timer),
+            enabled=timer["ActiveState"] == "active",
+            next_run=next_run(timer),
+            grace=self._grace + timer["AccuracyUSec"] / 1e6,
+            says_from=f"systemctl --{manager.name} list-timers",
+            really_from="the state of the timer's service, and the journal",
+            command=f"systemctl --{manager.name} status --no-pager {shown}",
+            logs=call(journal.log_lines, manager, service["Id"] if service else name),
+        )
+        if job.enabled and timer["LastTriggerUSec"]:
+            job.says = "triggered"
+        stock = is_stock(timer["FragmentPath"])
+        if service and service["LoadState"] == "loaded":
+            self._add_attempts(job, timer, service, stock)
+        elif job.enabled and timer["LastTriggerUSec"]:
+            job.unproven = Reason(f"it starts {timer['Unit']}, which keeps no record of runs")
+        if not stock:
+            job.broken = why_it_cannot_fire(manager, timer, service, bool(job.runs))
+            job.enabled = job.enabled or job.broken is not None
+        return job
+
+    def _add_attempts(
+        self, job: ScheduledJob, timer: Properties, service: Properties, stock: bool
+    ) -> None:
+        manager, name = self._manager, service["Id"]
+        known = attempts.with_latest(attempts.Attempts(), timer, service)
+        # A stock timer's past matters only where its last attempt went wrong, or was forgotten.
+        if job.enabled and (not stock or known.setback or not known.runs):
+            known = attempts.with_latest(self._journalled(name), timer, service)
+        job.runs, job.setback = known.runs, known.setback
+        job.facts = {"service": name}
+        job.details = [("starts", name)]
+        job.offers = {"run": call(RunTimersService, manager, name)}
+        last = job.runs[-1] if job.runs else None
+        if last is None and job.enabled and timer["LastTriggerUSec"]:
+            job.unproven = Reason("systemd has a stamp, but no record that it ran")
+        elif last and last.result == "running":
+            job.running_since, job.runner_alive = last.at, True
+        if last and job.setback and last.result == "skipped" and stock:
+            job.resting = f"does not apply to this box: {job.setback.why}"
+        elif last and job.setback and last.result == "failed":
+            cause = finding_id("units", SYSTEM, "", manager.name, name)
+            job.setback = replace(job.setback, cause=cause, fixes=("run",))
+
+    def _journalled(self, service: str) -> attempts.Attempts:
+        with suppress(Unreadable):
+            if (left := self._journal_until - time.monotonic()) > 0:
+                return attempts.from_journal(
+                    journal.entries(self._manager, service, _JOURNAL_EVENTS, attempts.KINDS, left)
+                )
+        return attempts.Attempts()

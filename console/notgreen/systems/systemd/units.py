@@ -1,0 +1,89 @@
+"""Makes a reading of a service's properties."""
+
+import os
+import shlex
+
+from notgreen.model.calls import call
+from notgreen.model.scope import Scope
+from notgreen.readings.units import Phase, Service
+from notgreen.systems.systemd.client import Properties, is_stock
+from notgreen.systems.systemd.fixes import DisableUnit, RestartUnit
+from notgreen.systems.systemd.journal import log_lines
+from notgreen.systems.systemd.manager import SYSTEM, Manager
+from notgreen.systems.systemd.state import EXITED, exit_in_words, phase_of
+
+
+def read_service(scope: Scope, manager: Manager, unit: Properties, own: bool) -> Service:
+    """`own` is set where somebody on this box wrote or named it."""
+    name, active, sub, load = (unit[key] for key in ("Id", "ActiveState", "SubState", "LoadState"))
+    phase = phase_of(unit)
+    service = Service(
+        system=SYSTEM,
+        owner=manager.name,
+        subject=name,
+        phase=phase,
+        says=load if load != "loaded" and phase == "stopped" else _status(active, sub),
+        load=load,
+        logs=call(log_lines, manager, name),
+    )
+    if load != "loaded" and phase == "stopped":
+        service.unit_file = "" if load == "not-found" else unit["FragmentPath"]
+        return service
+    service.restarts = unit["NRestarts"]
+    if service.restarts or phase in ("waiting", "failed") or unit["ExecMainStatus"]:
+        _add_last_run(service, unit)
+    # Starting a stock unit that is at rest could power the box off, or drop it into rescue mode.
+    if own or phase != "stopped":
+        service.offers = {
+            "restart": call(RestartUnit, manager, name),
+            "disable": call(DisableUnit, manager, name),
+        }
+    if manager.user and phase in ("up", "waiting") and not lingers(manager):
+        service.lacks_linger = manager.user.name if _is_an_agents(scope, unit) else ""
+    return service
+
+
+def lingers(manager: Manager) -> bool:
+    return not manager.user or os.path.exists(f"/var/lib/systemd/linger/{manager.user.name}")
+
+
+def _status(active: str, sub: str) -> str:
+    return f"{active} ({sub})" if active == "active" else active
+
+
+def _add_last_run(service: Service, unit: Properties) -> None:
+    # Conditions are checked at each start, even one that never gets as far as the main process.
+    service.started_at = unit["ConditionTimestamp"] / 1e6 or None
+    service.delay = unit["RestartUSec"] / 1e6
+    service.cpu_seconds = unit["CPUUsageNSec"] / 1e9 or None
+    service.unit_file = unit["FragmentPath"]
+    service.runs = " ; ".join(
+        " ".join(command.argv) if command.split_blindly else shlex.join(command.argv)
+        for command in unit["ExecStart"]
+    )
+    ignored = [line.status for line in unit["ExecStart"] if line.ignores_failure]
+    ended_badly = unit["ExecMainCode"] == EXITED and unit["ExecMainStatus"]
+    if service.phase == "up" and unit["SubState"] != "exited":
+        service.clean_exit = None if unit["Restart"] in ("always", "on-success") else False
+        return
+    if began := unit["ConditionTimestampMonotonic"]:
+        service.ran_for = max(unit["StateChangeTimestampMonotonic"] - began, 0) / 1e6
+    service.exit = exit_in_words(unit)
+    service.clean_exit = unit["Result"] == "success" and not (ignored and ended_badly)
+    service.ignored_exit = bool(ignored and ended_badly) and not is_stock(service.unit_file)
+    service.start_limit = _hit_start_limit(service.phase, unit)
+
+
+def _hit_start_limit(phase: Phase, unit: Properties) -> bool:
+    """Its result usually stays "exit-code"."""
+    gave_up = unit["Restart"] != "no" and unit["NRestarts"] >= unit["StartLimitBurst"] > 0
+    return phase == "failed" and (gave_up or unit["Result"] == "start-limit-hit")
+
+
+def _is_an_agents(scope: Scope, unit: Properties) -> bool:
+    words = scope.config.units.agent_words
+    if any(word in unit["Id"] for word in words):
+        return True
+    command = " ".join(word for line in unit["ExecStart"] for word in line.argv)
+    # A desktop starts an editor as a unit too, whatever file it is opened on.
+    return any(word in command for word in words) and not unit["Id"].startswith(("app-", "run-"))
