@@ -7,6 +7,7 @@ from notgreen.config.general import Home, Ignore, Refresh
 from notgreen.config.hosts import Host
 from notgreen.config.index import Index
 from notgreen.config.jobs import Job, Jobs
+from notgreen.config.keys import keymap
 from notgreen.config.measuring import Compare, Qdrant
 from notgreen.config.models import Model, Models
 from notgreen.config.mounts import Mount, Mounts
@@ -57,6 +58,8 @@ class Config(Section, kw_only=True, frozen=True):
     qdrant: tuple[Qdrant, ...] = ()
 
     def __post_init__(self) -> None:
+        if self.keys:
+            keymap(self.keys)
         labels = [home.label for home in self.home]
         if twice := next((label for label in labels if labels.count(label) > 1), None):
             raise ValueError(f"home.name: two homes are called {twice!r}; give each its own name")

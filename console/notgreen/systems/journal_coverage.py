@@ -30,7 +30,9 @@ def by_name(root: Path, entries: Entries, today: date, order: DateOrder | None) 
         # A week's or a month's file grows, and covers no more than it had when last written.
         last = max(period.first, min(period.last, local_day(entries[name].st_mtime), today))
         days += [period.first + timedelta(n) for n in range((last - period.first).days + 1)]
-    return Coverage(days=up_to(today, days), entries=len(written), dated_by="name", origin=str(root))
+    return Coverage(
+        days=up_to(today, days), entries=len(written), dated_by="name", origin=str(root)
+    )
 
 
 def by_mtime(root: Path, entries: Entries, today: date) -> Coverage:

@@ -21,7 +21,9 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
     last = local_time(flow.last_observation) if flow.last_observation else ""
     if prompts >= enough and flow.prompts_lasted >= limits.lasting:
         state = "not-capturing"
-        really = f"{count(prompts, 'prompt')} and no observation {f'since {last}' if last else 'ever'}"
+        really = (
+            f"{count(prompts, 'prompt')} and no observation {f'since {last}' if last else 'ever'}"
+        )
     elif flow.failures >= limits.failures:
         state, really = "not-capturing", f"its observer failed {flow.failures:,} times in a row"
     elif last:
@@ -42,7 +44,8 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
         quote=flow.error if broken else "",
         facts={
             "prompts_since": prompts,
-            "last_observation": flow.last_observation and instant(flow.last_observation).isoformat(),
+            "last_observation": flow.last_observation
+            and instant(flow.last_observation).isoformat(),
             "observer_failures": flow.failures,
         },
         cause=flow.worker_id if broken else None,

@@ -47,7 +47,9 @@ def judge_comparison(comparison: Comparison) -> Finding:
 
 def lists_of_strays(*sides: Side) -> list[Block]:
     return [
-        Lines(f"Only in {side.label} ({side.alone:,})", side.examples) for side in sides if side.alone
+        Lines(f"Only in {side.label} ({side.alone:,})", side.examples)
+        for side in sides
+        if side.alone
     ]
 
 

@@ -31,7 +31,9 @@ def judge_journal(journal: JournalDays, moment: Moment) -> Finding:
     else:
         gap, stale, really = None, True, "no entry covers any day up to today"
     if stale:
-        evidence.remedy = "Find the job that writes here (Jobs may show why it stopped), and run it."
+        evidence.remedy = (
+            "Find the job that writes here (Jobs may show why it stopped), and run it."
+        )
     return journal.finding(
         "stale" if stale else "ok",
         says=count(coverage.entries, "entry", "entries"),

@@ -39,7 +39,9 @@ def read_activity(store: Store, zone: tzinfo | None, now: float) -> Activity:
     activity = Activity(whole=whole)
     for transcript, tail in tails:
         activity.events += len(tail)
-        activity.through_cli |= any(b'"cli"' in each and _OUTSIDE_TOOLS.search(each) for each in tail)
+        activity.through_cli |= any(
+            b'"cli"' in each and _OUTSIDE_TOOLS.search(each) for each in tail
+        )
         for _, event in parsed(each for each in tail if b"toolCall" in each and b"search" in each):
             activity.searches += _searches_in(event)
         if not is_unattended(transcript):

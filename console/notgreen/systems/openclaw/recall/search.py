@@ -27,7 +27,9 @@ class _Result(Struct, rename="camel"):
 
 
 def search(scope: Scope, canary: Canary) -> Found:
-    state_dir = find_profiles(scope).get(canary.profile) if canary.profile else main_state_dir(scope)
+    state_dir = (
+        find_profiles(scope).get(canary.profile) if canary.profile else main_state_dir(scope)
+    )
     if state_dir is None:
         raise Unreadable(f"OpenClaw has no profile {canary.profile}")
     scope, install = load_install(scope, state_dir, canary.profile)

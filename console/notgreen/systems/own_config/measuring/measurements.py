@@ -59,7 +59,9 @@ def measure(scope: Scope, wanted: Measurement, timeout: float, *, as_set: bool) 
             path = scope.configured(wanted.sqlite)
             return _of_rows(from_sqlite(path, wanted.query, timeout), as_set)
         case "postgres":
-            return _of_rows(from_postgres(wanted.postgres, wanted.query, timeout, scope.user), as_set)
+            return _of_rows(
+                from_postgres(wanted.postgres, wanted.query, timeout, scope.user), as_set
+            )
         case "qdrant":
             return _of_qdrant(wanted, timeout, as_set)
         case "files":
@@ -130,7 +132,9 @@ def _of_files(glob: Path, as_set: bool) -> Measured:
     root, pattern = split_glob(glob)
     pattern = pattern or ("**", "*")
     names = list(matching(root, pattern))
-    depth = [] if "**" in pattern else ["-mindepth", str(len(pattern)), "-maxdepth", str(len(pattern))]
+    depth = (
+        [] if "**" in pattern else ["-mindepth", str(len(pattern)), "-maxdepth", str(len(pattern))]
+    )
     path = "./" + "/".join(pattern).replace("**/", "*")
     find = ["find", ".", *depth, "-type", "f", "-path", path, "!", "-path", "*/.*"]
     command = f"cd {shlex.quote(str(root))} && {shlex.join(find)}{'' if as_set else ' | wc -l'}"

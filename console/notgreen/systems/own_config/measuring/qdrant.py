@@ -37,7 +37,9 @@ class Point(Struct):
     def values(self, field: str) -> list[Any]:
         """Qdrant treats a list in a payload as several values."""
         value = dig(self.payload, *field.split("."))
-        return [item for item in (value if isinstance(value, list) else [value]) if item is not None]
+        return [
+            item for item in (value if isinstance(value, list) else [value]) if item is not None
+        ]
 
 
 class Health(Struct):

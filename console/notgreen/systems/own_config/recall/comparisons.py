@@ -53,7 +53,9 @@ def _read(scope: Scope, compare: Compare) -> Outcome:
         tolerance=compare.tolerance,
         remedy=compare.remedy,
     )
-    return Outcome(readings=[reading], examined=int(left.number + right.number) if compare.as_sets else 2)
+    return Outcome(
+        readings=[reading], examined=int(left.number + right.number) if compare.as_sets else 2
+    )
 
 
 def _number(label: str, measured: Measured) -> Side:

@@ -1,0 +1,20 @@
+"""`notgreen`: the console."""
+
+import argparse
+import os
+import sys
+
+from notgreen.cli.boxes import hosts_of, open_box
+from notgreen.cli.planning import make_plan
+
+
+def run(arguments: argparse.Namespace, face: str = "console") -> int:
+    plan = make_plan(arguments)
+    with open_box(plan, hosts_of(arguments, plan)) as box:
+        from notgreen.cli.screen import require_terminal, show
+
+        require_terminal()
+        closed_by = show(face, box, plan.scope.config, "live" if plan.scope.live else "saved")
+    if closed_by == "demo":
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "notgreen", "demo"])
+    return 0

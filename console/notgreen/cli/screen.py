@@ -1,0 +1,65 @@
+"""Opens the console or the kiosk on a box."""
+
+import asyncio
+import importlib
+import os
+import select
+import signal
+import sys
+from typing import TYPE_CHECKING
+
+from notgreen.cli.parser import UsageError
+from notgreen.config import Config
+from notgreen.model.box import Box
+from notgreen.ui.feed import Feed
+
+if TYPE_CHECKING:
+    from notgreen.ui.base_app import BaseApp, Mode
+
+_APPS = {"console": "ConsoleApp", "kiosk": "KioskApp"}
+_LEAVING_SECONDS = 3
+_HANG_UP_SECONDS = 2.0
+
+
+def require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
+        raise UsageError(
+            "this needs a terminal. Over SSH, use `ssh -t`; in a script, `notgreen check`"
+        )
+
+
+def show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
+    """Returns the action that closed it."""
+    return asyncio.run(_show(face, box, config, mode))
+
+
+async def _show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
+    feed = Feed(box, config)
+    # Importing Textual takes as long as the first reads, so they go on meanwhile.
+    module = await asyncio.to_thread(importlib.import_module, f"notgreen.ui.{face}")
+    app: BaseApp = getattr(module, _APPS[face])(feed, config, mode)
+    watching = asyncio.create_task(_leave_on_hang_up(app))
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, _leave, app)
+    try:
+        closed_by = await app.run_async(mouse=config.console.mouse and face == "console")
+    finally:
+        watching.cancel()
+        await feed.stop()
+    if app.return_code:
+        raise SystemExit(3)  # Textual has printed why
+    return closed_by
+
+
+def _leave(app: "BaseApp") -> None:
+    signal.alarm(_LEAVING_SECONDS)  # writing to a dead terminal may never end
+    app.exit()
+
+
+async def _leave_on_hang_up(app: "BaseApp") -> None:
+    """Under sudo or nohup, a lost terminal sends us no signal."""
+    poll = select.poll()
+    poll.register(sys.stdin, select.POLLHUP)
+    while not poll.poll(0):
+        await asyncio.sleep(_HANG_UP_SECONDS)
+    _leave(app)

@@ -1,0 +1,72 @@
+"""The console's actions and their keys."""
+
+import difflib
+import re
+from collections.abc import Mapping
+
+from notgreen.model.panes import PANES
+
+ACTIONS: dict[str, tuple[str, str]] = {
+    "overview": ("0", "all panes at once"),
+    **{pane: (str(number), f"the {pane.title()} pane") for number, pane in enumerate(PANES, 1)},
+    "next-pane": ("tab,]", "the next pane"),
+    "previous-pane": ("shift+tab,[", "the previous pane"),
+    "down": ("down,j", "down a row"),
+    "up": ("up,k", "up a row"),
+    "page-down": ("pagedown,ctrl+d", "down a page"),
+    "page-up": ("pageup,ctrl+u", "up a page"),
+    "top": ("home,g", "the first row"),
+    "bottom": ("end,G", "the last row"),
+    "back": ("escape", "back; clear the filter"),
+    "evidence": ("enter", "the evidence for this row"),
+    "logs": ("l", "this row's log"),
+    "copy": ("Y", "copy the remedy, or what is shown"),
+    "filter": ("/", "filter as you type"),
+    "problems": ("p", "problems only"),
+    "why": ("w", "why does the agent not know this?"),
+    "sources": ("S", "what was read, and what is not watched"),
+    "audit": ("A", "the log of fixes"),
+    "refresh": ("ctrl+r", "read everything again"),
+    "restart": ("r", "restart a unit, gateway or worker"),
+    "disable": ("s", "stop and disable a unit"),
+    "compact": ("c", "compact a session, or edit a budget"),
+    "rebootstrap": ("b", "rebuild claude-mem's watermarks"),
+    "unpin": ("u", "clear a session's model"),
+    "unpin-all": ("U", "clear every pinned session"),
+    "reindex": ("i", "rebuild a memory index"),
+    "run": ("x", "run or repair a job"),
+    "remount": ("m", "detach and mount again"),
+    "tidy": ("t", "move cruft to the trash"),
+    "acknowledge": ("a", "silence this row for a time"),
+    "deep": ("D", "run the probes that cost or wake something"),
+    "demo": ("d", "open the demo, where there is nothing to watch"),
+    "theme": ("T", "dark or light"),
+    "palette": ("ctrl+p,:", "the command palette"),
+    "help": ("?,f1", "this help"),
+    "quit": ("q", "quit"),
+}
+"""By id: the default keys, and what they do."""
+
+_NAMED = "tab|enter|escape|space|backspace|delete|insert|home|end|page(up|down)|up|down|left|right"
+_KEY = re.compile(rf"\S|({_NAMED}|f\d\d?|comma)|((ctrl|alt|shift)\+)+([a-z0-9]|{_NAMED}|f\d\d?)")
+
+
+def keymap(chosen: Mapping[str, str]) -> dict[str, list[str]]:
+    """Every action's keys. Raises ValueError for an unknown action or key, or a clash."""
+    for action in chosen.keys() - ACTIONS.keys():
+        close = difflib.get_close_matches(action, ACTIONS, n=1)
+        raise ValueError(
+            f"keys.{action}: unknown action" + (f"; did you mean {close[0]}?" if close else "")
+        )
+    keys = {
+        action: [key.strip() for key in chosen.get(action, default).split(",")]
+        for action, (default, _) in ACTIONS.items()
+    }
+    taken = {"ctrl+c": "quit"}
+    for action in sorted(keys, key=lambda action: action in chosen):
+        for key in keys[action]:
+            if not _KEY.fullmatch(key):
+                raise ValueError(f'keys.{action}: {key!r} is not a key such as "x" or "ctrl+x"')
+            if taken.setdefault(key, action) != action:
+                raise ValueError(f"keys.{action}: {key!r} is already the key of {taken[key]}")
+    return keys

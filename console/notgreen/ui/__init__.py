@@ -1,0 +1,1 @@
+"""The console and the kiosk. They know a box only through `model.box.Box`."""

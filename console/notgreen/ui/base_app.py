@@ -1,0 +1,46 @@
+"""What the console and the kiosk share: themes, poor terminals, and following the feed."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from rich.style import Style
+from textual.app import App
+from textual.filter import LineFilter
+from textual.theme import Theme
+
+from notgreen.config import Config
+from notgreen.ui.feed import Feed
+from notgreen.ui.terminal import glyph_filter, has_few_colours
+
+STYLES = Path(__file__).parents[1] / "styles"
+Mode = Literal["live", "saved", "demo"]
+
+
+class BaseApp(App[str], inherit_bindings=False):
+    TITLE = "notgreen"
+    CSS_PATH = STYLES / "console.tcss"
+    ALLOW_SELECT = False
+
+    def __init__(self, feed: Feed, config: Config, mode: Mode = "live") -> None:
+        chosen = config.console.theme
+        theme = ("ansi" if has_few_colours() else "dark") if chosen == "auto" else chosen
+        self._glyphs = glyph_filter(config.console)
+        super().__init__(ansi_color=theme == "ansi")
+        self.feed = feed
+        self.box = feed.box
+        self.config = config
+        self.mode = mode
+        self.inks: dict[str, Style] = {}
+        self.animation_level = "none"
+        self.use_theme(theme)
+
+    def use_theme(self, name: str) -> None:
+        found = tomllib.loads((STYLES / f"{name}.toml").read_text("utf-8"))
+        self.inks = {ink: Style.parse(style) for ink, style in found["inks"].items()}
+        self.register_theme(Theme(name=name, **found["theme"]))
+        self.theme = name
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *filter(None, [self._glyphs])]

@@ -1,0 +1,202 @@
+"""The console: routes each action to the screen or dialog that carries it out."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from textual.app import SystemCommand
+from textual.binding import Binding
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from notgreen.config import Config
+from notgreen.config.keys import ACTIONS, keymap
+from notgreen.model.findings import Finding
+from notgreen.model.fixes import Refused
+from notgreen.model.panes import PANES
+from notgreen.ui.base_app import BaseApp, Mode
+from notgreen.ui.bindings import CHANGING, FIX_ACTIONS, action_of, key_label
+from notgreen.ui.drawing.ink import Line, clip
+from notgreen.ui.drawing.rows import age, is_problem
+from notgreen.ui.feed import Feed
+from notgreen.ui.fixing import Fixing
+from notgreen.ui.screens.main import MainScreen
+from notgreen.ui.screens.view import ROW_ACTIONS, View
+from notgreen.ui.terminal import clipboard_sequence
+from notgreen.wording import local_time, span
+
+_CLOCK_SECONDS = 15.0
+_IN_PALETTE = (
+    *("evidence", "logs", "copy", "acknowledge", "overview", *PANES, "filter", "problems", "why"),
+    *("unpin-all", "deep", "refresh", "sources", "audit", "theme", "help", "quit"),
+)
+
+
+class ConsoleApp(BaseApp):
+    BINDINGS = [Binding("ctrl+c", "interrupt", show=False, priority=True)]
+
+    def __init__(self, feed: Feed, config: Config, mode: Mode = "live") -> None:
+        super().__init__(feed, config, mode)
+        self.keymap = keymap(config.keys)
+        self.main = MainScreen()
+        self.fixing = Fixing(self.box, self.show)
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.main
+
+    def on_mount(self) -> None:
+        self.set_keymap({action: ",".join(self.keymap[action]) for action in self.config.keys})
+        self.feed.on_change = self.show
+        self.set_interval(min(_CLOCK_SECONDS, self.feed.stale_after / 2), self.show)
+
+    def on_unmount(self) -> None:
+        self.feed.on_change = lambda: None
+
+    def show(self) -> None:
+        """Covered screens catch up when they come back."""
+        if self.screen_stack and isinstance(self.screen, View):
+            self.screen.show()
+
+    def key(self, action: str) -> str:
+        return key_label(self.keymap[action][0])
+
+    def has(self, action: str) -> bool:
+        if action == "demo":
+            report = self.box.report
+            return not (self.box.read_only or report.findings or report.reading)
+        if action == "theme":
+            return self.theme != "ansi"
+        return action not in CHANGING or not self.box.read_only
+
+    def badges(self) -> Line:
+        report = self.box.report
+        badges: Line = [(" READ-ONLY ", "on-accent"), (" ", "")] if self.box.read_only else []
+        oldest = min((row.as_of for row in report.findings if row.as_of), default=None)
+        if self.mode == "demo":
+            state = " DEMO ", "on-warn"
+        elif self.mode == "saved":
+            state = f"as of {local_time(report.at.timestamp())} ", "muted"
+        elif self.feed.stale:
+            state = f" STALE {span(self.feed.age)} ", "on-unknown"
+        elif oldest:
+            state = f" old data {age(oldest, report.at)} ", "on-unknown"
+        else:
+            state = ("reading… ", "muted") if report.reading else ("live ", "ok")
+        return [*badges, state]
+
+    def do(self, action: str, view: View) -> None:
+        if not self.has(action):
+            return
+        if action in (*ROW_ACTIONS, "evidence"):
+            if view.finding:
+                self._do_to_row(action, view.finding)
+        elif action in ("help", "sources", "audit", "why"):
+            self._open(action)
+        elif action in ("refresh", "deep"):
+            self._read_again(deep=action == "deep")
+        elif action == "unpin-all":
+            from notgreen.ui import flows
+
+            self.run_worker(flows.unpin_all(self))
+        elif action == "copy":
+            self.copy(view.text_to_copy())
+        elif action == "theme":
+            self.use_theme("light" if self.theme == "dark" else "dark")
+        elif action == "palette":
+            self.action_command_palette()
+        elif action in ("quit", "demo"):
+            self.exit(action)
+
+    def _do_to_row(self, action: str, row: Finding) -> None:
+        from notgreen.ui.screens.reading import EvidenceScreen, LogScreen
+
+        if action == "evidence":
+            self.push_screen(EvidenceScreen(row))
+            return
+        if action == "logs" and row.has_logs:
+            self.push_screen(LogScreen(row))
+            return
+        from notgreen.ui import flows
+
+        if action == "acknowledge" and is_problem(row):
+            self.run_worker(flows.acknowledge(self, row))
+        elif fix := next((fix for fix in row.fixes if action_of(fix) == action), None):
+            self.run_worker(flows.fix(self, row, fix))
+        else:
+            self.say(f"{clip(row.subject, 40)} is {row.state}: no {action} here.")
+
+    def _open(self, page: str) -> None:
+        from notgreen.ui.screens import reading, why
+
+        kind: type[View] = {
+            "help": reading.HelpScreen,
+            "sources": reading.SourcesScreen,
+            "audit": reading.AuditScreen,
+            "why": why.WhyScreen,
+        }[page]
+        if isinstance(self.screen, kind):
+            self.pop_screen()
+        else:
+            self.push_screen(kind())
+
+    def _read_again(self, deep: bool) -> None:
+        if deep and self.mode != "live":
+            self.say("Deep probes ask running programs, and these are saved files.")
+            return
+        try:
+            self.box.refresh(deep)
+        except Refused as error:
+            self.say(str(error), "warning")
+        else:
+            self.say("Running the deep probes." if deep else "Reading everything again.")
+
+    def back_to_main(self) -> None:
+        while len(self.screen_stack) > 1:
+            self.pop_screen()
+
+    def say(self, text: str, severity: SeverityLevel = "information") -> None:
+        self.clear_notifications()
+        self.notify(text, severity=severity, timeout=4, markup=False)
+
+    def copy(self, text: str) -> None:
+        if text:
+            self.copy_to_clipboard(text)
+            # A terminal may ignore OSC 52 without a word, so the text stays in sight for a while.
+            self.clear_notifications()
+            self.notify(clip(text, 300), title="Copied", timeout=8, markup=False)
+
+    def copy_to_clipboard(self, text: str) -> None:
+        self._clipboard = text
+        if self._driver:
+            self._driver.write(clipboard_sequence(text))
+
+    def action_interrupt(self) -> None:
+        self.exit()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "interrupt":  # in the editor it copies, and must not cost the edit
+            return not self.screen.query("TextArea")
+        return action != "command_palette" or isinstance(self.screen, View)
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        """Ours alone: Textual's own include a screenshot, which writes a file."""
+        view = next(each for each in reversed(self.screen_stack) if isinstance(each, View))
+        row = view.finding
+        fixes = [(action, fix) for action, fix in view.row_hints() if action in FIX_ACTIONS]
+        named = [(action, f"{fix} {row.subject}") for action, fix in fixes if row]
+        for action, title in [*named, *((action, action) for action in _IN_PALETTE)]:
+            if self.has(action):
+                hint = f"{ACTIONS[action][1]} ({self.key(action)})"
+                yield SystemCommand(
+                    _as_text(title), _as_text(hint), partial(self._run, action, view)
+                )
+
+    def _run(self, action: str, view: View) -> None:
+        if action in ("overview", *PANES, "filter", "problems"):
+            self.back_to_main()
+            view = self.main
+        view.action_do(action)
+
+
+def _as_text(label: str) -> str:
+    """The palette reads its labels as markup."""
+    return label.replace("[", "(").replace("]", ")").replace("\\", "/")

@@ -1,0 +1,178 @@
+"""Findings as rows: what the system says beside what is really so."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+from rich.cells import cell_len
+
+from notgreen.model.findings import Finding
+from notgreen.model.panes import ALARMS
+from notgreen.ui.drawing import charts
+from notgreen.ui.drawing.ink import Line, clip, fit, flat, width_of, wrap
+from notgreen.wording import span
+
+_STACKED_BELOW = 72
+_EXTRAS_FROM = 110
+_LABEL = 6
+_SPARK = 10
+_AGE = 5
+_MOST_WRAPPED = 3
+
+
+def is_problem(row: Finding) -> bool:
+    return row.verdict in ALARMS or row.verdict == "note"
+
+
+def ink_of(row: Finding) -> str:
+    return "idle" if row.silenced else row.verdict
+
+
+def label_of(row: Finding) -> str:
+    if row.silenced:
+        return "ACK" if row.ignored is None else "IGN"
+    return row.verdict[:4].upper()
+
+
+def name_of(row: Finding) -> tuple[str, str]:
+    """What the row is, and what tells it from its namesakes."""
+    subject, owner = row.subject, row.owner if row.owner not in ("default", "system") else ""
+    if row.pane == "units":
+        subject = subject.removesuffix(".service")
+    if "source_state" in row.facts or row.pane == "sessions":
+        owner = "" if f":{owner}:" in subject or not owner else owner
+    elif row.pane == "index" and owner:
+        subject, owner = owner, subject
+    elif row.pane == "upkeep" or (row.pane == "units" and subject in ("gateway", "worker")):
+        subject = f"{row.system} {subject}"
+    prefix = f"{row.host}: " if row.host else ""
+    return prefix + subject, " ".join(filter(None, (owner, row.place)))
+
+
+def told(row: Finding) -> str:
+    return flat(f"{row.really}: {row.quote}" if row.quote else row.really)
+
+
+def age(since: datetime | None, now: datetime) -> str:
+    """No finer than a minute, so that nothing ticks."""
+    if since is None:
+        return ""
+    seconds = (now - since).total_seconds()
+    return "<1m" if seconds < 60 else "1m" if seconds < 120 else span(seconds)
+
+
+class Columns(Struct, frozen=True):
+    width: int
+    state: int
+    name: int
+    says: int
+    spark: int
+    age: int
+
+    @classmethod
+    def fitting(cls, rows: Sequence[Finding], width: int) -> "Columns":
+        def widest(texts: Iterable[str], least: int, share: float) -> int:
+            found = max(map(cell_len, set(texts)), default=0)
+            return max(min(found, int(width * share)), least) + 1 + (width >= _EXTRAS_FROM)
+
+        stacked, roomy = width < _STACKED_BELOW, width >= _EXTRAS_FROM
+        return cls(
+            width=width,
+            state=widest((row.state for row in rows), 5, 0.3),
+            name=widest((" ".join(name_of(row)).strip() for row in rows), 7, 0.24 + stacked / 6),
+            says=widest((row.says for row in rows), 4, 0.13 + stacked / 10),
+            spark=_SPARK + 1 if roomy and any(row.trend for row in rows) else 0,
+            age=_AGE if roomy and any(row.since for row in rows) else 0,
+        )
+
+    @property
+    def stacked(self) -> bool:
+        """Too narrow for one line: what is really so goes under the rest."""
+        return self.width < _STACKED_BELOW
+
+    @property
+    def indent(self) -> int:
+        return _LABEL if self.stacked else _LABEL + self.state + self.name + self.says
+
+    @property
+    def really(self) -> int:
+        return self.width - self.indent - self.spark - self.age
+
+    @property
+    def gauge(self) -> int:
+        return 10 if self.really >= 48 else 5
+
+    def heading(self) -> Line:
+        titles = (("", _LABEL), ("STATE", self.state), ("SUBJECT", self.name), ("SAYS", self.says))
+        text = "".join(title.ljust(cells) for title, cells in titles)
+        if not self.stacked:
+            text += "REALLY".ljust(self.really) + " TREND"[: self.spark].ljust(self.spark)
+            text += "FOR".rjust(self.age)[: self.age]
+        return [(text, "muted")]
+
+    def least_lines(self, row: Finding, remedies: bool) -> int:
+        return 1 + self.stacked + _shows_remedy(row, remedies)
+
+    def wrapped_lines(self, row: Finding) -> int:
+        """How many more it would take to show a problem's text whole."""
+        if not is_problem(row):
+            return 0
+        return min(len(wrap(_text(row), self._room(row))), _MOST_WRAPPED) - 1
+
+    def draw(self, row: Finding, more: int, remedies: bool, now: datetime) -> list[Line]:
+        ink = ink_of(row)
+        quiet = row.silenced or not is_problem(row)
+        head: Line = [
+            ("*" if row.was else " ", "accent"),
+            (label_of(row).ljust(_LABEL - 1), ink),
+            *fit([(row.state, ink)], self.state),
+            *_name(row, self.name - 1, "" if quiet else "strong"),
+            (" ", ""),
+        ]
+        says_room = self.width - width_of(head) if self.stacked else self.says
+        head += fit([(clip(row.says, says_room - 1), "muted")], says_room)
+        meter: Line = []
+        if row.gauge:
+            meter = [*charts.gauge(*row.gauge, self.gauge, ink), (" ", "")]
+        first, *others = _lines_of(_text(row), self._room(row), more + 1)
+        body = fit([*meter, (first, "muted" if quiet else "")], self.really)
+        margin = (" " * self.indent, "")
+        lines = [head, [margin, *body]] if self.stacked else [head + body + self._extras(row, now)]
+        lines += [[margin, (" " * width_of(meter) + text, "")] for text in others]
+        if _shows_remedy(row, remedies):
+            advice = clip(row.evidence.remedy, self.width - _LABEL - 2)
+            lines.append([(" " * _LABEL + "→ ", "note"), (advice, "muted")])
+        return lines
+
+    def _room(self, row: Finding) -> int:
+        return self.really - (self.gauge + 1 if row.gauge else 0)
+
+    def _extras(self, row: Finding, now: datetime) -> Line:
+        spark = charts.sparkline(row.trend, _SPARK).rjust(self.spark) if self.spark else ""
+        lasted = age(row.since, now) if self.age else ""
+        return [(spark, ink_of(row)), (lasted.rjust(self.age), "muted")]
+
+
+def _shows_remedy(row: Finding, remedies: bool) -> bool:
+    return remedies and row.verdict == "note" and not row.silenced and bool(row.evidence.remedy)
+
+
+def _text(row: Finding) -> str:
+    return ("(old) " if row.as_of else "") + ("↳ " if row.cause else "") + told(row)
+
+
+def _lines_of(text: str, width: int, most: int) -> list[str]:
+    if most == 1:
+        return [clip(text, width)]
+    lines = wrap(text, width)
+    return [*lines[: most - 1], clip(" ".join(lines[most - 1 :]), width)]
+
+
+def _name(row: Finding, width: int, ink: str) -> Line:
+    name, detail = name_of(row)
+    # The ends of paths and of session keys are what tells them apart.
+    keep_end = not row.host and ("/" in name or row.pane == "sessions")
+    room = width - (min(cell_len(detail), width // 4) + 1 if detail else 0)
+    return fit(
+        [(clip(name, room, keep_end), ink), (f" {detail}" if detail else "", "muted")], width
+    )

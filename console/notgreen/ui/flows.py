@@ -1,0 +1,192 @@
+"""The dialogs that lead from a key to a change."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from notgreen.config.base import Seconds
+from notgreen.model.findings import Finding
+from notgreen.model.fixes import Options, Preview, Refused
+from notgreen.ui.drawing.fixes import draw_preview, draw_refusal
+from notgreen.ui.drawing.ink import Line, paragraph, section
+from notgreen.ui.screens.dialogs import Choice, Confirmation, Form
+from notgreen.ui.widgets.canvas import Drawing
+from notgreen.wording import count
+
+if TYPE_CHECKING:
+    from notgreen.ui.console import ConsoleApp
+
+_OPTION_LABELS = {
+    "max_lines": "Trim to this many lines, instead of summarising",
+    "force": "Rebuild from nothing",
+    "channel": "Deliver through this channel",
+    "to": "Deliver to this recipient",
+    "no_deliver": "Deliver to nobody",
+    "undo": "Bring back what was last moved",
+}
+Offer = tuple[Drawing, Sequence[Choice], str]
+
+
+async def fix(app: "ConsoleApp", row: Finding, name: str) -> None:
+    options = Options()
+    while True:
+        asking = _Asking(app, row, name, options)
+        choice = await _confirm(app, f"{name} {row.subject}", asking.offer)
+        preview = asking.preview
+        if preview is None:
+            if asking.refusal and choice == "copy":
+                app.copy(asking.refusal.command)
+            if options.content is None:
+                return
+            # What the user wrote must not be lost to a refusal: back to the editor with it.
+            preview, choice = await _preview_or_none(app, row, name), "options"
+            if preview is None or preview.editor is None:
+                app.copy(options.content)
+                return
+        if choice == "run":
+            app.back_to_main()
+            attempt = await app.fixing.follow(row, name, options, preview)
+            if options.content is None or (attempt.result and attempt.result.effect != "refused"):
+                return
+        elif choice is None and options.content is None:
+            return
+        if (changed := await _ask_options(app, preview, options)) is None:
+            return
+        options = changed
+
+
+class _Asking:
+    def __init__(self, app: "ConsoleApp", row: Finding, name: str, options: Options) -> None:
+        self.preview: Preview | None = None
+        self.refusal: Refused | None = None
+        self._ask = partial(app.box.preview, row, name, options)
+        self._edited = options.content is not None
+        self._confirm = app.config.confirm
+
+    async def offer(self) -> Offer | Choice:
+        try:
+            self.preview = preview = await self._ask()
+        except Refused as error:
+            self.refusal = error
+            return partial(draw_refusal, error), ["copy"] if error.command else [], ""
+        if preview.editor and not self._edited:
+            return "options"
+        if not (self._confirm or preview.could_lose or preview.type_to_confirm or preview.needs):
+            return "run"
+        choices: list[Choice] = [] if preview.needs else ["run"]
+        choices += ["options"] if preview.options else []
+        return partial(draw_preview, preview), choices, preview.type_to_confirm
+
+
+async def _preview_or_none(app: "ConsoleApp", row: Finding, name: str) -> Preview | None:
+    try:
+        return await app.box.preview(row, name, Options())
+    except Refused:
+        return None
+
+
+async def _confirm(
+    app: "ConsoleApp", title: str, prepare: Callable[[], Awaitable[Offer | Choice]]
+) -> Choice | None:
+    """`prepare` may be slow, and may make the choice itself."""
+    dialog = Confirmation(title)
+    answered: asyncio.Future[Choice | None] = asyncio.get_running_loop().create_future()
+    await app.push_screen(dialog, answered.set_result)
+
+    async def fill() -> None:
+        offer = await prepare()
+        if isinstance(offer, tuple):
+            await dialog.offer(*offer)
+        else:
+            dialog.answer(offer)
+
+    filling = app.run_worker(fill())
+    try:
+        return await answered
+    finally:
+        filling.cancel()
+
+
+async def _ask_options(app: "ConsoleApp", preview: Preview, options: Options) -> Options | None:
+    if preview.editor:
+        from notgreen.ui.screens.editor import EditorScreen
+
+        editor = EditorScreen(preview.target, preview.editor, options.content)
+        content = await app.push_screen_wait(editor)
+        return None if content is None else Options(content=content)
+    fields: dict[str, tuple[str, str | bool]] = {}
+    for name in preview.options:
+        value = getattr(options, name)
+        fields[name] = _OPTION_LABELS[name], value if isinstance(value, bool) else str(value or "")
+    introduction = preview.needs or "The preview is shown again before anything runs."
+    return await app.push_screen_wait(Form(preview.target, introduction, fields, _read_options))
+
+
+def _read_options(entered: dict[str, str | bool]) -> Options:
+    given: dict[str, Any] = {
+        name: value.strip() if isinstance(value, str) else value for name, value in entered.items()
+    }
+    if (lines := given.get("max_lines")) and not (lines.isdecimal() and int(lines)):
+        raise ValueError(f"{lines!r} is not a whole number above 0")
+    return msgspec.convert({name: v for name, v in given.items() if v}, Options, strict=False)
+
+
+async def unpin_all(app: "ConsoleApp") -> None:
+    pinned = [row for row in app.box.report.findings if row.state == "pinned"]
+    if not pinned:
+        app.say("No session is pinned to another model.")
+        return
+    ready: list[tuple[Finding, Preview]] = []
+    left: list[str] = []
+
+    def draw(width: int) -> list[Line]:
+        def listed(texts: list[str]) -> list[Line]:
+            return [
+                line for text in texts for line in paragraph(text, width, "", ("  - ", "faint"))
+            ]
+
+        clearing = [f"{row.subject}: {row.really}" for row, _ in ready]
+        return [
+            *section(f"Clears {count(len(ready), 'session')}", listed(clearing)),
+            *section("Leaves", listed(left)),
+        ][1:]
+
+    async def prepare() -> Offer:
+        for row in pinned:
+            try:
+                ready.append((row, await app.box.preview(row, "unpin", Options())))
+            except Refused as error:
+                left.append(f"{row.subject}: {error.reason}. {error.command}".strip())
+        return draw, ["run"] if ready else [], ""
+
+    if await _confirm(app, "unpin every pinned session", prepare) == "run":
+        app.back_to_main()
+        for row, preview in ready:
+            await app.fixing.follow(row, "unpin", Options(), preview)
+
+
+async def acknowledge(app: "ConsoleApp", row: Finding) -> None:
+    def read(entered: dict[str, str | bool]) -> tuple[str, float]:
+        reason, seconds = str(entered["reason"]).strip(), Seconds.parse(entered["for"])
+        if seconds and not reason:
+            raise ValueError("Give a reason: it is shown beside the row.")
+        return reason, seconds
+
+    known = row.acknowledged
+    form = Form(
+        f"acknowledge {row.subject}",
+        "It stays visible and counted, stops alarming, and comes back if it gets worse.",
+        {
+            "reason": ("Reason", known.reason if known else ""),
+            "for": ("For how long, such as 6h, 1d or 2w; 0 takes it back", "0" if known else "1d"),
+        },
+        read,
+    )
+    if answer := await app.push_screen_wait(form):
+        try:
+            await app.box.acknowledge(row, *answer)
+        except Refused as error:
+            app.say(f"Not acknowledged: {error}", "error")

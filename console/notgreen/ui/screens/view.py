@@ -1,0 +1,77 @@
+"""What every full screen of the console has: the keys that work anywhere, and a line of keys."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, cast
+
+from textual.screen import Screen
+
+from notgreen.model.findings import Finding
+from notgreen.ui.bindings import FIX_ACTIONS, action_of, bound
+from notgreen.ui.drawing.bars import draw_keys
+from notgreen.ui.drawing.ink import Line
+from notgreen.ui.widgets.canvas import Canvas
+
+if TYPE_CHECKING:
+    from notgreen.ui.console import ConsoleApp
+
+ROW_ACTIONS = ("logs", "acknowledge", *FIX_ACTIONS)
+_ANYWHERE = ("help", "quit", "palette", "theme", "refresh", "deep", "why", "sources", "audit")
+
+
+class View(Screen[None], inherit_bindings=False):
+    BINDINGS = bound("back", "copy", "unpin-all", *_ANYWHERE, *ROW_ACTIONS)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.keys = Canvas(self._draw_keys, id="keys")
+
+    @property
+    def console_app(self) -> "ConsoleApp":
+        return cast("ConsoleApp", self.app)
+
+    @property
+    def finding(self) -> Finding | None:
+        """The row that fix keys apply to."""
+        return None
+
+    def show(self) -> None:
+        """Bring the screen up to date with the report."""
+
+    def hints(self) -> Iterable[tuple[str, str]]:
+        """Actions with their labels, most useful first."""
+        return [("back", "back"), ("copy", "copy")]
+
+    def text_to_copy(self) -> str:
+        row = self.finding
+        if row is None:
+            return ""
+        return row.evidence.snippet or row.evidence.command or f"{row.subject}: {row.really}"
+
+    def action_do(self, action: str) -> None:
+        if action == "back":
+            self.dismiss()
+        else:
+            self.console_app.do(action, self)
+
+    def on_screen_resume(self) -> None:
+        self.show()
+
+    def row_hints(self) -> list[tuple[str, str]]:
+        row = self.finding
+        if row is None:
+            return []
+        # Of two fixes that share a key, it runs the first.
+        hints = list({action_of(fix): fix for fix in reversed(row.fixes)}.items())[::-1]
+        if row.has_logs:
+            hints.append(("logs", "logs"))
+        return hints
+
+    def fix_keys(self, row: Finding) -> dict[str, str]:
+        app = self.console_app
+        return {fix: app.key(action) for action, fix in self.row_hints() if fix in row.fixes}
+
+    def _draw_keys(self, width: int) -> list[Line]:
+        app = self.console_app
+        hints = [(app.key(action), label) for action, label in self.hints() if app.has(action)]
+        always = [(app.key(action), action) for action in ("help", "quit")]
+        return [draw_keys(hints, always, width)]

@@ -1,0 +1,59 @@
+"""Asks why an agent does not know something."""
+
+from collections.abc import Iterable
+
+from textual.app import ComposeResult
+from textual.widgets import Input
+
+from notgreen.model.answers import Inquiry
+from notgreen.ui.bindings import bound
+from notgreen.ui.drawing.ink import Line, paragraph
+from notgreen.ui.drawing.pages import draw_inquiry
+from notgreen.ui.screens.reading import ReadingScreen
+from notgreen.ui.widgets.fields import text_field
+
+_INTRODUCTION = (
+    "Type a few words that the agent should remember. Workspace files, indexes and transcripts "
+    "are searched, whatever the case and spacing."
+)
+
+
+class WhyScreen(ReadingScreen):
+    BINDINGS = bound("filter")
+    heading = "Why does it not know this?"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inquiry: Inquiry | None = None
+        self._question = text_field("", "words that it should remember")
+
+    def compose(self) -> ComposeResult:
+        yield from (self.top, self._question, self.page, self.keys)
+
+    def action_do(self, action: str) -> None:
+        if action in ("filter", "why"):
+            self.set_focus(self._question)
+            self.keys.draw()
+        else:
+            super().action_do(action)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.value.strip():
+            self.set_focus(self.page)
+            self.run_worker(self._search(event.value), exclusive=True)
+
+    async def _search(self, text: str) -> None:
+        self.inquiry = Inquiry(text=text)
+        self.show()
+        async for self.inquiry in self.console_app.box.why(text):
+            self.page.draw()
+
+    def draw(self, width: int) -> list[Line]:
+        if self.inquiry is None:
+            return [[], *paragraph(_INTRODUCTION, width, "muted")]
+        return draw_inquiry(self.inquiry, width)
+
+    def hints(self) -> Iterable[tuple[str, str]]:
+        if self.focused is self.page:
+            return [("why", "ask again"), *super().hints()]
+        return [("evidence", "search"), ("back", "back")]

@@ -1,0 +1,101 @@
+"""Shows what a drawing function returns."""
+
+from collections.abc import Callable
+from typing import cast
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region, Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from notgreen.ui.base_app import BaseApp
+from notgreen.ui.bindings import bound
+from notgreen.ui.drawing.ink import Line, fit, width_of
+
+MOVES = ("down", "up", "page-down", "page-up", "top", "bottom")
+Drawing = Callable[[int], list[Line]]
+
+
+class Canvas(ScrollView, can_focus=False, inherit_bindings=False):
+    """It neither scrolls nor asks for a layout, which makes it cheap to redraw on every key."""
+
+    def __init__(self, drawing: Drawing = lambda width: [], id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.lines: list[Line] = []
+        self._drawing = drawing
+        self._painted: dict[int, tuple[Line, bool]] = {}
+
+    @property
+    def room(self) -> int:
+        return self.size.width
+
+    def draw(self, drawing: Drawing | None = None) -> None:
+        self._drawing = drawing or self._drawing
+        if self.size.width:
+            self.lines = self._drawing(self.room)
+            self.repaint_changes()
+
+    def on_resize(self) -> None:
+        self.draw()
+
+    def line_at(self, index: int) -> tuple[Line, bool]:
+        """The line, and whether the cursor is on it."""
+        return (self.lines[index] if index < len(self.lines) else []), False
+
+    def repaint_changes(self) -> None:
+        top = self.scroll_offset.y
+        for y in range(self.size.height):
+            new, old = self.line_at(top + y), self._painted.get(y)
+            if new != old:
+                start, end = _changed_span(old, new, self.size.width)
+                self.refresh(Region(start, y, end - start, 1))
+
+    def render_line(self, y: int) -> Strip:
+        line, selected = self._painted[y] = self.line_at(self.scroll_offset.y + y)
+        inks, base = cast(BaseApp, self.app).inks, self.rich_style
+        over = inks["cursor"] if selected else Style.null()
+        width = self.size.width
+        return Strip(
+            [Segment(text, base + inks.get(ink) + over) for text, ink in fit(line, width)], width
+        )
+
+
+class Page(Canvas, can_focus=True):
+    """A text that scrolls."""
+
+    BINDINGS = bound(*MOVES)
+
+    @property
+    def room(self) -> int:
+        return self.size.width - 1  # the scrollbar's, so that its coming rewraps nothing
+
+    def draw(self, drawing: Drawing | None = None) -> None:
+        super().draw(drawing)
+        self.virtual_size = Size(0, max(len(self.lines), 1))
+
+    def action_do(self, move: str) -> None:
+        y = self.scroll_offset.y + distance(move, self.size.height, len(self.lines))
+        self.scroll_to(y=y, animate=False, immediate=True)
+
+
+def distance(move: str, page: int, whole: int) -> int:
+    steps = {"down": 1, "page-down": max(page - 1, 1), "bottom": whole}
+    return steps.get(move) or -steps[move.replace("up", "down").replace("top", "bottom")]
+
+
+def _changed_span(
+    old: tuple[Line, bool] | None, new: tuple[Line, bool], width: int
+) -> tuple[int, int]:
+    if old is None or old[1] != new[1]:
+        return 0, width
+    before, after = fit(old[0], width), fit(new[0], width)
+
+    def shared(one: Line, other: Line) -> int:
+        same = 0
+        while same < min(len(one), len(other)) and one[same] == other[same]:
+            same += 1
+        return width_of(one[:same])
+
+    start = min(shared(before, after), width - 1)
+    return start, max(width - shared(before[::-1], after[::-1]), start + 1)
