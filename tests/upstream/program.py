@@ -69,6 +69,7 @@ class Program:
             "PATH": os.pathsep.join(map(str, folders)),
             "LANG": "C.UTF-8",
             "NO_COLOR": "1",
+            "NOTGREEN_WITHOUT": "systemd,cron,containers",
             "DO_NOT_TRACK": "1",
             "AWS_EC2_METADATA_DISABLED": "true",
             "METADATA_SERVER_DETECTION": "none",

@@ -1,6 +1,7 @@
 """What one engine reads."""
 
 import importlib.util
+import os
 import pkgutil
 from pathlib import Path
 
@@ -46,6 +47,7 @@ class Plan(Struct, kw_only=True):
 
     def roots(self) -> list[Probe]:
         """One probe for each system in each home. No system is imported here."""
+        left_out = os.environ.get("NOTGREEN_WITHOUT", "").replace("-", "_").split(",")
         return [
             *(
                 Probe(
@@ -56,6 +58,7 @@ class Plan(Struct, kw_only=True):
                     path=scope.home,
                 )
                 for name, panes in systems().items()
+                if name not in left_out
                 for scope in self.scopes
             ),
             *self.scripted,

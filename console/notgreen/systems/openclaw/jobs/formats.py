@@ -68,7 +68,7 @@ class State(Stored):
         return self.last_run_status or self.last_status
 
 
-class Job(Stored):
+class Job(Stored, kw_only=True):
     id: str
     name: str = ""
     enabled: bool = True
