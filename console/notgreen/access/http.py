@@ -44,6 +44,7 @@ def request(
     json: object = None,
     headers: Mapping[str, str] | None = None,
     timeout: float = 2.0,
+    unix_socket: str | None = None,
 ) -> Reply:
     """GET, or POST where there is a body. Redirects and proxies would lead to hosts that no
     config names, so neither is followed."""
@@ -54,9 +55,10 @@ def request(
     secure = url.lower().startswith("https:")
     tls = ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     method = method or ("GET" if json is None else "POST")
+    transport = httpx.HTTPTransport(verify=tls, uds=unix_socket)
     try:
         with (
-            httpx.Client(verify=tls, trust_env=False, timeout=timeout) as client,
+            httpx.Client(transport=transport, trust_env=False, timeout=timeout) as client,
             client.stream(method, url, json=json, headers=headers) as response,
         ):
             body = bytearray()

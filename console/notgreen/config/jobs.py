@@ -16,6 +16,8 @@ class Jobs(Section, kw_only=True, frozen=True):
     """A run is `hollow` when its output is short and the last line has one of these as a clause."""
     crontabs: bool = True
     """Whether to read the user's and the system's crontabs."""
+    cron_folder: Name = "/etc"
+    """Where `crontab`, `cron.d` and the run-parts folders are."""
 
 
 class Job(Section, kw_only=True, frozen=True):

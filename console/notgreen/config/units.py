@@ -27,6 +27,12 @@ class Units(Section, kw_only=True, frozen=True):
     """The least time for which a restarted unit must stay up to count as steady."""
     gateway_start: Seconds = Seconds(180)
     """How long a gateway's process may take to begin answering."""
+    gateway_timeout: Seconds = Seconds(4)
+    """How long a gateway may take over one health request."""
+    stale_heartbeat: Seconds = Seconds(200)
+    """The age at which the heartbeat of a Hermes gateway counts as stopped."""
+    every: Seconds = Seconds(15)
+    """How often gateways and container engines are asked."""
     agent_words: tuple[Name, ...] = ("openclaw", "clawdbot", "hermes", "claude-mem")
     """A user unit with one of these in its name or command is an agent's, and needs lingering."""
     container_sockets: tuple[Name, ...] | None = None

@@ -75,7 +75,7 @@ def _openclaw(
 ) -> None:
     turns, upcoming = _turns(stage, hour, len(results))
     created, job_id = int((min(turns, default=stage.now) - HOUR) * 1000), str(_id(name))
-    job = {
+    job: dict[str, Any] = {
         "id": job_id,
         "name": name,
         "agentId": agent,

@@ -32,6 +32,8 @@ class Supervised(Reading, kw_only=True):
     """How long the last run took, if it has ended."""
     delay: float = 0.0
     """The wait before each restart."""
+    backs_off: bool = False
+    """That wait grows with each fall, so a long one is no sign of a poller."""
     clean_exit: bool | None = None
     """Whether the last run ended well. None where that is not known."""
     exit: str = ""

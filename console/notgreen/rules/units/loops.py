@@ -41,8 +41,8 @@ def rhythm_of(unit: Supervised, excerpt: JournalExcerpt | None, moment: Moment) 
 def _between_runs(unit: Supervised, moment: Moment) -> Rhythm:
     limits, ran_for = moment.config.units, unit.ran_for or 0.0
     period = _remembered(unit, moment) if unit.delay == 0 else None
-    period = period or ran_for + unit.delay
-    if unit.clean_exit and period >= limits.poller_period:
+    period = period or round(ran_for, 1) + unit.delay
+    if unit.clean_exit and (ran_for if unit.backs_off else period) >= limits.poller_period:
         return Rhythm("poller", period)
     # After a reset of the count, only history knows that this is not its first fall.
     before = _remembered(unit, moment)

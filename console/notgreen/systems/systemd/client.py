@@ -26,6 +26,7 @@ UNIT = {
 }
 SERVICE = {
     "Result": "s",
+    "MainPID": "u",
     "NRestarts": "u",
     "Restart": "s",
     "RestartUSec": "t",

@@ -49,8 +49,13 @@ def needs(unit: Properties, home: Path) -> list[Need]:
             found.append(Need("program", (command.path,)))
         else:
             found.append(Need("program", tuple(f"{d}/{command.path}" for d in _SEARCH_PATH[::-1])))
-        found += _scripts(command, [command.path, *command.argv[1:]], base)
+        found += scripts_of(command, base)
     return found
+
+
+def scripts_of(command: Command, base: str) -> list[Need]:
+    """What an interpreter or a wrapper is told to run, relative to the folder `base`."""
+    return _scripts(command, [command.path, *command.argv[1:]], base)
 
 
 def _scripts(command: Command, words: list[str], base: str) -> list[Need]:

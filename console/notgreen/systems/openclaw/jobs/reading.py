@@ -93,7 +93,7 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record) -> Sc
         error_streak=max(streak(runs, "failed"), state.consecutive_errors or 0),
         next_run=timing.next_run(job),
         grace=scope.config.jobs.stuck_after if state.queued_at_ms else None,
-        missed=timing.missed_turn(job, last and last.at, store.keeps_receipts),
+        missed=timing.missed_turn(job, last.at if last else None, store.keeps_receipts),
         running_since=history.running_since,
         runner_alive=_runner_alive(scope, store, history),
         scheduler_id=install.gateway_id,

@@ -1,0 +1,43 @@
+"""Docker and Podman containers, through the Engine API that both serve."""
+
+import os
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.containers.engine import Engine, configured, usual_engines
+
+
+def discover(scope: Scope) -> Outcome | None:
+    if not scope.primary or not scope.live:
+        return None
+    named = scope.config.units.container_sockets
+    engines = usual_engines(scope) if named is None else configured(scope, named)
+    if not engines:
+        return Outcome(state="absent", detail="no Docker or Podman socket")
+    outcome = Outcome()
+    for engine in engines:
+        if named is None and (why := _why_not_asked(engine)):
+            outcome.not_watched.append(f"containers behind {engine.socket} ({why})")
+            continue
+        from notgreen.systems.containers.units import read_containers
+
+        outcome.probes.append(
+            Probe(
+                name=f"{engine.client}-{engine.owner}",
+                panes=("units",),
+                read=call(read_containers, engine),
+                every=scope.config.units.every,
+            )
+        )
+    return outcome
+
+
+def _why_not_asked(engine: Engine) -> str:
+    if not os.access(engine.socket, os.W_OK):
+        return "no permission"
+    running = "/run/systemd/units/invocation:docker"
+    at_rest = os.path.lexists(f"{running}.socket") and not os.path.lexists(f"{running}.service")
+    if at_rest and engine.socket == "/run/docker.sock":
+        return "Docker is stopped, and asking would start it"
+    return ""

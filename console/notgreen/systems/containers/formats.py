@@ -1,0 +1,89 @@
+"""A container as the Engine API describes it."""
+
+import struct
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from notgreen.access.shapes import dig, shaped
+from notgreen.readings.units import Phase
+from notgreen.systems.containers.engine import Engine
+from notgreen.systems.schedules import parse_time
+
+_STOP_SIGNALS = (130, 137, 143)
+"""How `docker stop` or Ctrl+C ends a program that does not catch the signal."""
+_FRAME = struct.Struct(">BxxxI")
+
+Status = Literal[
+    "created", "running", "paused", "restarting", "removing", "exited", "dead",
+    "configured", "initialized", "stopping", "stopped",  # Podman's
+]  # fmt: skip
+
+
+class State(Struct, kw_only=True, rename="pascal"):
+    status: Status
+    exit_code: int = 0
+    error: str = ""
+    oom_killed: bool = field(default=False, name="OOMKilled")
+    started_at: str = ""
+    finished_at: str = ""
+    health: dict[str, Any] | None = None
+
+
+class Inspected(Struct, kw_only=True, rename="pascal"):
+    id: str
+    restart_count: int
+    state: State
+    config: dict[str, Any] | None = None
+    host_config: dict[str, Any] | None = None
+
+    @property
+    def started(self) -> float | None:
+        return _epoch(self.state.started_at)
+
+    @property
+    def ran_for(self) -> float | None:
+        started, finished = self.started, _epoch(self.state.finished_at)
+        return finished - started if started and finished and finished >= started else None
+
+    @property
+    def phase(self) -> Phase:
+        """A one-off that exited badly months ago is no fault: only one that should be up fails."""
+        state = self.state
+        if state.status in ("running", "restarting"):
+            return "up" if state.status == "running" else "waiting"
+        policy = dig(self.host_config, "RestartPolicy", "Name") or "no"
+        crashed = state.oom_killed or state.exit_code not in (0, *_STOP_SIGNALS)
+        fell = (policy != "no" and state.error) or (policy == "on-failure" and crashed)
+        return "failed" if fell or state.status == "dead" else "stopped"
+
+    @property
+    def exit(self) -> str:
+        state = self.state
+        if state.status == "paused":
+            return "paused"
+        if state.oom_killed:
+            return "killed for lack of memory"
+        if state.error:
+            return "could not be started"
+        return f"exit status {state.exit_code}" if self.ran_for is not None else ""
+
+
+def inspect(engine: Engine, container_id: str) -> Inspected:
+    return shaped(engine.json(f"/containers/{container_id}/json"), Inspected, engine.socket)
+
+
+def _epoch(text: str) -> float | None:
+    """The year 1 stands for never."""
+    epoch = parse_time(text)
+    return epoch if epoch and epoch > 0 else None
+
+
+def log_text(stream: bytes) -> str:
+    """Without a terminal, each write comes in a frame that names its stream."""
+    parts, at = [], 0
+    while stream[at : at + 4] in (b"\1\0\0\0", b"\2\0\0\0") and len(stream) >= at + _FRAME.size:
+        begin = at + _FRAME.size
+        at = begin + _FRAME.unpack_from(stream, at)[1]
+        parts.append(stream[begin:at])
+    return b"".join([*parts, stream[at:]]).decode("utf-8", "replace")

@@ -1,0 +1,66 @@
+"""Turns an engine's containers into readings."""
+
+from contextlib import suppress
+from typing import Any
+
+from notgreen.access.shapes import dig, shaped
+from notgreen.model.calls import call
+from notgreen.model.probes import Absent, Outcome, Unreadable
+from notgreen.model.scope import Scope
+from notgreen.readings.base import Reading, Unjudged
+from notgreen.readings.units import Container
+from notgreen.systems.containers.engine import Engine
+from notgreen.systems.containers.formats import Inspected, inspect, log_text
+from notgreen.systems.containers.restart import RestartContainer
+from notgreen.wording import one_line
+
+_FIRST_WAIT, _LONGEST_WAIT, _RESETS_AFTER = 0.1, 60.0, 10.0
+"""Docker doubles its wait at each restart, until a run has lasted ten seconds."""
+
+
+def read_containers(scope: Scope, engine: Engine) -> Outcome:
+    """The list has no restart counts, so each container is inspected."""
+    listed = shaped(engine.json("/containers/json?all=true"), list[dict[str, Any]], engine.socket)
+    readings: list[Reading] = []
+    for entry in listed:
+        container_id, known_as = str(entry.get("Id")), entry.get("Names")
+        # A name with a second slash is another container's link to this one.
+        name = min(map(str, known_as or [container_id[:12]]), key=lambda name: name.count("/"))
+        names = {"system": engine.client, "owner": engine.owner, "subject": name.lstrip("/")}
+        try:
+            with suppress(Absent):  # removed since it was listed
+                readings.append(_reading(engine, names, inspect(engine, container_id)))
+        except Unreadable as error:
+            readings.append(Unjudged(**dict[str, Any](names), pane="units", reason=str(error)))
+    return Outcome(readings=readings, examined=len(listed), detail=engine.socket)
+
+
+def log_lines(scope: Scope, engine: Engine, container_id: str) -> list[str]:
+    query = "stdout=true&stderr=true&timestamps=true&tail=500"
+    return log_text(engine.ask(f"/containers/{container_id}/logs?{query}").body).splitlines()
+
+
+def _reading(engine: Engine, names: dict[str, Any], found: Inspected) -> Container:
+    state, phase = found.state, found.phase
+    unhealthy = phase == "up" and dig(state.health, "Status") == "unhealthy"
+    checks = dig(state.health, "Log") if unhealthy else None
+    container = Container(
+        **names,
+        phase=phase,
+        says=state.status,
+        restarts=found.restart_count,
+        started_at=found.started,
+        image=str(dig(found.config, "Image") or ""),
+        unhealthy=unhealthy,
+        complaint=one_line(str(dig(checks[-1], "Output")) if checks else state.error),
+        client=engine.client,
+        offers={"restart": call(RestartContainer, engine, found.id, names["subject"])},
+        logs=call(log_lines, engine, found.id),
+    )
+    if phase != "up":
+        container.ran_for, container.exit = found.ran_for, found.exit
+        container.clean_exit = not state.exit_code
+    if phase == "waiting":
+        doublings = min(found.restart_count, 10) if (found.ran_for or 0) < _RESETS_AFTER else 0
+        container.delay, container.backs_off = min(_FIRST_WAIT * 2**doublings, _LONGEST_WAIT), True
+    return container

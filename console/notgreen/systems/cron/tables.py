@@ -1,0 +1,148 @@
+"""Finds the crontabs, and tells why cron passes one over."""
+
+import os
+import pwd
+import re
+import shlex
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from notgreen.access import commands, files, trail
+from notgreen.model.probes import Unreadable
+from notgreen.model.scope import Account
+from notgreen.readings.jobs import Reason
+from notgreen.systems.cron.syntax import Line, parse
+
+_MAX_BYTES = 1_000_000
+_SPOOL = Path("/var/spool/cron/crontabs")
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_SET_ASIDE = re.compile(
+    r"(?i)^[.#]|[~,]$|^readme|\.(dpkg-\w+|ucf-\w+|rpm\w+|pac(new|save)|swp|save"
+    r"|bak|backup|old|orig|off|disabled?|dist|example|sample)\b"
+)
+_NO_TABLE = re.compile(r"no crontab for|not allowed to")
+
+
+class Table(Struct, kw_only=True):
+    name: str
+    """Its path, or "crontab" for a user's."""
+    owner: str
+    lines: list[Line]
+    changed_at: float | None
+    command: str
+    """What shows it."""
+    ignored: Reason | None = None
+
+
+def is_debians() -> bool:
+    """cronie and the BSDs' cron are more forgiving of names and bad lines."""
+    return sys.platform == "linux" and not os.path.exists("/usr/sbin/crond")
+
+
+def is_set_aside(path: Path) -> bool:
+    """Named so that cron passes it over on purpose."""
+    return bool(_SET_ASIDE.search(path.name))
+
+
+def misnamed(path: Path) -> Reason | None:
+    if _PLAIN_NAME.fullmatch(path.name):
+        return None
+    better = path.with_name(re.sub(r"[^A-Za-z0-9_-]", "-", path.stem))
+    return Reason(
+        f"cron ignores a name with {'a dot' if '.' in path.name else 'such characters'}",
+        "Use only letters, digits, hyphens and underscores in its name.",
+        shlex.join(["sudo", "mv", "-n", str(path), str(better)]),
+    )
+
+
+def system_table(path: Path, debian: bool) -> Table | None:
+    found = files.status(path)
+    if found is None or stat.S_ISDIR(found.st_mode):
+        return None
+    lines = parse(_decoded(files.read_bytes(path, _MAX_BYTES) or b""), None)
+    for line in lines:
+        if line.written and not line.fault and home_of(line.user) is None:
+            named = _PLAIN_NAME.fullmatch(line.user)
+            line.fault = f"the unknown user {line.user}" if named else "no user column"
+    table = Table(
+        name=str(path),
+        owner="root",
+        lines=lines,
+        changed_at=max(found.st_mtime, found.st_ctime),
+        command=shlex.join(["cat", "-A", str(path)]),
+    )
+    table.ignored = _insecure(path, found)
+    if debian:
+        table.ignored = misnamed(path) or table.ignored or _refused(lines)
+    return table
+
+
+def user_table(user: Account, debian: bool) -> Table | None:
+    """Through `crontab`, since nobody but root may read the spool."""
+    env = commands.environment(user) | {"LC_ALL": "C"}
+    program = commands.which("crontab", env)
+    if program is None:
+        return None
+    changed_at = None
+    with suppress(OSError):
+        trail.watch(_SPOOL / user.name)
+        changed_at = (_SPOOL / user.name).stat().st_mtime
+    listed = commands.run([program, "-l"], timeout=3, user=user, env=env)
+    if listed.status and _NO_TABLE.search(listed.stderr):
+        return None
+    if listed.status:
+        raise Unreadable(f"crontab -l: {listed.complaint}")
+    lines = parse(listed.stdout, user.name)
+    return Table(
+        name="crontab",
+        owner=user.name,
+        lines=lines,
+        changed_at=changed_at,
+        command="crontab -l" if user.uid else "sudo crontab -l",
+        ignored=_refused(lines) if debian else None,
+    )
+
+
+def home_of(user: str) -> Path | None:
+    try:
+        return Path(pwd.getpwnam(user).pw_dir)
+    except (KeyError, ValueError):
+        return None
+
+
+def _decoded(raw: bytes) -> str:
+    """With its byte order mark, which cron does not pass over."""
+    return raw.decode("utf-8", "replace")
+
+
+def _insecure(path: Path, found: os.stat_result) -> Reason | None:
+    remedy = "cron reads only files that root owns, and that nobody else may write."
+    if found.st_uid or path.lstat().st_uid:
+        snippet = shlex.join(
+            ["sudo", "chown", "-h" if not found.st_uid else "--", "root", str(path)]
+        )
+        return Reason("cron ignores a file that is not root's", remedy, snippet)
+    if found.st_mode & 0o022:
+        snippet = shlex.join(["sudo", "chmod", "go-w", str(path)])
+        return Reason("cron ignores a file that others may write", remedy, snippet)
+    return None
+
+
+def _refused(lines: list[Line]) -> Reason | None:
+    bad = next((line for line in lines if line.fault), None)
+    if bad is None:
+        return None
+    remedy = "One bad line stops every job in the file. Mend that line."
+    return Reason(f"cron ignores the file: line {bad.number} has {bad.fault}", remedy)
+
+
+def packaged_files() -> set[str]:
+    """The cron files that came with a package."""
+    with suppress(OSError):
+        listed = Path("/var/lib/dpkg/status").read_bytes()
+        return set(map(os.fsdecode, re.findall(rb"\n (/etc/cron\.\S+) ", listed)))
+    return set()

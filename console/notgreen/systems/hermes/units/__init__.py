@@ -1,0 +1,20 @@
+"""The gateway of one Hermes profile, whatever runs it."""
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.hermes.install import Install
+from notgreen.systems.hermes.units.gateway import look_at_gateway
+from notgreen.systems.hermes.units.restart import Restart
+
+
+def probes(scope: Scope, install: Install) -> list[Probe]:
+    read, every = call(read_gateway, install), scope.config.units.every
+    probe = Probe(name="gateway", panes=("units",), read=read, path=install.home, every=every)
+    return [probe] if scope.live else []
+
+
+def read_gateway(scope: Scope, install: Install) -> Outcome:
+    daemon = look_at_gateway(scope, install)
+    daemon.offers = {"restart": call(Restart, install)}
+    return Outcome(readings=[daemon], examined=1)

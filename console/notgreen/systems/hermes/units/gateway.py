@@ -1,0 +1,89 @@
+"""Is a Hermes gateway alive, and should it be? Its state file says "running" long after."""
+
+import shlex
+import time
+from contextlib import suppress
+
+import psutil
+
+from notgreen.access import files, trail
+from notgreen.access.processes import has_open
+from notgreen.access.shapes import dig
+from notgreen.model.probes import Unreadable
+from notgreen.model.scope import Scope
+from notgreen.readings.units import Answer, Daemon
+from notgreen.systems.gateways import container_behind, is_starting
+from notgreen.systems.hermes.install import SYSTEM, Install
+from notgreen.systems.hermes.jobs.store import stored_jobs
+from notgreen.systems.hermes.program import shown
+from notgreen.systems.hermes.units import record
+from notgreen.wording import count, local_time
+
+_TICKED_WITHIN = 3600.0
+
+
+def look_at_gateway(scope: Scope, install: Install) -> Daemon:
+    says = str(dig(record.stated(record.state_file(install)), "gateway_state") or "")
+    process = record.gateway_process(install)
+    if process and scope.foreign and not has_open(process, install.home):
+        process = None
+    answer, seen = _answer(scope, install, process, says)
+    is_default = install.profile == "default"
+    usual = not scope.foreign and install.root == scope.home / ".hermes"
+    heartbeat = record.heartbeat_file(install)
+    return Daemon(
+        system=SYSTEM,
+        owner=install.profile,
+        subject=f"{SYSTEM} gateway",
+        key="gateway",
+        answer=answer,
+        seen=seen,
+        says=says.replace("_", " ") or "no record",
+        crashed=says not in ("", "stopped") or files.exists(record.pid_file(install)),
+        needed_for=_needed_for(install, ever_started=bool(says)) if answer == "silent" else "",
+        pid=process.pid if process else None,
+        starting=is_starting(scope, process),
+        unit=f"hermes-gateway{'' if is_default else f'-{install.profile}'}.service" * usual,
+        program="hermes gateway" if usual and is_default else "",
+        container=container_behind(scope.command_prefix),
+        says_from=str(record.state_file(install)),
+        really_from=f"its process, and {heartbeat}",
+        start_command=shown(install, "gateway", "run"),
+        command=f"date -u; cat {shlex.quote(str(heartbeat))}",
+    )
+
+
+def _answer(
+    scope: Scope, install: Install, process: psutil.Process | None, says: str
+) -> tuple[Answer, str]:
+    beat = record.last_beat(install)
+    fresh = beat is not None and time.time() - beat < scope.config.units.stale_heartbeat
+    stale = f"no heartbeat since {local_time(beat)}" if beat else "no heartbeat"
+    if process:
+        with suppress(psutil.NoSuchProcess):
+            if process.status() == psutil.STATUS_STOPPED:
+                return "silent", "its process is frozen"
+            if beat is None and not is_starting(scope, process):
+                return "answers", "its process is alive; it writes no heartbeat"
+            # A fresh beat may be the last of the gateway before this one.
+            if fresh and says != "starting" and (beat or 0) > process.create_time() - 2:
+                return "answers", "its heartbeat is fresh"
+            return "silent", "still starting" if fresh else stale
+    if not scope.foreign:
+        return "silent", "its process is gone" if says else "never started"
+    if fresh and says == "running":
+        return "answers", "its heartbeat is fresh"
+    # A [[home]] is there to be watched; a `--home` may be last year's backup.
+    return "out-of-sight" if scope.primary or beat is None else "silent", stale
+
+
+def _needed_for(install: Install, ever_started: bool) -> str:
+    if dig(install.settings, "cron", "provider") not in (None, "", "builtin"):
+        return ""
+    with suppress(Unreadable), trail.unwatched():
+        ticked = files.status(install.home / "cron/.tick.lock")
+        if not ever_started and ticked and time.time() - ticked.st_mtime < _TICKED_WITHIN:
+            return ""  # something else calls `hermes cron tick`
+        if jobs := sum(job.active for job in stored_jobs(install)):
+            return count(jobs, "active job")
+    return ""

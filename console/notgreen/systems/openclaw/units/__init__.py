@@ -1,0 +1,31 @@
+"""OpenClaw's gateway, asked directly, whatever runs it."""
+
+from notgreen.access.shapes import dig
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.units.gateway import look_at_gateway
+from notgreen.systems.openclaw.units.restart import Restart
+
+
+def probes(scope: Scope, install: Install) -> list[Probe]:
+    if not scope.live or dig(install.settings, "gateway", "mode") == "remote":
+        return []
+    limits = scope.config.units
+    return [
+        Probe(
+            name="gateway",
+            panes=("units",),
+            read=call(read_gateway, install),
+            path=install.state_dir,
+            every=limits.every,
+            deadline=limits.gateway_timeout + scope.config.refresh.deadline,
+        )
+    ]
+
+
+def read_gateway(scope: Scope, install: Install) -> Outcome:
+    daemon = look_at_gateway(scope, install)
+    daemon.offers = {"restart": call(Restart, install)}
+    return Outcome(readings=[daemon], examined=1)

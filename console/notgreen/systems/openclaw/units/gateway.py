@@ -1,0 +1,143 @@
+"""Does OpenClaw's gateway answer, and should it?"""
+
+from contextlib import suppress
+
+import psutil
+
+from notgreen.access import http, trail
+from notgreen.access.processes import alive
+from notgreen.access.shapes import dig
+from notgreen.model.probes import Unreadable
+from notgreen.model.scope import Scope
+from notgreen.readings.units import Answer, Daemon
+from notgreen.systems.gateways import container_behind, is_starting
+from notgreen.systems.openclaw.install import SYSTEM, Install
+from notgreen.systems.openclaw.jobs.store import stored_jobs
+from notgreen.systems.openclaw.program import serves, shown
+from notgreen.systems.openclaw.units.record import last_start
+from notgreen.wording import count
+
+_STARTING = "still starting"
+
+
+def look_at_gateway(scope: Scope, install: Install) -> Daemon:
+    start = last_start(install)
+    process = start.process(install)
+    if scope.gateway_url and not install.profile:
+        answer, seen = _ask(scope, install.gateway_url, f"at {install.gateway_url}")
+    elif scope.command_prefix:
+        answer, seen = "out-of-sight", "not asked: its [[home]] has no gateway_url"
+    else:
+        answer, seen, process = _on_this_box(scope, install, process)
+    daemon = Daemon(
+        system=SYSTEM,
+        owner="",
+        subject=f"{SYSTEM} gateway",
+        key="gateway",
+        answer=answer,
+        seen=seen,
+        says=start.outcome.replace("clean_stop", "stopped").replace("_", " ") or "no record",
+        crashed=start.outcome in ("running", "startup_failed"),
+        pid=process.pid if process else None,
+        starting=is_starting(scope, process) if process else seen.startswith(_STARTING),
+        unit=_unit_name(scope, install),
+        program="" if scope.foreign or install.profile else "openclaw gateway",
+        container=container_behind(scope.command_prefix),
+        says_from=start.origin,
+        really_from=install.gateway_url and f"GET {install.gateway_url}/healthz",
+        start_command=shown(install, "gateway", "run"),
+        command=install.gateway_url and f"curl -m 5 {install.gateway_url}/healthz",
+    )
+    if answer == "silent":
+        daemon.needed_for = _needed_for(scope, install)
+    return daemon
+
+
+def _on_this_box(
+    scope: Scope, install: Install, process: psutil.Process | None
+) -> tuple[Answer, str, psutil.Process | None]:
+    port = install.port
+    host, holder = _listening(process, port) if process else (None, None)
+    if host is None:
+        host, holder = _listening(None, port)
+    if holder and not process:
+        proof = serves(holder, install.state_dir)
+        if proof is False:
+            elsewhere = f"the gateway on port {port} serves another folder"
+            return "out-of-sight" if scope.foreign else "silent", elsewhere, None
+        process = holder if proof else None
+    if host is None:
+        answer: Answer = "silent"
+        seen = f"nothing listens on port {port}"
+    elif dig(install.settings, "gateway", "tls", "enabled"):
+        answer, seen = "out-of-sight", f"port {port} is open; it speaks TLS, and is not asked"
+    else:
+        answer, seen = _ask(scope, f"http://{host}:{port}", f"on port {port}")
+    is_elsewhere = scope.foreign and scope.original_home != scope.home and not process
+    if answer == "silent" and is_elsewhere:
+        answer, seen = "out-of-sight", "no gateway on this box serves this home"
+    return answer, seen, process
+
+
+def _listening(
+    process: psutil.Process | None, port: int
+) -> tuple[str | None, psutil.Process | None]:
+    """The address that is bound, which need not be loopback, and the process that holds it."""
+    try:
+        sockets = process.net_connections("tcp") if process else psutil.net_connections("tcp")
+    except psutil.Error:  # macOS shows the table to root alone
+        return "127.0.0.1", None
+    bound = sorted(
+        (each.laddr[0], getattr(each, "pid", None) or 0)
+        for each in sockets
+        if each.status == psutil.CONN_LISTEN and each.laddr and each.laddr[1] == port
+    )
+    if not bound:
+        return None, None
+    address, pid = bound[0]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return f"[{host}]" if ":" in host else host, alive(pid)
+
+
+def _ask(scope: Scope, url: str, where: str) -> tuple[Answer, str]:
+    """The body decides: an unknown path gets 200 and a web page."""
+    timeout = scope.config.units.gateway_timeout
+    try:
+        health = http.request(f"{url}/healthz", timeout=timeout)
+    except http.NoAnswer as error:
+        return "silent", f"{'nothing listens' if error.refused else 'no answer'} {where}"
+    if health.status != 200 or dig(_json(health), "ok") is not True:
+        return "silent", f"what answers {where} is no healthy gateway (HTTP {health.status})"
+    # Health is "live" from the first moment. Older releases lack this second path.
+    with suppress(http.NoAnswer):
+        startup = http.request(f"{url}/startupz", timeout=timeout / 2)
+        if dig(_json(startup), "status") == "starting":
+            return "silent", f"{_STARTING} {where}"
+    return "answers", f"answers {where}"
+
+
+def _json(reply: http.Reply) -> object:
+    with suppress(Unreadable):
+        return reply.json()
+    return None
+
+
+def _needed_for(scope: Scope, install: Install) -> str:
+    with suppress(Unreadable), trail.unwatched():
+        jobs = sum(job.enabled for job in stored_jobs(scope, install))
+        if jobs and dig(install.settings, "cron", "enabled") is not False:
+            return count(jobs, "enabled job")
+    channels = dig(install.settings, "channels")
+    chats = [
+        name
+        for name, channel in (channels.items() if isinstance(channels, dict) else ())
+        if name not in ("defaults", "modelByChannel") and dig(channel, "enabled") is not False
+    ]
+    return count(len(chats), "chat channel") if chats else ""
+
+
+def _unit_name(scope: Scope, install: Install) -> str:
+    """As `gateway install` names it, for the usual folder of this profile."""
+    suffix = f"-{install.profile}" if install.profile else ""
+    usual = not scope.foreign and install.state_dir == scope.home / f".openclaw{suffix}"
+    return f"openclaw-gateway{suffix}.service" if usual else ""

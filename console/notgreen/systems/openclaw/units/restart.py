@@ -1,0 +1,35 @@
+"""Restarts OpenClaw's gateway."""
+
+import psutil
+
+from notgreen.access.processes import alive
+from notgreen.model.fixes import Refused
+from notgreen.model.scope import Scope
+from notgreen.readings.units import Daemon
+from notgreen.systems.gateways import RestartGateway
+from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.program import OpenClaw
+from notgreen.systems.openclaw.units.gateway import look_at_gateway
+from notgreen.systems.openclaw.units.record import last_start
+
+
+class Restart(RestartGateway):
+    def __init__(self, scope: Scope, install: Install) -> None:
+        super().__init__(scope, install.state_dir)
+        self.install = install
+
+    def read(self) -> Daemon:
+        return look_at_gateway(self.scope, self.install)
+
+    def process(self) -> psutil.Process | None:
+        stated = last_start(self.install).stated_dir
+        if stated and stated.resolve() != self.folder.resolve():
+            raise Refused(f"its gateway knows it as {stated}: this is a copy or a volume")
+        return alive(self.read().pid)
+
+    def program(self) -> OpenClaw:
+        return OpenClaw(self.scope, self.install)
+
+    def arguments(self) -> list[str]:
+        profile = ["--profile", self.install.profile] if self.install.profile else []
+        return [*profile, "gateway", "run"]
