@@ -1,11 +1,43 @@
 """Settings of the Models pane."""
 
-from notgreen.config.base import Section
+from notgreen.config.base import Name, Positive, Seconds, Section
+from notgreen.config.measuring import require_address
 
 
 class Models(Section, kw_only=True, frozen=True):
-    pass
+    timeout: Seconds = Seconds(2)
+    """How long a server may take to list its models."""
+    loading_for: Seconds = Seconds(600)
+    """A model that history shows loading for this long is `unreachable`."""
+    errors_within: Seconds = Seconds(7 * 86400)
+    """How far back an error that never failed over counts."""
+    trial_timeout: Seconds = Seconds(120)
+    """How long the deep probe's completion may take, loading the model included."""
+    trial_tokens: Positive = 1024
+    """The most tokens that it may spend. An agent's own lower limit is used instead."""
+
+    def __post_init__(self) -> None:
+        if min(self.timeout, self.trial_timeout) < 0.1:
+            raise ValueError("timeout and trial_timeout must be at least 100ms")
 
 
 class Model(Section, kw_only=True, frozen=True):
-    pass
+    """A model that must be served. `may_sleep` and `paid` hold for the agents' models there too."""
+
+    url: Name
+    """The server's address, with or without `/v1`."""
+    name: Name
+    """The model, as requests name it."""
+    api_key: str = ""
+    """The server's key, or `${NAME}` for an environment variable."""
+    window: Positive | None = None
+    """The context size, in tokens, that its users count on."""
+    tools: bool = True
+    """Whether it is sent tools, so that the deep probe tries one."""
+    may_sleep: bool = False
+    """The server is switched off at times, and is then `asleep` instead of `unreachable`."""
+    paid: bool | None = None
+    """A paid server is asked only when deep. By default, any with a public address is."""
+
+    def __post_init__(self) -> None:
+        require_address("url", self.url)

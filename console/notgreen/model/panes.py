@@ -46,8 +46,8 @@ STATES: dict[Pane, dict[str, Verdict]] = {
         ok="ok",
     ),
     "index": _states(
-        fail="burnt frozen empty mismatched write-only",
-        warn="gap backlog keyword-only",
+        fail="burnt frozen empty mismatched write-only cannot-embed",
+        warn="gap backlog keyword-only drops-chunks",
         note="draining unreachable outside",
         idle="off",
         ok="ok",
@@ -57,9 +57,9 @@ STATES: dict[Pane, dict[str, Verdict]] = {
     ),
     "models": _states(
         fail="wrong-model unreachable cooling-down no-answer tools-refused",
-        warn="small-window no-fallback tools-dropped",
-        note="shared-fallback asleep",
-        idle="unused unprobed",
+        warn="small-window no-fallback ran-out tools-dropped",
+        note="shared-fallback asleep strict-schemas",
+        idle="unused loading unprobed",
         ok="ok",
     ),
     "recall": _states(

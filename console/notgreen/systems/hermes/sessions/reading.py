@@ -1,7 +1,8 @@
 """Reads the gateway's routing entries, which hold each chat's pin and last prompt size."""
 
 import shlex
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -40,20 +41,23 @@ class Route(Struct):
     expiry_finalized: bool = False
     suspended: bool = False
 
+    @property
+    def expired(self) -> bool:
+        return self.expiry_finalized or self.suspended
+
+
+Entries = dict[str, tuple[Path, Any]]
+"""By session key: where it was read, and the entry as stored."""
+
 
 def read_sessions(scope: Scope, install: Install) -> Outcome:
-    state, mirror = install.home / "state.db", install.home / "sessions/sessions.json"
-    if not files.exists(state) and not files.exists(mirror):
-        raise Absent(f"no {state}")
-    outcome = Outcome(detail=str(state))
-    with ExitStack() as stack:
-        db = stack.enter_context(database(state)) if files.exists(state) else None
+    outcome = Outcome(detail=str(install.home / "state.db"))
+    with _opened(install) as (db, entries):
         stored = db.value("SELECT count(*) FROM sessions") if db else 0
         sessions, ids, windows = [], {}, _learnt_windows(install)
-        for key, (origin, entry) in _entries(db, mirror).items():
+        for key, (origin, entry) in entries.items():
             try:
-                parsed = files.parse_json(entry, "its entry") if origin == state else entry
-                route = shaped(parsed, Route, "its entry")
+                route = _route(origin, entry)
             except Unreadable as error:
                 owner, reason = install.profile, str(error)
                 outcome.readings.append(
@@ -72,7 +76,31 @@ def read_sessions(scope: Scope, install: Install) -> Outcome:
     return outcome
 
 
-def _entries(db: Database | None, mirror: Path) -> dict[str, tuple[Path, Any]]:
+def live_overrides(install: Install) -> list[Override]:
+    """The pins of the chats that may take another turn."""
+    routes = []
+    with _opened(install) as (_, entries):
+        for origin, entry in entries.values():
+            with suppress(Unreadable):
+                routes.append(_route(origin, entry))
+    return [each.model_override for each in routes if each.model_override and not each.expired]
+
+
+@contextmanager
+def _opened(install: Install) -> Iterator[tuple[Database | None, Entries]]:
+    state, mirror = install.home / "state.db", install.home / "sessions/sessions.json"
+    if not files.exists(state) and not files.exists(mirror):
+        raise Absent(f"no {state}")
+    with database(state) if files.exists(state) else nullcontext() as db:
+        yield db, _entries(db, mirror)
+
+
+def _route(origin: Path, entry: Any) -> Route:
+    parsed = entry if origin.suffix == ".json" else files.parse_json(entry, "its entry")
+    return shaped(parsed, Route, "its entry")
+
+
+def _entries(db: Database | None, mirror: Path) -> Entries:
     """The table wins, and the file only adds keys that it lacks."""
     entries = {}
     if db and db.columns("gateway_routing"):
@@ -112,7 +140,7 @@ def _session(install: Install, key: str, route: Route, origin: Path, windows: An
         pin=pin,
         tokens=max(route.last_prompt_tokens or 0, 0) or None,
         window=next((int(n) for n in map(str, sizes) if n.isdecimal() and int(n)), None),
-        finished="expired" if route.expiry_finalized or route.suspended else "",
+        finished="expired" if route.expired else "",
         instead=CHAT_COMMANDS,
         command=_command(origin, key),
     )

@@ -49,7 +49,7 @@ def parents_pin(
 
 
 def window_of(install: Install, agent: Agent, model: str | None) -> int | None:
-    declared = _declared(install, model or "")
+    declared = declared_model(install, model or "")
     own = dig(declared, "contextTokens") or dig(declared, "contextWindow")
     if not isinstance(own, int) or own <= 0:
         return None
@@ -58,7 +58,7 @@ def window_of(install: Install, agent: Agent, model: str | None) -> int | None:
 
 
 def is_paid(install: Install, model: str) -> bool:
-    prices = dig(_declared(install, model), "cost")
+    prices = dig(declared_model(install, model), "cost")
     if dig(prices, "input") or dig(prices, "output"):
         return True
     provider = model.partition("/")[0]
@@ -66,7 +66,7 @@ def is_paid(install: Install, model: str) -> bool:
     return not is_own_server(url) if url else provider not in _LOCAL_BY_DEFAULT
 
 
-def _declared(install: Install, model: str) -> Any:
+def declared_model(install: Install, model: str) -> Any:
     provider, _, name = model.partition("/")
     listed = dig(install.settings, "models", "providers", provider, "models")
     models = listed if isinstance(listed, list) else []

@@ -1,0 +1,88 @@
+"""Models as they are configured, as their servers list them, and as they answer."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from notgreen.model.panes import Pane
+from notgreen.readings.base import Reading
+
+Kind = Literal["llama.cpp", "llama.cpp router", "Ollama", "LM Studio", "vLLM", "server"]
+Status = Literal["loaded", "loading", "sleeping", "unloaded", "failed", "listed"]
+
+
+class Cooldown(Struct):
+    """The runtime will not call the model for this user until then."""
+
+    user: str
+    until: float
+    reason: str
+
+
+class UnrescuedError(Struct):
+    """A run that failed on this model and tried none of its fallbacks."""
+
+    user: str
+    at: float
+    error: str
+
+
+class ConfiguredModel(Reading, kw_only=True):
+    """`subject` is the name in the config."""
+
+    pane: Pane = "models"
+    name: str
+    """As requests name it."""
+    origin: str
+    server: str = ""
+    """The `subject` of its `Listing`; empty where the config gives no address."""
+    unasked: str = ""
+    """Why no routine listing is coming, if so."""
+    maybe_elsewhere: bool = False
+    """The address may mean another machine to its agent, so silence here proves nothing."""
+    may_sleep: bool = False
+    window: int | None = None
+    used_by: list[str] = []
+    fallbacks: dict[str, list[str]] = {}
+    """For each user whose primary this is, the ids of the rows that it falls back on."""
+    cooldowns: list[Cooldown] = []
+    unrescued: list[UnrescuedError] = []
+
+
+class Served(Struct, kw_only=True):
+    name: str
+    aliases: list[str] = []
+    weights: str = ""
+    """The file or repository behind it, where the server tells."""
+    window: int | None = None
+    """The tokens that one request really gets, not the most that the model could take."""
+    status: Status = "listed"
+    partly_on_cpu: bool = False
+
+
+class Listing(Reading, kw_only=True):
+    """What a server offers. `subject` is its address. It makes no row of its own."""
+
+    pane: Pane = "models"
+    url: str
+    """What was asked."""
+    kind: Kind = "server"
+    models: list[Served] = []
+    trouble: Literal["", "silent", "broken", "loading", "locked", "unknown"] = ""
+    """`locked` wants a key that we do not have; `unknown` is a reply in no known format."""
+    detail: str = ""
+
+
+class Trial(Reading, kw_only=True):
+    """The deep probe of one model. It has that model's id, and makes no row of its own."""
+
+    pane: Pane = "models"
+    outcome: Literal["answered", "ran-out", "empty", "failed", "locked"]
+    seconds: float
+    max_tokens: int
+    answered_as: str = ""
+    detail: str = ""
+    quote: str = ""
+    tools: Literal["", "accepted", "strict", "dropped", "refused"] = ""
+    """`strict` takes a tool only if its patterns are anchored. Empty if none was tried."""
+    tools_error: str = ""

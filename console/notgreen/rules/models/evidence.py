@@ -1,0 +1,48 @@
+"""What is configured, beside what the server lists and how it answered."""
+
+import shlex
+from collections.abc import Mapping
+
+from notgreen.model.evidence import Block, Evidence, Pairs, Table
+from notgreen.rules.base import Trouble
+from notgreen.rules.models.serving import Case
+
+MOST_SHOWN = 40
+
+
+def evidence_of(case: Case, shown: Trouble) -> Evidence:
+    model, listing, trial = case.model, case.listing, case.trial
+    configured = {
+        "asked for as": model.name,
+        "server": model.server,
+        "window": model.window and f"{model.window:,} tokens",
+        "used by": ", ".join(model.used_by[:MOST_SHOWN]) or "no agent, job or pin",
+    }
+    blocks: list[Block] = [_pairs("Configured", configured)]
+    if listing and listing.models:
+        rows = [
+            [each.name, each.status, f"{each.window:,}" if each.window else "", each.weights]
+            for each in listing.models[:MOST_SHOWN]
+        ]
+        columns = ["model", "status", "window", "weights"]
+        blocks.append(Table("Served", columns, rows))
+    if trial:
+        tried = {
+            "outcome": trial.outcome,
+            "took": f"{trial.seconds:.1f}s",
+            "answered as": trial.answered_as,
+            "tools": trial.tools,
+        }
+        blocks.append(_pairs("One short completion", tried))
+    return Evidence(
+        says_from=model.origin,
+        really_from=listing.url if listing else "",
+        blocks=blocks,
+        remedy=shown.remedy,
+        snippet=shown.snippet,
+        command=shlex.join(["curl", "-s", listing.url]) if listing else "",
+    )
+
+
+def _pairs(title: str, values: Mapping[str, object]) -> Pairs:
+    return Pairs(title, [(label, str(value)) for label, value in values.items() if value])

@@ -1,0 +1,50 @@
+"""Whether a model's fallbacks would be there when it fails."""
+
+from collections.abc import Iterator, Mapping
+
+from notgreen.model.panes import STATES
+from notgreen.rules.base import Moment, Trouble
+from notgreen.rules.models.serving import Case
+from notgreen.wording import count, one_line
+
+
+def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> Iterator[Trouble]:
+    model = case.model
+    chains = {
+        user: [cases[each] for each in ids]
+        for user, ids in model.fallbacks.items()
+        if all(each in cases for each in ids)
+    }
+    if stranded := [user for user, chain in chains.items() if all(map(_is_dead, chain))]:
+        first = chains[stranded[0]][0].model
+        yield Trouble(
+            "no-fallback",
+            f"every fallback is dead, for {', '.join(stranded)}",
+            f"Mend {first.subject}, or name a fallback that works in {model.origin}.",
+            cause=first.id,
+        )
+    since = moment.now - moment.config.models.errors_within
+    if errors := [each for each in model.unrescued if each.at >= since]:
+        last = max(errors, key=lambda each: each.at)
+        yield Trouble(
+            "no-fallback",
+            f"{count(len(errors), 'error')} never failed over; the last in {last.user}",
+            "Fallbacks cover an outage or a bad key, and not every refused request. Mend the "
+            "error itself: on llama.cpp it is often a tool's schema, which a deep probe tries.",
+            quote=one_line(last.error),
+        )
+    shared = [
+        user
+        for user, chain in chains.items()
+        if model.server and all(each.model.server == model.server for each in chain)
+    ]
+    if shared:
+        yield Trouble(
+            "shared-fallback",
+            f"its fallbacks are on the same server, for {', '.join(shared)}",
+            "They go down together. Add a fallback on another server.",
+        )
+
+
+def _is_dead(case: Case) -> bool:
+    return any(STATES["models"][each.state] == "fail" for each in case.troubles)

@@ -1,0 +1,171 @@
+"""What is the matter with one model, by its server's list, its trial and its runtime."""
+
+import shlex
+from collections.abc import Iterator
+
+from notgreen.readings.models import ConfiguredModel, Listing, Served, Trial
+from notgreen.rules.base import Moment, Trouble
+from notgreen.rules.models.names import file_name, find
+from notgreen.wording import span
+
+LOADING = "loading"
+_STATUS_WORDS = {"sleeping": "asleep until asked", "unloaded": "loads when asked"}
+_NAMES_SHOWN = 3
+
+
+class Case:
+    """A configured model, with what is known of it. The first trouble is its listing's verdict."""
+
+    def __init__(
+        self, model: ConfiguredModel, listing: Listing | None, trial: Trial | None, moment: Moment
+    ) -> None:
+        self.model, self.listing, self.trial, self._moment = model, listing, trial, moment
+        self.served = find(model.name, listing) if listing else None
+        self.loading = LOADING in (listing and listing.trouble, self.served and self.served.status)
+        self.troubles = [self._listed(), *self._cooling()]
+        if trial and self.troubles[0].state in ("ok", "small-window", "loading"):
+            self.troubles += _tried(trial)
+
+    def _listed(self) -> Trouble:
+        model, listing = self.model, self.listing
+        if listing is None:
+            return Trouble("unprobed", model.unasked or "its server has not answered yet")
+        if self.loading:
+            return self._loading()
+        if listing.trouble in ("silent", "broken"):
+            return _down(model, listing)
+        if self.served:
+            return _present(model, listing, self.served)
+        # Cloud lists leave aliases out. A server of one's own may just echo the name.
+        if (listing.trouble or model.unasked) and self._answered_to_its_name():
+            return Trouble("ok", "not listed, but it answers to this name")
+        if listing.trouble:
+            remedy = "Check its address and key in the config."
+            return Trouble("unknown", f"{listing.detail}: {listing.url}", remedy)
+        return _absent(model, listing)
+
+    def _answered_to_its_name(self) -> bool:
+        return self.trial is not None and self.trial.outcome == "answered"
+
+    def _loading(self) -> Trouble:
+        moment = self._moment
+        since = moment.now
+        for at, value in reversed(moment.past.series(self.model.id, LOADING)):
+            if not value:
+                break
+            since = at
+        if moment.now - since < moment.config.models.loading_for:
+            return Trouble("loading", "its server is loading it")
+        remedy = "A damaged model file can leave a server loading for ever. Read the server's log."
+        return Trouble("unreachable", f"still loading after {span(moment.now - since)}", remedy)
+
+    def _cooling(self) -> Iterator[Trouble]:
+        now = self._moment.now
+        if active := [each for each in self.model.cooldowns if each.until > now]:
+            last = max(active, key=lambda each: each.until)
+            users = ", ".join(each.user for each in active)
+            yield Trouble(
+                "cooling-down",
+                f"disabled for {span(last.until - now)} more after {last.reason}, for {users}",
+                "The runtime does not call this provider meanwhile, not even as a fallback. "
+                "Mend its credit, key or rate limit; the pause then ends by itself.",
+            )
+
+
+def _down(model: ConfiguredModel, listing: Listing) -> Trouble:
+    really = f"{listing.detail}: {listing.subject}"
+    if listing.trouble == "broken":
+        return Trouble("unreachable", really, "The server is there and unusable. Read its log.")
+    if model.maybe_elsewhere:
+        remedy = "To watch it, give the address that it has from this box in a [[model]]."
+        return Trouble(
+            "unprobed", f"no answer here, but {listing.subject} may be elsewhere", remedy
+        )
+    if model.may_sleep:
+        return Trouble("asleep", really, "It is marked may_sleep. Its users fail until it wakes.")
+    return Trouble(
+        "unreachable",
+        really,
+        "Start the server, or correct its address. If it is switched off at times, mark it:",
+        f'[[model]]\nurl = "{listing.subject}"\nname = "{model.name}"\nmay_sleep = true',
+    )
+
+
+def _absent(model: ConfiguredModel, listing: Listing) -> Trouble:
+    if listing.kind == "llama.cpp":
+        loaded = listing.models[0]
+        return Trouble(
+            "wrong-model",
+            f"{file_name(loaded.weights) or loaded.name} answers instead",
+            "llama.cpp ignores the name in a request and answers with what it has loaded. Load "
+            f"the right file or correct the name in {model.origin}. If these are the right "
+            "weights, give them the name:",
+            f"llama-server --alias {shlex.quote(model.name)} ...",
+        )
+    names = [each.name for each in listing.models]
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return Trouble(
+        "wrong-model",
+        f"not served; it has {', '.join(names[:_NAMES_SHOWN]) or 'no model'}{more}",
+        f"Add the model to the server, or spell the name in {model.origin} as the server does.",
+        shlex.join(["ollama", "pull", model.name]) if listing.kind == "Ollama" else "",
+    )
+
+
+def _present(model: ConfiguredModel, listing: Listing, served: Served) -> Trouble:
+    if served.status == "failed":
+        remedy = "The router could not start it. Its log gives the cause."
+        return Trouble("unreachable", "it failed to load", remedy)
+    if model.window and served.window and served.window < model.window:
+        return Trouble(
+            "small-window",
+            f"{served.window:,} tokens served, {model.window:,} configured",
+            "A longer prompt is refused or cut before the agent thinks of compacting. Raise the "
+            f"server's context size, or lower the one in {model.origin}. llama.cpp divides -c "
+            "among its -np slots.",
+        )
+    weights = file_name(served.weights) or served.name
+    by = "" if listing.kind == "server" else f" by {listing.kind}"
+    details = (
+        f"served{by}" + ("" if weights == model.name else f" as {weights}"),
+        _STATUS_WORDS.get(served.status),
+        served.window and f"{served.window:,} tokens",
+        served.partly_on_cpu and "partly on the CPU",
+    )
+    return Trouble("ok", ", ".join(map(str, filter(None, details))))
+
+
+def _tried(trial: Trial) -> Iterator[Trouble]:
+    if trial.outcome == "locked":
+        yield Trouble("unknown", "a completion needs an API key, and the config holds none")
+    elif trial.outcome in ("failed", "empty"):
+        yield Trouble(
+            "no-answer",
+            f"a completion failed: {trial.detail or 'the answer was empty'}",
+            "The server lists the model and does not answer with it. Read its log.",
+            quote=trial.quote,
+        )
+    elif trial.outcome == "ran-out":
+        yield Trouble(
+            "ran-out",
+            f"empty answer: all {trial.max_tokens:,} tokens went on reasoning",
+            "It thinks first and answers last. Allow it more tokens, or turn thinking off.",
+        )
+    if trial.tools == "refused":
+        remedy = "Start llama-server with --jinja, and a chat template that knows tools."
+        yield Trouble(
+            "tools-refused", "refuses any request with a tool", remedy, "", trial.tools_error
+        )
+    elif trial.tools == "dropped":
+        remedy = (
+            "Its chat template has no place for tools. Use --chat-template-file with one that has."
+        )
+        yield Trouble("tools-dropped", "tools never reach the model", remedy)
+    elif trial.tools == "strict":
+        yield Trouble(
+            "strict-schemas",
+            "refuses a tool whose pattern is not anchored",
+            "One `pattern` without ^ and $ in any tool's schema fails the whole request, and "
+            "such an error may not fail over. Anchor the patterns of your tools.",
+            quote=trial.tools_error,
+        )

@@ -1,0 +1,12 @@
+"""The models that OpenClaw's agents, jobs and pins use."""
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.models.uses import read_models
+
+
+def probes(scope: Scope, install: Install) -> list[Probe]:
+    read = call(read_models, install)
+    return [Probe(name="models", panes=("models",), read=read, path=install.state_dir)]

@@ -1,0 +1,71 @@
+"""Where the config sends each `provider/model`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from notgreen.access.shapes import dig
+from notgreen.model.scope import Scope
+from notgreen.systems.dotenv import read_dotenv
+from notgreen.systems.model_roster import Route
+from notgreen.systems.model_servers import Endpoint, positive
+from notgreen.systems.openclaw.agents import resolve_model
+from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.sessions.models import declared_model
+
+_OPENAI_STYLE = (None, "openai-completions", "openai-responses", "ollama")
+_VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN)")
+
+
+class Providers:
+    def __init__(self, scope: Scope, install: Install) -> None:
+        self._install = install
+        providers = dig(install.settings, "models", "providers")
+        self._providers: dict[str, Any] = providers if isinstance(providers, dict) else {}
+        self._spellings = {name.lower(): name for name in self._providers}
+        self._variables = read_dotenv(install.state_dir / ".env") | scope.env
+
+    def declared(self) -> Iterator[Route]:
+        for provider, details in self._providers.items():
+            listed = dig(details, "models")
+            for model in listed if isinstance(listed, list) else ():
+                if name := dig(model, "id"):
+                    yield self.route(f"{provider}/{name}")
+
+    def route(self, written: str) -> Route:
+        reference = resolve_model(self._install.settings, written)
+        provider, slash, name = reference.partition("/")
+        if not slash:
+            return Route(subject=reference, name=reference)
+        provider = self._spellings.get(provider.lower(), provider)
+        reference, details = f"{provider}/{name}", self._providers.get(provider)
+        model = declared_model(self._install, reference)
+        url = dig(model, "baseUrl") or dig(details, "baseUrl")
+        return Route(
+            subject=reference,
+            name=name,
+            endpoint=self._endpoint(url, details) if isinstance(url, str) and url else None,
+            window=positive(dig(model, "contextTokens")) or positive(dig(model, "contextWindow")),
+            max_tokens=positive(dig(model, "maxTokens")),
+            tools=dig(model, "compat", "supportsTools") is not False,
+            openai_style=(dig(model, "api") or dig(details, "api")) in _OPENAI_STYLE,
+        )
+
+    def _endpoint(self, url: str, details: Any) -> Endpoint | None:
+        if "${" in url:  # a variable that only the gateway's own environment has
+            return None
+        written = dig(details, "headers")
+        headers = (
+            (str(name), self._secret(value))
+            for name, value in (written.items() if isinstance(written, dict) else ())
+        )
+        key = self._secret(dig(details, "apiKey"))
+        return Endpoint(url, key, tuple((name, value) for name, value in headers if value))
+
+    def _secret(self, written: object) -> str:
+        """Empty for one that is kept where we do not look, such as a vault."""
+        if dig(written, "source") == "env":
+            return self._variables.get(str(dig(written, "id")), "")
+        if not isinstance(written, str) or "${" in written:
+            return ""
+        return self._variables.get(written, "") if _VARIABLE_NAME.fullmatch(written) else written

@@ -1,0 +1,35 @@
+"""`[[model]]`: a model that must be served."""
+
+from collections import Counter
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.systems.model_roster import Roster, Route
+from notgreen.systems.model_servers import Endpoint
+from notgreen.systems.own_config.declared import SYSTEM
+from notgreen.systems.own_config.measuring.variables import expanded
+
+
+def probes(scope: Scope) -> list[Probe]:
+    probe = Probe(name="models", panes=("models",), read=call(read_models))
+    return [probe] if scope.config.model else []
+
+
+def read_models(scope: Scope) -> Outcome:
+    roster = Roster(scope, SYSTEM, "", "[[model]] in notgreen's config")
+    names = Counter(model.name for model in scope.config.model)
+    for model in scope.config.model:
+        with roster.consulting(model.name):
+            endpoint = Endpoint(expanded(model.url), expanded(model.api_key))
+            server = endpoint.address.partition("//")[2]
+            route = Route(
+                subject=model.name,
+                name=model.name,
+                key=f"{model.name}@{server}" if names[model.name] > 1 else "",
+                endpoint=endpoint,
+                window=model.window,
+                tools=model.tools,
+            )
+            roster.add(route, "[[model]]")
+    return roster.outcome()
