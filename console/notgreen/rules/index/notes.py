@@ -1,0 +1,155 @@
+"""The rule for an OpenClaw agent's memory index."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from notgreen.model.evidence import Block, Evidence, Lines, Pairs
+from notgreen.model.findings import Finding
+from notgreen.readings.index import EmbeddingTrial, NotesIndex
+from notgreen.rules.base import Moment, Trouble, worst
+from notgreen.rules.index.course import Course, course_of, held_for
+from notgreen.rules.index.embedding import trial_block, trial_troubles
+from notgreen.wording import count, span
+
+_LISTS = {
+    "missing": "Not indexed",
+    "stale": "Changed since they were indexed",
+    "deleted": "Deleted, and still found by search",
+    "in_flight": "Only just changed",
+    "unreadable": "Could not be read",
+    "outside": "Outside the index",
+}
+_MOST_LINES = 200
+_REINDEX = ("reindex",)
+_WHY = (
+    "Reindex. The index keeps no trace of why it fell behind: a deep probe asks the embedding "
+    "provider, and shows a spent quota or a wrong key."
+)
+_PROVIDER = "Give it an embedding provider that works, such as a local server, and reindex."
+
+
+def judge_notes(index: NotesIndex, trial: EmbeddingTrial | None, moment: Moment) -> Finding:
+    known = index.created and not index.off
+    facts: dict[str, Any] = {
+        "stored": index.stored,
+        "indexed": index.indexed,
+        "chunks": index.chunks,
+    }
+    facts |= {name: getattr(index, name) for name in _LISTS}
+    if not known:
+        facts |= {"stored": None if index.off else index.stored, "indexed": None, "chunks": None}
+    if index.off:
+        evidence = Evidence(says_from=index.says_from)
+        return index.finding("off", says="off", really=index.off, facts=facts, evidence=evidence)
+    measures: dict[str, float] = {
+        "gap": index.gap,
+        "stored": index.stored,
+        "indexed": index.indexed - len(index.stale),
+        "gap_key": index.gap_key,
+    }
+    course = course_of(index.id, measures, moment)
+    same_note = held_for(moment.past.series(index.id, "gap_key"), index.gap_key, moment.now)
+    course.still_for = min(course.still_for, same_note)
+    tally = f"{index.indexed:,} of {count(index.stored, 'file')} indexed"
+    found = list(_troubles(index, tally, course, moment))
+    if trial:
+        found += trial_troubles(trial, _PROVIDER, _provider_lines(index))
+        facts["embedding_error"] = trial.error or trial.dense_error or None
+    shown = worst("index", found) if found else Trouble("ok", tally + _remarks(index))
+    advice = next((each for each in found if each.state == "cannot-embed"), shown)
+    really = f"{shown.really}; {tally}" if shown.state == "cannot-embed" else shown.really
+    return index.finding(
+        shown.state,
+        says="enabled",
+        really=really,
+        also=[each.state for each in found],
+        facts=facts
+        | {"without_vector": index.without_vector}
+        | (course.facts if index.gap else {}),
+        fixes=dict.fromkeys(fix for each in found for fix in each.fixes),
+        quote=advice.quote,
+        measures=measures if known else None,
+        evidence=Evidence(
+            says_from=index.says_from,
+            really_from=index.really_from,
+            blocks=_blocks(index, trial),
+            remedy=advice.remedy,
+            snippet=advice.snippet,
+            command=index.command,
+        ),
+    )
+
+
+def _troubles(index: NotesIndex, tally: str, course: Course, moment: Moment) -> Iterator[Trouble]:
+    reindex = index.reindex_command
+    if not index.created:
+        really = f"no index was found for its {count(index.stored, 'note')}"
+        remedy = f"It would be in {index.really_from}. A reindex builds it."
+        yield Trouble("unknown", really, remedy, reindex, fixes=_REINDEX)
+    elif index.hollow:
+        really = f"{tally}, without one chunk" if index.indexed else tally
+        yield Trouble("empty", really, _WHY, reindex, fixes=_REINDEX)
+    elif index.gap:
+        yield _gap(index, tally, course, moment)
+    if index.unreadable:
+        really = f"{count(len(index.unreadable), 'note')} could not be read: {index.unreadable[0]}"
+        yield Trouble("unknown", really, "Make it readable, or move it out of the workspace.")
+    if index.mismatched:
+        built = index.built_with.model if index.built_with else "an unrecorded model"
+        really = f"built with {built}; the config asks for {index.configured}"
+        remedy = "Search by meaning is paused until the index is rebuilt with the present model."
+        yield Trouble("mismatched", really, remedy, f"{reindex} --force", fixes=_REINDEX)
+    if index.without_vector and index.configured.provider != "none":
+        really = f"{index.without_vector:,} of {count(index.chunks, 'chunk')} have no vector"
+        remedy = f'{_PROVIDER} If keywords are enough, say so with provider: "none".'
+        yield Trouble("keyword-only", really, remedy, _provider_lines(index), fixes=_REINDEX)
+    if index.outside:
+        really = f"{count(len(index.outside), 'note')} outside the index; {tally}"
+        remedy = (
+            f"Search cannot find these. Add them to {index.settings_key} and reindex. Only "
+            "files that end in .md are indexed, and no symbolic link is followed."
+        )
+        yield Trouble("outside", really, remedy, _extra_paths(index.outside))
+
+
+def _gap(index: NotesIndex, tally: str, course: Course, moment: Moment) -> Trouble:
+    kinds = {"missing": index.missing, "stale": index.stale, "deleted": index.deleted}
+    parts = ", ".join(f"{len(paths):,} {name}" for name, paths in kinds.items() if paths)
+    if course.per_minute and index.writer_alive is not False:
+        return Trouble("draining", f"{tally}; {index.gap:,} to go{course.pace}", fixes=_REINDEX)
+    state, really = "gap", f"{parts}; {tally}"
+    if course.still_for >= moment.config.index.frozen_after:
+        state, really = "frozen", f"{parts}, frozen for {span(course.still_for)}; {tally}"
+    return Trouble(state, really, _WHY, index.reindex_command, fixes=_REINDEX)
+
+
+def _remarks(index: NotesIndex) -> str:
+    flying = f"; {len(index.in_flight):,} in flight" if index.in_flight else ""
+    return flying + ("; keywords only, by choice" if index.configured.provider == "none" else "")
+
+
+def _provider_lines(index: NotesIndex) -> str:
+    return (
+        f"// in {index.settings_key}\n"
+        'provider: "openai-compatible", model: "MODEL", remote: {baseUrl: "http://HOST:PORT/v1"}'
+    )
+
+
+def _extra_paths(outside: list[str]) -> str:
+    tops = {path.partition("/")[0] for path in outside if path.endswith(".md")} - {"memory"}
+    return f"extraPaths: {json.dumps(sorted(tops), ensure_ascii=False)}" if tops else ""
+
+
+def _blocks(index: NotesIndex, trial: EmbeddingTrial | None) -> list[Block]:
+    rows = [
+        ("configured", str(index.configured)),
+        ("built with", str(index.built_with or "no record")),
+        ("chunks", f"{index.chunks:,}"),
+    ]
+    blocks: list[Block] = [Pairs("Index", rows), *([trial_block(trial)] if trial else [])]
+    for name, title in _LISTS.items():
+        if paths := getattr(index, name):
+            more = [f"and {len(paths) - _MOST_LINES:,} more"] if len(paths) > _MOST_LINES else []
+            blocks.append(Lines(title, paths[:_MOST_LINES] + more))
+    return blocks

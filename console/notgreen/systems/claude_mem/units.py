@@ -1,0 +1,68 @@
+"""claude-mem's worker, asked directly."""
+
+import time
+from typing import Any
+
+from notgreen.model.calls import call
+from notgreen.model.probes import Outcome, Probe
+from notgreen.model.scope import Scope
+from notgreen.readings.units import Daemon
+from notgreen.systems.claude_mem.fixes import Restart
+from notgreen.systems.claude_mem.install import SYSTEM, Install
+from notgreen.systems.claude_mem.log import recent_lines
+from notgreen.systems.claude_mem.worker import SCRIPT, Worker, find_worker
+
+_STARTING_SECONDS = 30
+_EVERY = 30
+_DEADLINE = 5
+
+
+def probes(scope: Scope, install: Install) -> list[Probe]:
+    probe = Probe(
+        name="worker",
+        panes=("units",),
+        read=call(read_worker, install),
+        path=install.data_dir,
+        every=_EVERY,
+        deadline=_DEADLINE,
+    )
+    return [probe] if scope.live else []
+
+
+def read_worker(scope: Scope, install: Install) -> Outcome:
+    worker = find_worker(scope, install)
+    health_url = f"{worker.url}/api/health"
+    daemon = Daemon(
+        system=SYSTEM,
+        owner="",
+        subject="claude-mem worker",
+        key="worker",
+        answer="silent",
+        seen=f"no worker answers on port {worker.port}",
+        says="running" if worker.record else "stopped",
+        crashed=worker.record is not None,
+        on_demand=True,
+        unit=worker.unit,
+        program=SCRIPT,
+        says_from=str(install.data_dir / "worker.pid"),
+        really_from=health_url,
+        start_command="npx claude-mem start",
+        command=f"curl -s {health_url}",
+        offers={"restart": call(Restart, install)},
+        logs=call(recent_lines, install),
+    )
+    if not worker.in_sight:
+        daemon.answer, daemon.seen = "out-of-sight", "no worker here provably serves this folder"
+    elif health := worker.health():
+        daemon.answer, daemon.seen = "answers", _answer(worker, health)
+        daemon.says = "running"
+        daemon.pid = worker.process.pid if worker.process else None
+    elif worker.process and worker.alive:
+        daemon.pid = worker.process.pid
+        daemon.starting = time.time() - worker.process.create_time() < _STARTING_SECONDS
+    return Outcome(readings=[daemon], examined=1)
+
+
+def _answer(worker: Worker, health: dict[str, Any]) -> str:
+    ready = "; not yet initialised" if health.get("initialized") is False else ""
+    return f"answers on port {worker.port}{ready}"
