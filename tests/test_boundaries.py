@@ -17,7 +17,9 @@ FORBIDDEN = {
     "access": "systems rules engine ui cli",
     "systems": "rules engine ui cli",
     "engine": "systems ui cli",
-    "ui": "access systems rules engine cli",
+    "fleet": "systems rules ui cli watch",
+    "watch": "systems rules ui cli fleet",
+    "ui": "access systems rules engine fleet watch cli",
 }
 
 

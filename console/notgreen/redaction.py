@@ -16,7 +16,8 @@ _STAND_INS = frozenset(
     | {"not-needed", "openai", "local", "secret", "password", "unused", "postgres", "custom"}
 )
 _SECRET_NAME = re.compile(
-    r"(?i)(api_?key|[_.-]key|token|secret|password|passwd|credentials?|authorization)$"
+    r"(?i)(api_?key|[_.-]key|token|secret|password|passwd|credentials?|authorization"
+    r"|webhook|webhook_url|apprise|heartbeat_url)$"
 )
 _SHAPES = re.compile(
     r"""(?x)
@@ -58,7 +59,7 @@ def secrets_in(value: object, name: str = "") -> set[str]:
             for key, item in value.items()
             for secret in secrets_in(item, "token" if inherited and _is_auth(key) else str(key))
         }
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return {secret for item in value for secret in secrets_in(item, name)}
     if isinstance(value, str) and _SECRET_NAME.search(name):
         return {value, value.removeprefix("Bearer ")}

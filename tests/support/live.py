@@ -1,7 +1,7 @@
 """A box that is left running inside a test."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 from notgreen.cli.parser import build_parser
 from notgreen.cli.planning import make_plan
@@ -30,8 +30,13 @@ def row(box, **fields):
 
 
 @asynccontextmanager
-async def running(plan):
+async def running(plan, start=True):
+    """Without `start`, it is for a screen to set reading."""
     box = LocalBox(plan)
+    if not start:
+        with closing(box):
+            yield box
+        return
     reading = asyncio.create_task(box.run(lambda report: None))
     try:
         await until(lambda: reading.done() or not box.report.reading)

@@ -9,6 +9,7 @@ from notgreen.cli.parser import UNUSABLE, UsageError, build_parser
 from notgreen.config.loading import ConfigError
 
 _INTERRUPTED = 130
+_FOR_THIS_BOX_ONLY = ("watch", "init", "serve", "demo")
 
 
 def main() -> NoReturn:
@@ -17,6 +18,8 @@ def main() -> NoReturn:
             reconfigure(errors="replace")
     try:
         arguments = build_parser().parse_args()
+        if arguments.host and arguments.command in _FOR_THIS_BOX_ONLY:
+            raise UsageError(f"{arguments.command} does not go with --host: run it on that box")
         module = importlib.import_module(f"{__name__}.{arguments.command or 'console'}")
         status = module.run(arguments)
         sys.stdout.flush()

@@ -2,24 +2,27 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from notgreen.cli.parser import UsageError
-from notgreen.config.hosts import Host
+from notgreen.config.hosts import THIS_BOX, Host
 from notgreen.engine.plan import Plan
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.model.box import Box
+from notgreen.model.panes import PANES
 
 
 def hosts_of(arguments: argparse.Namespace, plan: Plan) -> tuple[Host, ...]:
-    """Those named with --host; else the config's, unless saved files are asked for."""
-    configured = plan.scope.config.host
+    """Those named with --host. Else, on a screen, this box and the config's. Else none."""
+    known = {host.name: host for host in plan.scope.config.host}
     saved = arguments.home is not None or arguments.now is not None
     if not arguments.host:
-        return () if saved else configured
+        on_screen = arguments.command in (None, "kiosk")
+        if saved or not (known and on_screen):
+            return ()
+        return tuple(({THIS_BOX: Host(name=THIS_BOX)} | known).values())
     if saved:
         raise UsageError("--home and --now read files on this box, and do not go with --host")
-    known = {host.name: host for host in configured}
     try:
         return tuple(known.get(name) or Host(name=name) for name in dict.fromkeys(arguments.host))
     except ValueError as error:
@@ -28,13 +31,24 @@ def hosts_of(arguments: argparse.Namespace, plan: Plan) -> tuple[Host, ...]:
 
 @contextmanager
 def open_box(plan: Plan, hosts: tuple[Host, ...] = ()) -> Iterator[Box]:
-    if hosts:
+    with ExitStack() as stack:
+        if not hosts or any(host.name == THIS_BOX for host in hosts):
+            server = ForkServer()  # first, so that its forks carry nothing of ours
+            from notgreen.engine.local_box import LocalBox
+
+            local = stack.enter_context(closing(LocalBox(plan, server)))
+        if not hosts:
+            yield local
+            return
         from notgreen.fleet.fleet import Fleet
+        from notgreen.fleet.remote_box import RemoteBox
 
-        yield Fleet(hosts, plan)
-        return
-    server = ForkServer()  # first, so that its forks carry nothing of ours
-    from notgreen.engine.local_box import LocalBox
-
-    with closing(LocalBox(plan, server)) as box:
-        yield box
+        flags = ["--deep"] * plan.scope.deep
+        flags += ["--only", ",".join(plan.panes)] * (plan.panes != PANES)
+        read_only = plan.scope.read_only
+        yield Fleet(
+            {
+                host.name: local if host.name == THIS_BOX else RemoteBox(host, read_only, flags)
+                for host in hosts
+            }
+        )

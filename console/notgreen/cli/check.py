@@ -5,6 +5,7 @@ import sys
 
 import msgspec
 
+from notgreen.cli.boxes import hosts_of, open_box
 from notgreen.cli.planning import make_plan
 from notgreen.engine.plan import Plan
 from notgreen.engine.workers.fork_server import ForkServer
@@ -12,9 +13,17 @@ from notgreen.model.findings import EXIT_CODES, Report
 
 
 def run(arguments: argparse.Namespace) -> int:
-    report = read_once(make_plan(arguments))
+    plan = make_plan(arguments)
+    report = _read_hosts(arguments, plan) if arguments.host else read_once(plan)
     if arguments.format == "json":
         print_json(report)
+    elif arguments.format == "prometheus":
+        from prometheus_client import generate_latest
+
+        from notgreen.watch.metrics import registry
+
+        metrics = registry(lambda: report, plan.scope.config.watch.most_series)
+        sys.stdout.buffer.write(generate_latest(metrics))
     else:
         from notgreen.cli.report_text import print_report
 
@@ -33,6 +42,15 @@ def read_once(plan: Plan) -> Report:
         return asyncio.run(monitor.read_once())
     finally:
         monitor.close()
+
+
+def _read_hosts(arguments: argparse.Namespace, plan: Plan) -> Report:
+    with open_box(plan, hosts_of(arguments, plan)) as box:
+        import asyncio
+
+        from notgreen.fleet import once
+
+        return asyncio.run(once.read_once(box))
 
 
 def print_json(value: object) -> None:

@@ -3,16 +3,24 @@
 import argparse
 import asyncio
 import difflib
+import re
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from notgreen.cli.boxes import hosts_of, open_box
 from notgreen.cli.check import print_json
 from notgreen.cli.fix_text import StepPrinter, print_preview, print_result
 from notgreen.cli.parser import UsageError
 from notgreen.cli.planning import make_plan
+from notgreen.engine.fixing.audit import refused
 from notgreen.engine.local_box import LocalBox
+from notgreen.engine.plan import Plan
+from notgreen.fleet.once import settled
+from notgreen.model.box import Box
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import EXIT_CODES, Attempt, Options, Preview, Refused
 from notgreen.model.panes import PANES
@@ -29,17 +37,30 @@ def run(arguments: argparse.Namespace) -> int:
         undo=arguments.undo,
     )
     plan = make_plan(arguments)
-    panes = tuple(pane for pane in PANES if arguments.id.startswith(f"{pane}/"))
-    box = LocalBox(replace(plan, panes=panes or PANES))
-    try:
-        return asyncio.run(_fix(box, arguments, options, plan.scope.config.confirm))
-    finally:
-        box.close()
+    hosts = hosts_of(arguments, plan)
+    if len(hosts) == 1 and not arguments.id.startswith(f"{hosts[0].name}:"):
+        arguments.id = f"{hosts[0].name}:{arguments.id}"
+    panes = tuple(pane for pane in PANES if re.match(rf"([^/]*:)?{pane}/", arguments.id))
+    with open_box(replace(plan, panes=panes or PANES), hosts) as box:
+        return asyncio.run(_fix(box, arguments, options, plan))
 
 
-async def _fix(box: LocalBox, arguments: argparse.Namespace, options: Options, ask: bool) -> int:
-    try:
-        finding = _named(await box.monitor.read_once(), arguments.id)
+@asynccontextmanager
+async def _read(box: Box) -> AsyncIterator[Report]:
+    if isinstance(box, LocalBox):
+        try:
+            yield await box.monitor.read_once()
+        finally:
+            await box.monitor.history.close(box.monitor.now())
+    else:
+        async with settled(box) as report:
+            yield report
+
+
+async def _fix(box: Box, arguments: argparse.Namespace, options: Options, plan: Plan) -> int:
+    ask = plan.scope.config.confirm
+    async with _read(box) as report:
+        finding = _named(report, arguments.id)
         try:
             preview = await box.preview(finding, arguments.fix, options)
             if not arguments.json:
@@ -53,13 +74,12 @@ async def _fix(box: LocalBox, arguments: argparse.Namespace, options: Options, a
             if not arguments.yes and (ask or preview.could_lose or preview.type_to_confirm):
                 _confirm(preview)
         except Refused as error:
-            attempt = await box.gate.refuse(
-                finding.id, arguments.fix, error, log=not arguments.dry_run
-            )
+            store = None
+            if isinstance(box, LocalBox) and not arguments.dry_run:
+                store = box.monitor.history.store
+            attempt = await refused(store, plan.scope.user, finding.id, arguments.fix, error)
         else:
             attempt = await _follow(box, finding, arguments, options, preview)
-    finally:
-        await box.monitor.history.close(box.monitor.now())
     assert attempt.result
     if arguments.json:
         print_json(attempt)
@@ -69,7 +89,7 @@ async def _fix(box: LocalBox, arguments: argparse.Namespace, options: Options, a
 
 
 async def _follow(
-    box: LocalBox,
+    box: Box,
     finding: Finding,
     arguments: argparse.Namespace,
     options: Options,

@@ -52,7 +52,9 @@ def build_parser() -> argparse.ArgumentParser:
     command("demo", "the console on a throwaway home full of planted faults")
     _add_watch_flags(command("watch", "headless: history, alerts and metrics"))
     command("init", "write a commented config from what is found; never overwrites")
-    command("serve", "stream reports to a console on another box; run for you over SSH")
+    serve = command("serve", "stream reports to a console on another box; run for you over SSH")
+    serve.add_argument("--pulse", type=float, default=5, metavar="SECONDS", help="signs of life")
+    _add_reading_flags(serve)
     completion = command("completion", "print a shell completion script")
     completion.add_argument("shell", choices=("bash", "zsh", "tcsh", "fish"))
     return parser
@@ -73,9 +75,14 @@ def _add_check_flags(check: argparse.ArgumentParser) -> None:
     check.add_argument(
         "--json", dest="format", action="store_const", const="json", help="as --format json"
     )
-    check.add_argument("--only", type=_panes, metavar="PANE,...", help=", ".join(PANES))
-    check.add_argument("--deep", action="store_true", help="add probes that cost or wake something")
+    _add_reading_flags(check)
     check.add_argument("--all", action="store_true", help="list healthy rows and sources too")
+
+
+def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--only", type=_panes, metavar="PANE,...", help=", ".join(PANES))
+    add("--deep", action="store_true", help="add probes that cost or wake something")
 
 
 def _add_fix_flags(fix: argparse.ArgumentParser) -> None:

@@ -18,6 +18,10 @@ def config_path(arguments: argparse.Namespace) -> Path:
     return _absolute(arguments.config or usual)
 
 
+def user_units_dir(user: Account) -> Path:
+    return _xdg("XDG_CONFIG_HOME", ".config", user) / "systemd/user"
+
+
 def make_plan(arguments: argparse.Namespace, config: Config | None = None) -> Plan:
     user = calling_user()
     path = config_path(arguments)

@@ -17,6 +17,8 @@ from notgreen.config.units import Unit, Units
 from notgreen.config.upkeep import Upkeep
 from notgreen.config.watch import Alert, Watch
 
+_LEAST_STALE_SECONDS = 30.0
+
 
 class Config(Section, kw_only=True, frozen=True):
     read_only: bool = False
@@ -57,6 +59,10 @@ class Config(Section, kw_only=True, frozen=True):
     trace: tuple[Trace, ...] = ()
     qdrant: tuple[Qdrant, ...] = ()
 
+    @property
+    def stale_after(self) -> float:
+        return self.console.stale_after or max(2 * self.refresh.poll, _LEAST_STALE_SECONDS)
+
     def __post_init__(self) -> None:
         if self.keys:
             keymap(self.keys)
@@ -65,10 +71,12 @@ class Config(Section, kw_only=True, frozen=True):
             raise ValueError(f"home.name: two homes are called {twice!r}; give each its own name")
         for key, names in {
             "journal.path": [journal.path for journal in self.journal],
+            "host.name": [host.name for host in self.host],
+            "alert.name": [alert.label for alert in self.alert],
             "recall.name": [canary.name for canary in self.recall],
             "compare.name": [compare.name for compare in self.compare],
             "trace.name": [trace.name for trace in self.trace],
             "qdrant.name": [qdrant.label for qdrant in self.qdrant],
         }.items():
             if twice := next((name for name in names if names.count(name) > 1), None):
-                raise ValueError(f"{key}: {twice!r} is used twice; each check needs its own")
+                raise ValueError(f"{key}: {twice!r} is used twice; each needs its own")

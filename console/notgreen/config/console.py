@@ -7,9 +7,9 @@ from notgreen.config.base import Seconds, Section
 
 class Console(Section, kw_only=True, frozen=True):
     theme: Literal["auto", "dark", "light", "ansi"] = "auto"
-    """ "auto" is dark, or the terminal's own 16 colours where it has no more."""
+    """The default is dark, or the terminal's own 16 colours where it has no more."""
     glyphs: Literal["auto", "unicode", "basic", "ascii"] = "auto"
-    """ "auto" is ASCII in a locale that is not UTF-8, and basic on the Linux console."""
+    """The default is ASCII in a locale that is not UTF-8, and basic on the Linux console."""
     mouse: bool = True
     """Turn it off to select text with the terminal's own selection."""
     stale_after: Seconds | None = None

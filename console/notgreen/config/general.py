@@ -17,10 +17,14 @@ class Refresh(Section, kw_only=True, frozen=True):
 
 
 class Ignore(Section, kw_only=True, frozen=True):
+    """Silences what is deliberate. The row stays visible and counted."""
+
     id: Name
     """A finding's id, or a glob."""
     state: Name = "*"
+    """Only while it is in this state; a glob."""
     reason: Name
+    """Shown with the row."""
 
 
 class Home(Section, kw_only=True, frozen=True):

@@ -19,6 +19,7 @@ from notgreen.engine.reporting import (
     with_ignores,
 )
 from notgreen.engine.source_tree import SourceTree
+from notgreen.engine.watch_status import watch_findings
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.pool import Workers
 from notgreen.model.findings import Finding, Report
@@ -130,6 +131,8 @@ class Monitor:
         findings = with_failed_sources(findings, sources, self.plan, self.redactor)
         if findings and self.history.problem and "upkeep" in self.plan.panes:
             findings.append(self.redactor.clean(history_trouble(self.history.problem)))
+        if scope.live and self.history.notes and "upkeep" in self.plan.panes:
+            findings += self.redactor.clean(list(watch_findings(self.history.notes, now)))
         if scope.config.ignore:
             findings = with_ignores(findings, scope.config.ignore)
         findings = timeline.observe(findings, now)

@@ -61,18 +61,44 @@ class Plan(Struct, kw_only=True):
                 if name not in left_out
                 for scope in self.scopes
             ),
+            *(
+                Probe(
+                    name="home" + (f"@{scope.place}" if scope.place else ""),
+                    panes=self.panes[-1:],
+                    read=Call("notgreen.engine.homes", "require_home"),
+                    scope=scope,
+                    path=scope.home,
+                )
+                for scope in self.scopes
+                if scope.foreign
+            ),
             *self.scripted,
         ]
 
 
 def systems() -> dict[str, tuple[Pane, ...]]:
     """Each folder under `systems`, with the panes that its modules are named after."""
+    return {
+        name: tuple(pane for pane in PANES if pane in modules)
+        for name, modules in _modules().items()
+    }
+
+
+def systems_with(module: str) -> dict[str, str]:
+    """The systems that have such a module, each with its import path."""
+    return {
+        name.replace("_", "-"): f"{_SYSTEMS}.{name}.{module}"
+        for name, modules in _modules().items()
+        if module in modules
+    }
+
+
+def _modules() -> dict[str, set[str]]:
     spec = importlib.util.find_spec(_SYSTEMS)
     assert spec and spec.origin
     folder = Path(spec.origin).parent
-    found = {}
-    for system in pkgutil.iter_modules([str(folder)]):
-        if system.ispkg:
-            modules = {path.stem for path in (folder / system.name).iterdir()}
-            found[system.name] = tuple(pane for pane in PANES if pane in modules)
-    return found
+    return {
+        system.name: {path.stem for path in (folder / system.name).iterdir()}
+        for system in pkgutil.iter_modules([str(folder)])
+        if system.ispkg
+    }

@@ -10,8 +10,16 @@ from notgreen.config.general import Ignore
 from notgreen.engine.plan import Plan
 from notgreen.engine.source import LiveSource
 from notgreen.model.evidence import Evidence
-from notgreen.model.findings import Finding, Report, Source, instant, overall, urgency
-from notgreen.model.panes import ALARMS, Pane
+from notgreen.model.findings import (
+    Finding,
+    Report,
+    Source,
+    instant,
+    nothing_to_watch,
+    overall,
+    urgency,
+)
+from notgreen.model.panes import ALARMS, PANES, Pane
 from notgreen.readings.base import Reading
 from notgreen.redaction import Redactor
 from notgreen.wording import span
@@ -37,7 +45,7 @@ def with_failed_sources(
             failures += [first, *(replace(other, cause=first.id) for other in others)]
             old[first.source] = first.id, source.read_at or 0.0
     return [
-        _aged(row, *old[row.source]) if row.source in old else row for row in findings
+        aged(row, *old[row.source]) if row.source in old else row for row in findings
     ] + failures
 
 
@@ -77,7 +85,8 @@ def _mount_under(source: LiveSource, mounts: list[Finding]) -> str | None:
     return next((mount.id for mount in mounts if path and path.is_relative_to(mount.subject)), None)
 
 
-def _aged(finding: Finding, cause: str, read_at: float) -> Finding:
+def aged(finding: Finding, cause: str, read_at: float) -> Finding:
+    """Old data is never green."""
     finding = replace(finding, as_of=instant(read_at))
     if finding.verdict in ALARMS:
         return finding
@@ -120,6 +129,8 @@ def make_report(
         findings = [replace(row, fixes=[]) if row.fixes else row for row in findings]
     awaited = {pane for source in sources if not source.state for pane in source.probe.panes}
     verdict = overall(findings)
+    if plan.scope.foreign and plan.panes == PANES and nothing_to_watch(findings):
+        verdict = "unknown"
     return Report(
         host=socket.gethostname(),
         at=instant(now),

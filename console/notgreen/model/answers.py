@@ -31,6 +31,8 @@ class Answer(Struct, kw_only=True):
     """False for a near match."""
     seen_by: list[str] = []
     """The kinds of session that can see it."""
+    complete: bool = True
+    """False if something could not be searched, which the advice then names."""
 
 
 class Inquiry(Struct, kw_only=True):

@@ -108,6 +108,11 @@ def overall(findings: list[Finding]) -> Verdict:
     return next((verdict for verdict in ALARMS if verdict in alarms), "ok")
 
 
+def nothing_to_watch(findings: list[Finding]) -> bool:
+    """Every box has a disk, so healthy mounts alone are no sign that it is the right box."""
+    return all(row.pane == "mounts" and row.verdict in ("ok", "idle") for row in findings)
+
+
 def tally(findings: Iterable[Finding]) -> Counter[str]:
     """Rows by verdict, with silenced ones counted as "ignored" or "acknowledged"."""
     return Counter(

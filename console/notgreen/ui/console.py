@@ -10,7 +10,7 @@ from textual.screen import Screen
 
 from notgreen.config import Config
 from notgreen.config.keys import ACTIONS, keymap
-from notgreen.model.findings import Finding
+from notgreen.model.findings import Finding, nothing_to_watch
 from notgreen.model.fixes import Refused
 from notgreen.model.panes import PANES
 from notgreen.ui.base_app import BaseApp, Mode
@@ -62,7 +62,7 @@ class ConsoleApp(BaseApp):
     def has(self, action: str) -> bool:
         if action == "demo":
             report = self.box.report
-            return not (self.box.read_only or report.findings or report.reading)
+            return not (self.box.read_only or report.reading) and nothing_to_watch(report.findings)
         if action == "theme":
             return self.theme != "ansi"
         return action not in CHANGING or not self.box.read_only

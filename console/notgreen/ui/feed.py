@@ -9,16 +9,13 @@ from notgreen.model.box import Box
 from notgreen.model.findings import Report
 
 _RETRY_SECONDS = 2.0
-_LEAST_STALE_SECONDS = 30.0
 
 
 class Feed:
     def __init__(self, box: Box, config: Config) -> None:
         self.box = box
         self.on_change: Callable[[], None] = lambda: None
-        self.stale_after = config.console.stale_after or max(
-            2 * config.refresh.poll, _LEAST_STALE_SECONDS
-        )
+        self.stale_after = config.stale_after
         self._started = time.time()
         self._broken = False
         self._task = asyncio.create_task(self._keep_reading())

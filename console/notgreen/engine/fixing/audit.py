@@ -31,6 +31,15 @@ def refusal(error: Refused) -> Result:
     return Result(effect="refused", summary=error.reason, command=error.command)
 
 
+async def refused(
+    store: Store | None, user: Account, finding_id: str, fix: str, error: Refused
+) -> Attempt:
+    """Records an attempt that never started."""
+    return await record(
+        store, replace(new_attempt(user, finding_id, fix), result=refusal(error)), []
+    )
+
+
 async def record(store: Store | None, attempt: Attempt, backups: list[Backup]) -> Attempt:
     """A fix is not held up for its log, least of all on a full disk; its result says so."""
     try:

@@ -53,7 +53,8 @@ class Gate:
             current, offer, scope = self._admit(finding, fix, options)
             options = self._uncovered(options)
         except Refused as error:
-            yield await self.refuse(finding.id, fix, error)
+            store, user = monitor.history.store, monitor.plan.scope.user
+            yield await audit.refused(store, user, finding.id, fix, error)
             return
         attempt = audit.new_attempt(scope.user, finding.id, fix)
         attempt.target = previewed.target
@@ -72,12 +73,6 @@ class Gate:
             if attempt.result:
                 monitor.tree.refresh(deep=False, pane=finding.pane)
             yield attempt
-
-    async def refuse(self, finding_id: str, fix: str, error: Refused, log: bool = True) -> Attempt:
-        """An attempt that never started."""
-        attempt = audit.new_attempt(self._monitor.plan.scope.user, finding_id, fix)
-        attempt.result = audit.refusal(error)
-        return await audit.record(self._monitor.history.store if log else None, attempt, [])
 
     def _admit(self, finding: Finding, fix: str, options: Options) -> tuple[Finding, Call, Scope]:
         plan = self._monitor.plan

@@ -9,6 +9,7 @@ from notgreen.model.panes import PANES, STATES
 from notgreen.ui.bindings import CHANGING, key_label
 from notgreen.ui.drawing.blocks import indented, pairs, table
 from notgreen.ui.drawing.ink import Line, flow, paragraph, section
+from notgreen.wording import count
 
 _MOVING = ("down", "up", "page-down", "page-up", "top", "bottom", "next-pane", "previous-pane")
 _VERDICTS = [
@@ -35,14 +36,10 @@ def draw_help(keymap: Mapping[str, list[str]], absent: Collection[str], width: i
         return indented(pairs(rows, width - 2, "code"))
 
     going = ("overview", *PANES, *_MOVING)
-    states = [
-        line
-        for pane in PANES
-        for line in flow(
-            [[(f"{pane:9}", "muted")], *([(f"{s} ", v)] for s, v in STATES[pane].items())],
-            width - 2,
-        )
-    ]
+    states: list[Line] = []
+    for pane in PANES:
+        names = flow(([(f"{state} ", ink)] for state, ink in STATES[pane].items()), width - 11)
+        states += [[(f"{'' if at else pane:9}", "muted"), *line] for at, line in enumerate(names)]
     return [
         *section("Look", keys([name for name in ACTIONS if name not in (*going, *CHANGING)])),
         *section("Act", keys([name for name in ACTIONS if name in CHANGING])),
@@ -66,10 +63,14 @@ def draw_sources(report: Report, width: int) -> list[Line]:
 
 
 def draw_nothing(report: Report, offer: Line, width: int) -> list[Line]:
-    looked = [(source.name, source.detail or source.state) for source in report.sources]
+    looked = [
+        (source.name, source.detail or count(source.examined, "record"))
+        for source in report.sources
+        if "/" not in source.name
+    ]
     return [
         [],
-        [("There is nothing to watch here.", "strong")],
+        [("No agent, service or job was found to watch here.", "strong")],
         offer,
         *section("Where notgreen looked", indented(pairs(looked, width - 2))),
     ]

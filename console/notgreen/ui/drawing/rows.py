@@ -39,8 +39,10 @@ def name_of(row: Finding) -> tuple[str, str]:
     subject, owner = row.subject, row.owner if row.owner not in ("default", "system") else ""
     if row.pane == "units":
         subject = subject.removesuffix(".service")
-    if "source_state" in row.facts or row.pane == "sessions":
-        owner = "" if f":{owner}:" in subject or not owner else owner
+    if "source_state" in row.facts:
+        owner = ""
+    elif row.pane == "sessions":
+        subject, owner = subject.removeprefix("agent:"), "" if f":{owner}:" in subject else owner
     elif row.pane == "index" and owner:
         subject, owner = owner, subject
     elif row.pane == "upkeep" or (row.pane == "units" and subject in ("gateway", "worker")):
@@ -130,7 +132,7 @@ class Columns(Struct, frozen=True):
             (" ", ""),
         ]
         says_room = self.width - width_of(head) if self.stacked else self.says
-        head += fit([(clip(row.says, says_room - 1), "muted")], says_room)
+        head += fit([(clip(row.says, says_room - 1, "/" in row.says), "muted")], says_room)
         meter: Line = []
         if row.gauge:
             meter = [*charts.gauge(*row.gauge, self.gauge, ink), (" ", "")]
@@ -170,8 +172,7 @@ def _lines_of(text: str, width: int, most: int) -> list[str]:
 
 def _name(row: Finding, width: int, ink: str) -> Line:
     name, detail = name_of(row)
-    # The ends of paths and of session keys are what tells them apart.
-    keep_end = not row.host and ("/" in name or row.pane == "sessions")
+    keep_end = not row.host and "/" in name  # a path's end is what tells it apart
     room = width - (min(cell_len(detail), width // 4) + 1 if detail else 0)
     return fit(
         [(clip(name, room, keep_end), ink), (f" {detail}" if detail else "", "muted")], width

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import ComposeResult
 
-from notgreen.model.findings import Finding
+from notgreen.model.findings import Finding, nothing_to_watch
 from notgreen.model.panes import PANES, Pane
 from notgreen.ui.bindings import bound
 from notgreen.ui.drawing.bars import draw_status, draw_tabs
@@ -84,7 +84,9 @@ class MainScreen(View):
         report, width = self.console_app.box.report, self.size.width
         rows = [row for row in report.findings if self.pane in (None, row.pane)]
         rows = matching(filter(is_problem, rows) if self.problems_only else rows, self.filter)
-        if not rows:
+        if not rows or (
+            self.pane is None and not self.filter and nothing_to_watch(report.findings)
+        ):
             self.board.show_message(self._draw_emptiness)
             return 0
         peek = 0 if room < _PEEK_FROM or busy else _PEEK
@@ -224,7 +226,7 @@ class MainScreen(View):
         report = app.box.report
         if report.reading and self.pane in (None, *report.reading):
             return [[], [("Reading…", "muted")]]
-        if not report.findings:
+        if self.pane is None and not self.filter and nothing_to_watch(report.findings):
             from notgreen.ui.drawing.pages import draw_nothing
 
             offer = [("To see what it would look like, run ", ""), ("notgreen demo", "code")]

@@ -45,7 +45,8 @@ class WhyScreen(ReadingScreen):
     async def _search(self, text: str) -> None:
         self.inquiry = Inquiry(text=text)
         self.show()
-        async for self.inquiry in self.console_app.box.why(text):
+        async for inquiry in self.console_app.box.why(text):
+            self.inquiry = inquiry
             self.page.draw()
 
     def draw(self, width: int) -> list[Line]:

@@ -1,0 +1,17 @@
+"""`notgreen serve`: this box, for a console at the other end of standard input and output."""
+
+import argparse
+
+from notgreen.cli.boxes import open_box
+from notgreen.cli.planning import make_plan
+
+
+def run(arguments: argparse.Namespace) -> int:
+    plan = make_plan(arguments)
+    with open_box(plan) as box:
+        import asyncio
+
+        from notgreen.fleet.serving import Server
+
+        asyncio.run(Server(box, plan.scope.config.stale_after, max(arguments.pulse, 0.1)).run())
+    return 0

@@ -1,0 +1,157 @@
+"""`notgreen watch`: headless, until it is stopped."""
+
+import argparse
+import asyncio
+import fcntl
+import hashlib
+import os
+import signal
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from notgreen.accounts import open_private
+from notgreen.cli.parser import UsageError
+from notgreen.cli.planning import make_plan, user_units_dir
+from notgreen.config.watch import listen_address
+from notgreen.engine.history.store import StoreError
+from notgreen.engine.monitor import Monitor
+from notgreen.engine.plan import Plan
+from notgreen.engine.watch_status import NOTE
+from notgreen.engine.workers.read_lock import runtime_dir
+from notgreen.model.probes import Unreadable
+from notgreen.watch import unit
+from notgreen.watch.messages import compose
+from notgreen.watch.watcher import Watcher
+
+_NOT_DELIVERED = 2
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.now is not None:
+        raise UsageError("watch follows the clock, so it does not go with --now")
+    plan = make_plan(arguments)
+    if arguments.listen:
+        try:
+            listen_address(arguments.listen)
+        except ValueError as error:
+            raise UsageError(f"--{error}") from None
+    try:
+        if arguments.install:
+            return _install(arguments, plan)
+        with closing(Monitor(plan)) as monitor:
+            if arguments.uninstall:
+                return asyncio.run(_uninstall(monitor))
+            if arguments.test_alert:
+                return asyncio.run(_test(monitor))
+            _be_the_only_one(plan)
+            return asyncio.run(_watch(monitor, _publish_metrics(monitor, arguments)))
+    except Unreadable as error:
+        raise UsageError(str(error)) from None
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):  # a closed log must not end the watch
+        print(text, flush=True)
+
+
+async def _watch(monitor: Monitor, each_tick: Callable[[], None]) -> int:
+    watcher = Watcher(monitor, _say)
+    heard: list[int] = []
+
+    def stop(number: int) -> None:
+        heard.append(number)
+        watcher.stop()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop, number)
+    channels = ", ".join(channel.label for channel in monitor.plan.scope.config.alert)
+    _say(f"Watching. Alerts go to: {channels or 'this log alone, as the config has no [[alert]]'}.")
+    try:
+        await watcher.run(each_tick)
+    finally:
+        await watcher.leave(on_purpose=signal.SIGINT in heard)
+    return 0
+
+
+def _be_the_only_one(plan: Plan) -> None:
+    """Two would send every alert twice."""
+    if folder := runtime_dir(plan.scope.user):
+        name = hashlib.sha256(os.fsencode(str(plan.history))).hexdigest()[:24]
+        descriptor = open_private(folder / f"watch-{name}", os.O_RDWR, plan.scope.user)
+        try:
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            raise UsageError(f"another `notgreen watch` is using {plan.history}") from None
+
+
+def _publish_metrics(monitor: Monitor, arguments: argparse.Namespace) -> Callable[[], None]:
+    """Starts the listener, and returns what keeps the textfile fresh."""
+    scope = monitor.plan.scope
+    settings = scope.config.watch
+    listen = arguments.listen or settings.listen
+    textfile = arguments.textfile or (settings.textfile and scope.configured(settings.textfile))
+    if not (listen or textfile):
+        return lambda: None
+    from prometheus_client import start_http_server, write_to_textfile
+
+    from notgreen.watch.metrics import registry
+
+    metrics = registry(lambda: monitor.report, settings.most_series)
+    try:
+        if listen:
+            host, port = listen_address(listen)
+            start_http_server(port, host, metrics)
+        if textfile:
+            write_to_textfile(str(textfile), metrics)
+    except OSError as error:
+        raise UsageError(f"{textfile if error.filename else listen}: {error.strerror}") from None
+    written = [monitor.report]
+
+    def write() -> None:
+        if textfile and monitor.report is not written[0]:
+            written[0] = monitor.report
+            try:
+                write_to_textfile(str(textfile), metrics)
+            except OSError as error:
+                _say(f"{textfile}: {error.strerror}")
+
+    return write
+
+
+async def _test(monitor: Monitor) -> int:
+    channels = monitor.plan.scope.config.alert
+    if not channels:
+        raise UsageError("the config has no [[alert]] to test")
+    watcher = Watcher(monitor, _say)
+    message = compose("test", [], monitor.report.host, time.time())
+    errors = [await watcher.send(channel, message) for channel in channels]
+    for channel, error in zip(channels, errors, strict=True):
+        print(f"{channel.label}: {f'FAILED: {error}' if error else 'sent'}")
+    return _NOT_DELIVERED if any(errors) else 0
+
+
+def _install(arguments: argparse.Namespace, plan: Plan) -> int:
+    user = plan.scope.user
+    flags = ["--read-only"] * arguments.read_only
+    for name in ("config", "history", "home", "textfile", "listen"):
+        if value := getattr(arguments, name):
+            flags += [f"--{name}", os.path.abspath(value) if isinstance(value, Path) else value]
+    print(f"Installed and started {unit.install(user_units_dir(user), user, flags)}")
+    if not plan.scope.config.alert:
+        print("The config has no [[alert]], so it will keep history and tell nobody.")
+    if not unit.lingers(user):
+        print(f"It stops when you log out, unless you run: loginctl enable-linger {user.name}")
+    return 0
+
+
+async def _uninstall(monitor: Monitor) -> int:
+    user, store = monitor.plan.scope.user, monitor.history.store
+    removed = unit.uninstall(user_units_dir(user), user)
+    if store:
+        with suppress(StoreError):
+            await store.put("notes", NOTE, 0, None)
+        await store.close()
+    print("Stopped and removed the unit." if removed else "There was no unit to remove.")
+    return 0

@@ -1,0 +1,62 @@
+"""`notgreen why TEXT`: why an agent does not know this."""
+
+import argparse
+import sys
+import time
+
+from notgreen.cli.boxes import hosts_of, open_box
+from notgreen.cli.check import print_json
+from notgreen.cli.parser import UNUSABLE, UsageError
+from notgreen.cli.planning import make_plan
+from notgreen.cli.report_text import paint, print_field
+from notgreen.model.answers import Answer, Inquiry
+from notgreen.model.box import Box
+
+_VERDICTS = {"in-prompt": "ok", "searchable": "ok", "unknown": "unknown", "never-written": "note"}
+_CLEAR_LINE = "\r\x1b[K"
+_QUIET_SECONDS = 2.0
+"""Off a terminal, progress is a line at a time, this far apart."""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    text = " ".join(arguments.text).strip()
+    if not text:
+        raise UsageError("why needs a few words to look for")
+    plan = make_plan(arguments)
+    with open_box(plan, hosts_of(arguments, plan)) as box:
+        import asyncio  # after the fork server has started, so that its forks stay small
+
+        inquiry = asyncio.run(_follow(box, text))
+    if arguments.json:
+        print_json({"schema": 1, "text": inquiry.text, "answers": inquiry.answers})
+    elif not inquiry.answers:
+        print(f"No agent was found to ask about in {plan.scope.home}.")
+    else:
+        for position, answer in enumerate(inquiry.answers):
+            print(end="\n" if position else "")
+            _print_answer(answer)
+    answered = inquiry.answers and all(each.diagnosis != "unknown" for each in inquiry.answers)
+    return 0 if answered else UNUSABLE
+
+
+async def _follow(box: Box, text: str) -> Inquiry:
+    on_terminal, shown_at = sys.stderr.isatty(), time.monotonic()
+    inquiry = Inquiry(text=text)
+    async for inquiry in box.why(text):
+        line = "" if inquiry.done else f"Searching... {inquiry.progress}"
+        if on_terminal:
+            print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
+        elif line and time.monotonic() - shown_at > _QUIET_SECONDS:
+            print(line, file=sys.stderr)
+            shown_at = time.monotonic()
+    return inquiry
+
+
+def _print_answer(answer: Answer) -> None:
+    who = " ".join(filter(None, (answer.system, answer.place, answer.owner)))
+    print(f"{paint(answer.diagnosis, _VERDICTS.get(answer.diagnosis, 'warn'))}  {who}")
+    where = f"{answer.path}:{answer.line}" if answer.line else answer.path
+    print_field("where", where or "", wrap=False)
+    print_field("text" if answer.exact else "near", answer.excerpt)
+    print_field("seen by", ", ".join(answer.seen_by))
+    print_field("to do", answer.advice)

@@ -1,0 +1,70 @@
+"""What `notgreen watch` leaves in the history store, and the rows that are made of it."""
+
+from collections.abc import Iterator, Mapping
+
+import msgspec
+from msgspec import Struct
+
+from notgreen.model.evidence import Evidence
+from notgreen.model.findings import Finding
+from notgreen.readings.base import Reading
+from notgreen.wording import count, local_time
+
+NOTE = "watch"
+UNIT = "notgreen-watch.service"
+_MISSED_BEATS = 3
+_SLACK_SECONDS = 10.0
+
+
+class Failure(Struct):
+    error: str
+    waiting: int
+
+
+class WatchStatus(Struct, kw_only=True):
+    pid: int
+    at: float
+    every: float
+    channels: int = 0
+    stopped: bool = False
+    failures: dict[str, Failure] = {}
+    """By channel."""
+
+
+def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]:
+    try:
+        status = msgspec.convert(notes.get(NOTE), WatchStatus)
+    except msgspec.ValidationError:  # it has never run here
+        return
+    watch = _row("watch")
+    logs = f"journalctl --user -u {UNIT} -n 30"
+    if status.stopped or now - status.at > _MISSED_BEATS * status.every + _SLACK_SECONDS:
+        evidence = Evidence(
+            remedy="Start it again. To be rid of it, run `notgreen watch --uninstall`.",
+            snippet="notgreen watch --install",
+            command=logs,
+        )
+        really = f"silent since {local_time(status.at)}: no alert will be sent"
+        says = "stopped" if status.stopped else "running"
+        yield watch.finding("watch-stopped", says=says, really=really, evidence=evidence)
+        return
+    channels = count(status.channels, "alert channel")
+    yield watch.finding("ok", says="running", really=f"it is looking, and has {channels}")
+    for label, failure in status.failures.items():
+        waiting = f"; {count(failure.waiting, 'message')} waiting" if failure.waiting else ""
+        yield _row(f"alert {label}").finding(
+            "undeliverable",
+            says="configured",
+            really=f"delivery fails{waiting}",
+            quote=failure.error,
+            facts={"waiting": failure.waiting},
+            evidence=Evidence(
+                remedy="Mend the channel. Delivery is tried again by itself.",
+                snippet="notgreen watch --test-alert",
+                command=logs,
+            ),
+        )
+
+
+def _row(subject: str) -> Reading:
+    return Reading(pane="upkeep", system="notgreen", owner="", subject=subject)

@@ -1,0 +1,1 @@
+"""Several boxes in one console, over the user's own OpenSSH."""

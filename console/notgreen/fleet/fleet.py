@@ -1,0 +1,132 @@
+"""Many boxes as one."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from notgreen.model.answers import Answer, Inquiry
+from notgreen.model.box import Box
+from notgreen.model.findings import Finding, Report, instant, overall, urgency
+from notgreen.model.fixes import Attempt, Options, Preview, Refused
+from notgreen.model.panes import PANES
+
+
+class Fleet:
+    """Implements `Box`. Each row's id is its host's name, a colon, and its id on that host."""
+
+    def __init__(self, boxes: Mapping[str, Box]) -> None:
+        self._boxes = boxes
+        self._merged: tuple[list[Report], Report] | None = None
+
+    @property
+    def report(self) -> Report:
+        reports = [box.report for box in self._boxes.values()]
+        if not self._merged or any(
+            a is not b for a, b in zip(reports, self._merged[0], strict=True)
+        ):
+            self._merged = reports, _merge(dict(zip(self._boxes, reports, strict=True)))
+        merged = self._merged[1]
+        merged.at = instant(time.time())
+        return merged
+
+    @property
+    def read_only(self) -> bool:
+        return all(box.read_only for box in self._boxes.values())
+
+    @property
+    def alive_at(self) -> float:
+        return max(box.alive_at for box in self._boxes.values())
+
+    async def run(self, on_report: Callable[[Report], None]) -> None:
+        async with asyncio.TaskGroup() as group:
+            for box in self._boxes.values():
+                group.create_task(box.run(lambda _: on_report(self.report)))
+
+    def refresh(self, deep: bool = False) -> None:
+        if deep and self.read_only:
+            raise Refused("read-only: deep probes are off")
+        for box in self._boxes.values():
+            with suppress(Refused):
+                box.refresh(deep)
+
+    async def logs(self, finding: Finding) -> list[str]:
+        return await self._boxes[finding.host].logs(_at_home(finding))
+
+    async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
+        preview = await self._boxes[finding.host].preview(_at_home(finding), fix, options)
+        return replace(preview, target=f"{finding.host}: {preview.target}")
+
+    async def fix(
+        self, finding: Finding, fix: str, options: Options, previewed: Preview
+    ) -> AsyncIterator[Attempt]:
+        host = finding.host
+        previewed = replace(previewed, target=previewed.target.removeprefix(f"{host}: "))
+        async for attempt in self._boxes[host].fix(_at_home(finding), fix, options, previewed):
+            yield _attempt_on(host, attempt)
+
+    async def audit(self) -> list[Attempt]:
+        logs = await asyncio.gather(*(box.audit() for box in self._boxes.values()))
+        attempts = [
+            _attempt_on(host, attempt)
+            for host, log in zip(self._boxes, logs, strict=True)
+            for attempt in log
+        ]
+        return sorted(attempts, key=lambda attempt: attempt.at, reverse=True)
+
+    async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
+        await self._boxes[finding.host].acknowledge(_at_home(finding), reason, seconds)
+
+    async def why(self, text: str) -> AsyncIterator[Inquiry]:
+        answers: list[Answer] = []
+        for host, box in self._boxes.items():
+            found: list[Answer] = []
+            async for inquiry in box.why(text):
+                found = [
+                    replace(one, place=f"{host} {one.place}".strip()) for one in inquiry.answers
+                ]
+                progress = f"{host}: {inquiry.progress}"
+                yield Inquiry(text=text, answers=answers + found, progress=progress)
+            answers += found
+        yield Inquiry(text=text, answers=answers, done=True)
+
+
+def _merge(reports: Mapping[str, Report]) -> Report:
+    each = reports.items()
+    findings = [
+        replace(row, host=host, id=f"{host}:{row.id}", cause=row.cause and f"{host}:{row.cause}")
+        for host, report in each
+        for row in report.findings
+    ]
+    reading = [pane for pane in PANES if any(pane in report.reading for _, report in each)]
+    verdict = overall(findings)
+    return Report(
+        host=", ".join(reports),
+        at=instant(0),
+        verdict="unknown" if reading and verdict == "ok" else verdict,
+        user=", ".join(dict.fromkeys(report.user for _, report in each if report.user)),
+        homes=[f"{host}:{home}" for host, report in each for home in report.homes],
+        not_watched=[f"{host}: {gap}" for host, report in each for gap in report.not_watched],
+        reading=reading,
+        sources=[
+            replace(source, name=f"{host}:{source.name}")
+            for host, report in each
+            for source in report.sources
+        ],
+        findings=sorted(findings, key=urgency),
+    )
+
+
+def _at_home(finding: Finding) -> Finding:
+    return replace(finding, host="", id=finding.id.removeprefix(f"{finding.host}:"))
+
+
+def _attempt_on(host: str, attempt: Attempt) -> Attempt:
+    return replace(
+        attempt,
+        id=f"{host}:{attempt.id}",
+        finding=f"{host}:{attempt.finding}",
+        target=attempt.target and f"{host}: {attempt.target}",
+    )

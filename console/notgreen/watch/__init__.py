@@ -1,0 +1,1 @@
+"""Looks while nobody does: alerts, a heartbeat and metrics."""

@@ -1,0 +1,55 @@
+# Alerting rules for notgreen's metrics. Add this file to `rule_files`.
+groups:
+  - name: notgreen
+    rules:
+      - alert: NotgreenFail
+        expr: notgreen_alarm{verdict="fail"} == 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.subject }} is {{ $labels.state }} on {{ $labels.instance }}"
+      - alert: NotgreenUnknown
+        expr: notgreen_alarm{verdict="unknown"} == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.subject }} cannot be read on {{ $labels.instance }}"
+      - alert: NotgreenWarn
+        expr: notgreen_alarm{verdict="warn"} == 1
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.subject }} is {{ $labels.state }} on {{ $labels.instance }}"
+      - alert: NotgreenAlarmsUnlisted
+        expr: notgreen_alarms_unlisted > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} more alarms on {{ $labels.instance }} have no series of their own"
+      - alert: NotgreenNothingToWatch
+        expr: sum without (pane, verdict) (notgreen_findings) == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "notgreen finds nothing to check on {{ $labels.instance }}"
+      - alert: NotgreenStale
+        expr: time() - notgreen_last_read_timestamp_seconds > 600
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "notgreen has stopped reading on {{ $labels.instance }}"
+      - alert: NotgreenGone
+        expr: >-
+          max without (version) (max_over_time(notgreen_build_info[1d]))
+          unless max without (version) (notgreen_build_info)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "notgreen's metrics are gone from {{ $labels.instance }}"

@@ -1,0 +1,141 @@
+import json
+import signal
+from contextlib import asynccontextmanager
+
+import pytest
+
+from notgreen.cli.boxes import hosts_of, open_box
+from notgreen.cli.parser import build_parser
+from notgreen.cli.planning import make_plan
+from notgreen.fleet.once import settled
+from notgreen.model.fixes import Options, Preview, Refused
+from tests.support import NOTGREEN, eventually
+from tests.support.budget import ID, LONG, SHORT, plant_budget
+from tests.support.live import row, until
+from tests.support.sshd import write_script
+from tests.support.terminal import are_gone, terminal
+
+
+@asynccontextmanager
+async def fleet(*flags):
+    arguments = build_parser().parse_args(flags)
+    plan = make_plan(arguments)
+    with open_box(plan, hosts_of(arguments, plan)) as box:
+        async with settled(box):
+            yield box
+
+
+async def test_two_hosts_are_live_one_is_cut_and_recovers_and_one_is_fixed(ssh_host):
+    lanbox, nas = ssh_host("lanbox"), ssh_host("nas")
+    broken, fine = plant_budget(lanbox.home), plant_budget(nas.home, SHORT)
+    async with fleet("--host", "lanbox", "--host", "nas") as box:
+        assert row(box, id=f"lanbox:{ID}").state == "truncated"
+        assert row(box, id=f"nas:{ID}").state == "ok"
+
+        remote = nas.sessions
+        nas.cut()
+        lost = await until(lambda: row(box, host="nas", subject="connection"))
+        old = row(box, id=f"nas:{ID}")
+        assert (old.verdict, old.cause, bool(old.as_of)) == ("unknown", lost.id, True)
+        await until(lambda: are_gone(remote))
+
+        finding, options = row(box, id=f"lanbox:{ID}"), Options(content=SHORT)
+        preview = await box.preview(finding, "compact", options)
+        attempts = [attempt async for attempt in box.fix(finding, "compact", options, preview)]
+        assert (attempts[-1].result.effect, broken.read_text()) == ("fixed", SHORT)
+        assert [attempt.finding for attempt in await box.audit()] == [finding.id]
+        await until(lambda: row(box, id=f"lanbox:{ID}", state="ok"))
+
+        fine.write_text(LONG)
+        nas.start()
+        await until(lambda: row(box, id=f"nas:{ID}", state="truncated", as_of=None))
+        assert not row(box, subject="connection")
+
+
+async def test_a_host_that_falls_silent_reads_unknown(home, ssh_host):
+    nas = ssh_host("nas")
+    plant_budget(nas.home, SHORT)
+    home.configure('[[host]]\nname = "nas"\ntimeout = "2s"')
+    async with fleet("--host", "nas") as box:
+        frozen = [process for process in nas.sessions if process.name().startswith("sshd")]
+        for process in frozen:
+            process.send_signal(signal.SIGSTOP)
+        lost = await until(lambda: row(box, subject="connection"))
+        assert (lost.really, box.report.verdict) == ("no answer for 2s", "unknown")
+        await until(lambda: box.report.verdict == "ok")
+
+
+async def test_a_read_only_host_refuses_even_a_console_that_ignores_its_word(ssh_host):
+    nas = ssh_host("nas")
+    notes = plant_budget(nas.home, before="read_only = true")
+    async with fleet("--host", "nas") as box:
+        finding, options = row(box, id=f"nas:{ID}"), Options(content=SHORT)
+        assert box.read_only and finding.fixes == []
+        box._boxes["nas"].read_only = False
+        with pytest.raises(Refused, match="read-only"):
+            await box.preview(finding, "compact", options)
+        forged = Preview(target="", steps=[], lock="")
+        attempts = [attempt async for attempt in box.fix(finding, "compact", options, forged)]
+        assert attempts[-1].result.effect == "refused"
+    assert notes.read_text() == LONG
+
+
+async def test_hosts_in_the_config_are_shown_beside_this_box(home, ssh_host):
+    plant_budget(ssh_host("nas").home)
+    plant_budget(home, SHORT, after='[[host]]\nname = "attic"\ndestination = "nas"')
+    async with fleet() as box:
+        assert {r.host: r.state for r in box.report.findings if r.pane == "budgets"} == {
+            "local": "ok",
+            "attic": "truncated",
+        }
+        await box.acknowledge(row(box, id=f"attic:{ID}"), "known", 60)
+        await until(lambda: box.report.verdict == "ok")
+        inquiries = [inquiry async for inquiry in box.why("garage code")]
+        assert [inquiry.done for inquiry in inquiries].index(True) == len(inquiries) - 1
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (None, "not installed"),
+        ("echo \"notgreen: argument COMMAND: invalid choice: 'serve'\" >&2; exit 3", "too old"),
+        ("""echo '{"type":"hello","protocol":0,"version":"0.0.1"}'; cat""", "0.0.1 is too old"),
+        ("""echo '{"type":"hello","protocol":9,"version":"9.0"}'; cat""", "9.0 is too new"),
+        ("echo 'notgreen: config.toml: not valid TOML' >&2; exit 3", "not valid TOML"),
+    ],
+)
+def test_a_missing_or_unfit_remote_install_is_named(home, ssh_host, script, message):
+    nas = ssh_host("nas")
+    nas.program.unlink()
+    if script:
+        write_script(nas.program, script)
+    checked = home.check("--host", "nas")
+    assert checked.status == 3 and message in checked.row(host="nas")["really"]
+
+
+def test_check_and_fix_reach_a_host_whose_login_prints_a_greeting(home, ssh_host):
+    nas = ssh_host("nas")
+    notes = plant_budget(nas.home)
+    nas.program.write_text(nas.program.read_text().replace("exec", "printf 'Hi\\nthere'; exec"))
+    checked = home.check("--host", "nas", "--only", "budgets")
+    assert (checked.status, checked.row()["id"]) == (2, f"nas:{ID}")
+    flags = ["--host", "nas", "--content", "-", "--yes", "--json"]
+    done = home.run("fix", ID, "compact", *flags, input=SHORT)
+    assert json.loads(done.stdout)["result"]["effect"] == "fixed" and notes.read_text() == SHORT
+
+
+def test_a_host_name_cannot_be_an_option_of_ssh(home):
+    done = home.run("check", "--host=-oProxyCommand=true")
+    assert done.returncode == 3 and "not the name of a host" in done.stderr
+
+
+def test_the_console_shows_both_hosts_and_quitting_ends_both_sessions(ssh_host):
+    hosts = ssh_host("lanbox"), ssh_host("nas")
+    for host in hosts:
+        plant_budget(host.home)
+    with terminal([*NOTGREEN, "--host", "lanbox", "--host", "nas"]) as window:
+        window.wait_for("lanbox: notes.md", "nas: notes.md")
+        remote = [process for host in hosts for process in host.sessions]
+        window.press("q")
+        window.wait_for("EXIT 0")
+    eventually(lambda: are_gone(remote))

@@ -1,0 +1,106 @@
+"""The real command in a real terminal."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.support import NOTGREEN, eventually
+from tests.support.budget import SHORT, plant_budget
+from tests.support.terminal import are_gone, terminal
+
+
+@pytest.fixture
+def notes(home):
+    return plant_budget(home)
+
+
+def test_a_change_on_disk_shows_and_resizing_redraws(notes):
+    with terminal(NOTGREEN) as window:
+        window.wait_for("FAIL truncated", "live")
+        window.tmux("resize-window", "-x", 160, "-y", 45)
+        window.wait_for("4 Budgets  1 fail")
+        notes.write_text(SHORT)
+        window.wait_for("4 Budgets  1 ok")
+        window.press("q")
+        window.wait_for("EXIT 0")
+
+
+@pytest.mark.parametrize("command", [[], ["kiosk"]])
+@pytest.mark.parametrize("locale", ["C", "en_US.ISO-8859-1"])
+def test_a_locale_without_utf8_gets_ascii(notes, command, locale):
+    with terminal([*NOTGREEN, *command], (150, 40), LANG=locale, LC_ALL=locale) as window:
+        assert window.wait_for("FAIL truncated").isascii()
+
+
+def test_the_linux_console_gets_16_colours_and_its_own_glyphs(notes):
+    with terminal(NOTGREEN, (150, 40), TERM="linux") as window:
+        window.wait_for("FAIL truncated").encode("cp437")
+        assert "[31m" in window.styled and not re.search(r"[34]8;[25];", window.styled)
+
+
+def test_without_colour_the_selected_row_still_stands_out(notes):
+    with terminal(NOTGREEN, NO_COLOR="1") as window:
+        window.wait_for("FAIL truncated", "live")
+        codes = set(";".join(re.findall(r"\x1b\[([\d;]*)m", window.styled)).split(";"))
+        assert codes <= {"", "0", "1", "2", "7", "22", "27", "39", "49"}
+        selected = next(line for line in window.styled.splitlines() if "exists" in line)
+        assert re.search(r"\x1b\[(\d+;)*7m", selected)
+
+
+def test_copy_reaches_the_clipboard_through_tmux(notes):
+    with terminal(NOTGREEN) as window:
+        window.tmux("set", "-s", "set-clipboard", "on")
+        window.wait_for("FAIL truncated")
+        window.press("Y")
+        assert "notes.md" in eventually(lambda: window.tmux("show-buffer"))
+
+
+@pytest.mark.parametrize("command", [[], ["kiosk"], ["demo"]])
+@pytest.mark.parametrize("signalled", [True, False])
+def test_a_hang_up_leaves_nothing_behind(notes, tmp_path, command, signalled):
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    apart = [] if signalled else ["setsid", "--wait"]
+    with terminal([*apart, *NOTGREEN, *command], TMPDIR=temporary) as window:
+        window.wait_for("FAIL")
+        processes = window.processes
+    assert len(processes) > 1
+    eventually(lambda: are_gone(processes))
+    assert not list(temporary.iterdir())
+
+
+def test_without_a_terminal_it_says_what_to_use(home):
+    done = home.run()
+    assert done.returncode == 3 and "ssh -t" in done.stderr
+
+
+def test_the_console_fixes_through_a_real_sshd_and_a_cut_leaves_nothing(ssh_host):
+    host = ssh_host("lanbox")
+    notes = plant_budget(host.home)
+    with terminal(["ssh", "-t", "lanbox", host.program]) as window:
+        window.wait_for("c compact")
+        window.press("c")
+        window.wait_for("240 over")
+        window.press("F7", "S", "C-s")
+        window.wait_for("y run")
+        window.press("y")
+        window.wait_for("FIXED")
+        assert notes.read_text() == "S"
+        processes = host.sessions
+        host.cut()
+        eventually(lambda: are_gone(processes))
+
+
+def test_the_documented_forced_command_gives_the_kiosk_and_no_shell(ssh_host, documented):
+    host = ssh_host("lanbox")
+    plant_budget(host.home)
+    options = documented("kiosk-and-ssh.md", "restrict,pty").partition(" ssh-ed25519")[0]
+    options = options.replace("/home/you", str(host.home.path))
+    host.authorized_keys.write_text(f"{options} {host.authorized_keys.read_text()}")
+    proof = host.home / "a-shell-ran"
+    with terminal(["ssh", "-t", "lanbox", shlex.join(["touch", str(proof)])]) as window:
+        window.wait_for("FAIL: 1 fail", "READ-ONLY")
+        window.press("C-z", "C-\\", "!", "q")
+        window.wait_for("EXIT 0")
+    assert not proof.exists()

@@ -1,0 +1,105 @@
+import json
+import shutil
+import subprocess
+
+import httpx
+import psutil
+import pytest
+from prometheus_client import generate_latest
+from prometheus_client.parser import text_string_to_metric_families
+
+from notgreen.model.findings import Report
+from notgreen.watch.metrics import registry
+from tests.support import ROOT, eventually, need
+from tests.support.budget import LONG, SHORT, plant_budget
+from tests.support.sshd import free_port, listens
+from tests.ui.fake_box import NOW, row
+
+RULES = ROOT / "contrib/prometheus-rules.yml"
+
+
+@pytest.fixture
+def promtool():
+    need(shutil.which("promtool") and shutil.which("prometheus"), "needs Prometheus")
+
+    def run(*arguments, given=""):
+        done = subprocess.run(["promtool", *arguments], input=given, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return run
+
+
+def exposed(rows):
+    report = Report(host="box", at=NOW, verdict="fail", findings=rows)
+    return generate_latest(registry(lambda: report, 200)).decode()
+
+
+def samples(text, name):
+    return next(f.samples for f in text_string_to_metric_families(text) if f.name == name)
+
+
+def test_promtool_passes_the_metrics_and_the_rules(home, promtool):
+    plant_budget(home)
+    done = home.run("check", "--format", "prometheus")
+    assert done.returncode == 2
+    assert samples(done.stdout, "notgreen_alarm")[0].labels["state"] == "truncated"
+    promtool("check", "metrics", given=done.stdout)
+    promtool("check", "rules", RULES)
+
+
+def test_an_odd_name_stays_one_label(promtool):
+    name = 'a"} 1\nforged{x="\\'
+    text = exposed([row(name, "ghost")])
+    assert samples(text, "notgreen_alarm")[0].labels["subject"] == name
+    promtool("check", "metrics", given=text)
+
+
+def test_the_number_of_series_is_bounded():
+    text = exposed([row(f"unit-{n}", state) for n in range(1500) for state in ("ghost", "running")])
+    assert len(samples(text, "notgreen_alarm")) == 200
+    assert samples(text, "notgreen_alarms_unlisted")[0].value == 1300
+    assert len(text.splitlines()) < 320
+
+
+def test_the_textfile_follows_the_box(home, watch):
+    notes, textfile = plant_budget(home, SHORT), home / "notgreen.prom"
+    watch("--textfile", textfile)
+    eventually(lambda: 'notgreen_verdict{verdict="ok"} 1' in textfile.read_text())
+    notes.write_text(LONG)
+    eventually(lambda: 'notgreen_verdict{verdict="fail"} 1' in textfile.read_text())
+
+
+def test_a_real_prometheus_scrapes_it_and_a_planted_fault_fires_a_rule(home, watch, promtool):
+    notes, ours, theirs = plant_budget(home, SHORT), free_port(), free_port()
+    process = watch("--listen", ours)
+    addresses = [c.laddr for c in psutil.Process(process.pid).net_connections() if not c.raddr]
+    assert addresses == [("127.0.0.1", ours)]
+    rules = home.write("rules.yml", RULES.read_text().replace("for: 2m", "for: 1s"))
+    settings = {
+        "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
+        "rule_files": [str(rules)],
+        "scrape_configs": [
+            {"job_name": "x", "static_configs": [{"targets": [f"127.0.0.1:{ours}"]}]}
+        ],
+    }
+    command = [
+        "prometheus",
+        f"--config.file={home.write('prometheus.yml', json.dumps(settings))}",
+        f"--storage.tsdb.path={home / 'tsdb'}",
+        f"--web.listen-address=127.0.0.1:{theirs}",
+    ]
+
+    def query(expression):
+        url = f"http://127.0.0.1:{theirs}/api/v1/query"
+        reply = httpx.get(url, params={"query": expression}, trust_env=False)
+        return reply.json()["data"]["result"] if reply.is_success else []
+
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as prometheus:
+        try:
+            eventually(lambda: listens(theirs) and query('notgreen_verdict{verdict="ok"} == 1'))
+            assert not query('ALERTS{alertname="NotgreenFail"}')
+            notes.write_text(LONG)
+            (firing,) = eventually(lambda: query('ALERTS{alertstate="firing",pane="budgets"}'))
+        finally:
+            prometheus.kill()
+    assert firing["metric"]["alertname"] == "NotgreenFail"
