@@ -36,9 +36,9 @@ class Capture(Section, kw_only=True, frozen=True):
     """How long those prompts must have kept coming."""
     failures: Positive = 3
     """Or after this many failures in a row of its observer."""
-    unsearched_prompts: Positive = 30
+    unsearched_prompts: Positive = 20
     """An agent's index is `never-searched` after this many prompts with no search."""
-    unsearched_days: Positive = 5
+    unsearched_days: Positive = 3
     """On how many different days those prompts must fall."""
 
 
@@ -130,7 +130,7 @@ class Trace(Fetch, kw_only=True, frozen=True):
     trims: tuple[Name, ...] | None = None
     """The stages that may only remove. The default is those with trim or budget in their name."""
     memory_line: str = ""
-    """A regular expression for the prompt's memory lines. The default is the list that they form."""
+    """A regular expression for the prompt's memory lines. By default, the list that they form."""
     every: Seconds = Seconds(3600)
     """How often it is fetched. A changed file is read again at once."""
     timeout: Seconds = Seconds(30)

@@ -21,6 +21,8 @@ _GAP = r"[-_./ ]"
 _PAD = r"[-_./, ]{0,2}"
 
 _DAYS = [
+    rf"{_YEAR}{_GAP}?(?P<month>\d\d)/(?:(?P=month){_GAP}?|day{_GAP}?)?(?P<day>\d\d)(?!\d)",
+    rf"{_YEAR}/(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
     rf"{_YEAR}{_GAP}(?P<month>\d\d?){_GAP}{_DAY}(?!\d)",
     rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d{{4}}|\d{{6}})?(?!\d)",
     rf"{_YEAR}(?:{_GAP}\d\d?)?{_PAD}{_NAME}/{_DAY}(?!\d)",

@@ -78,8 +78,8 @@ def judge_searches(habit: SearchHabit, moment: Moment) -> Finding:
         state, really = "never-searched", f"no search in {seen} on {len(habit.prompts)} days"
         if habit.told_to:
             evidence.remedy = (
-                f"{habit.rules_file} tells it to search, to no effect. See in Budgets that the rule "
-                "is not cut, and in the tools settings that memory_search is allowed."
+                f"{habit.rules_file} tells it to search, to no effect. See in Budgets that the "
+                "rule is not cut, and in the tools settings that memory_search is allowed."
             )
         else:
             really += "; no workspace rule tells it to"

@@ -14,9 +14,9 @@ from notgreen.model.searches import Search
 from notgreen.systems.claude_code.auto_memory import memory_folders, project_folders, read_memories
 from notgreen.systems.claude_code.install import Install, load_install
 from notgreen.systems.claude_code.instructions import read_project_files, read_user_files
+from notgreen.systems.phrases import Match
 from notgreen.systems.why_chats import Fate, chat_verdict, strings_in
 from notgreen.systems.why_hunt import ALL_PROJECTS, Hunt, Reach, Steps, Verdict
-from notgreen.systems.why_phrase import Match
 
 _IF_NOWHERE = "It is in no CLAUDE.md, memory file or transcript. Write it into CLAUDE.md."
 _OBSERVER = "claude-mem-observer-sessions"

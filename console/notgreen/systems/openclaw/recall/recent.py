@@ -19,7 +19,8 @@ def recent_events(store: Store) -> tuple[list[tuple[Transcript, list[bytes]]], b
     every = all_transcripts(store)
     live = [each for each in every if each.in_database or not store.db]
     live.sort(key=lambda each: (is_unattended(each), -_written_at(store, each)))
-    taken, room, whole = [], MAX_BYTES, len(live) == len(every) <= MAX_TRANSCRIPTS
+    taken: list[tuple[Transcript, list[bytes]]] = []
+    room, whole = MAX_BYTES, len(live) == len(every) <= MAX_TRANSCRIPTS
     for transcript in live[:MAX_TRANSCRIPTS]:
         if room <= 0:
             return taken, False

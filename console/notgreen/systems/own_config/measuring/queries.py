@@ -4,12 +4,12 @@ import re
 import shlex
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from itertools import islice
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 
@@ -77,7 +77,8 @@ def from_postgres(written: str, query: str, timeout: float, user: Account) -> Ro
             limit = f"{ceil(timeout * 1000)}ms"
             connection.execute("SELECT set_config('statement_timeout', %s, true)", [limit])
             # Streaming takes one statement only, so a COMMIT cannot lead to a second.
-            with closing(connection.cursor().stream(query.encode())) as stream:
+            results = cast(Generator[Sequence[Any]], connection.cursor().stream(query.encode()))
+            with closing(results) as stream:
                 rows = _limited(stream, origin)
     except psycopg.errors.QueryCanceled:
         raise Unreadable(f"{origin}: the query did not finish in {timeout:g}s") from None

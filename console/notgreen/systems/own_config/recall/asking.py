@@ -2,7 +2,6 @@
 
 import importlib
 import time
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -16,6 +15,7 @@ from notgreen.model.probes import Absent, Unreadable
 from notgreen.model.scope import Scope
 from notgreen.readings.recall import Answer
 from notgreen.systems.own_config.measuring.fetching import Failed, Fetched, fetch
+from notgreen.systems.phrases import EXACT, Phrase
 from notgreen.systems.searching import Found, Hit
 from notgreen.wording import one_line
 
@@ -32,7 +32,7 @@ def ask(scope: Scope, canary: Canary) -> Answer:
         found = Found(failure=str(error), command=error.command)
     except (Absent, Refused, Unreadable) as error:
         return Answer(at=time.time(), obstacle=str(error))
-    texts = [_plain(hit.text) for hit in found.hits]
+    texts = [hit.text for hit in found.hits]
     ranks = {text: _rank(text, texts) for text in canary.expected}
     missing = [text for text, rank in ranks.items() if not rank]
     return Answer(
@@ -99,9 +99,5 @@ def _leaves(value: Any) -> Iterator[str]:
 
 def _rank(wanted: str, texts: list[str]) -> int:
     """From 1; 0 if no hit holds it."""
-    plain = _plain(wanted)
-    return next((rank for rank, text in enumerate(texts, 1) if plain in text), 0)
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    phrase = Phrase(wanted)
+    return next((rank for rank, text in enumerate(texts, 1) if phrase.first(text, EXACT)), 0)

@@ -1,7 +1,6 @@
 """Reads the covered dates from a journal's manifest."""
 
 import csv
-import io
 import re
 from datetime import date
 from pathlib import Path
@@ -26,7 +25,7 @@ def by_manifest(path: Path, journal: Journal, today: date) -> Coverage:
     if text is None:
         raise Unreadable(f"{path}: no such manifest")
     fields = (journal.manifest_field,) if journal.manifest_field else _USUAL_FIELDS
-    rows = _rows(path, text.strip())
+    rows = _rows(path, text.strip(), fields)
     cells = [_cell(row, fields) for row in rows]
     dated = {cell: found for cell in cells if (found := day_in(cell))}
     if rows and not dated:
@@ -40,24 +39,31 @@ def by_manifest(path: Path, journal: Journal, today: date) -> Coverage:
     )
 
 
-def _rows(path: Path, text: str) -> list[Any]:
+def _rows(path: Path, text: str, fields: tuple[str, ...]) -> list[Any]:
     suffix = path.suffix.lower()
     lines = [line for line in text.split("\n") if line.strip()]
     if suffix in (".csv", ".tsv") and lines and not day_in(lines[0]):
-        table = csv.DictReader(
-            io.StringIO(text), delimiter=max("\t;,", key=lines[0].count), skipinitialspace=True
-        )
-        try:
-            return list(table)
-        except csv.Error as error:
-            raise Unreadable(f"{path}: not valid CSV: {error}") from None
+        return _table(path, lines, fields)
     if suffix not in (".json", ".jsonl", ".ndjson") and not text.startswith("{"):
         return lines
     if all(line.startswith("{") and line.rstrip().endswith("}") for line in lines[:-1]):
-        documents = [files.parse_json(line, str(path)) for line in lines]
+        torn = len(lines) > 1 and not lines[-1].rstrip().endswith("}")  # by a crash, or by now
+        documents = [files.parse_json(line, str(path)) for line in lines[: len(lines) - torn]]
     else:
         documents = [files.parse_json(text, str(path))]
     return [row for document in documents for row in _unwrapped(document)]
+
+
+def _table(path: Path, lines: list[str], fields: tuple[str, ...]) -> list[Any]:
+    """A title may stand above the header, which is the first line to name the field."""
+    wanted = {field.lower() for field in fields}
+    cells = ({cell.strip('" \r') for cell in re.split("[\t;,]", line.lower())} for line in lines)
+    header = next((number for number, names in enumerate(cells) if names & wanted), 0)
+    delimiter = max("\t;,", key=lines[header].count)
+    try:
+        return list(csv.DictReader(lines[header:], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise Unreadable(f"{path}: not valid CSV: {error}") from None
 
 
 def _unwrapped(document: Any) -> list[Any]:

@@ -1,0 +1,138 @@
+"""A Qdrant collection says green for as long as it runs, whatever it has lost."""
+
+from collections.abc import Iterator
+
+from notgreen.model.evidence import Block, Evidence, Lines, Table
+from notgreen.model.findings import Finding
+from notgreen.readings.qdrant import Collection, CollectionNotAsked
+from notgreen.rules.base import Moment, Readings, Trouble, worst
+from notgreen.rules.recall.comparisons import commands_of, lists_of_strays
+from notgreen.wording import count, one_line, span
+
+_SEND_AGAIN = "Send them again, and make the writer check the reply to every write."
+
+
+def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
+    yield from (_judge(each, moment) for each in readings.of(Collection))
+    for skipped in readings.of(CollectionNotAsked):
+        yield skipped.finding("off", says="", really="not asked while saved files are judged")
+
+
+def _judge(collection: Collection, moment: Moment) -> Finding:
+    troubles = [*_losses(collection), *_unread(collection, moment), *_doubts(collection)]
+    shown = worst("index", troubles) if troubles else Trouble("ok", _proof(collection))
+    others = [trouble for trouble in troubles if trouble is not shown]
+    stored, indexed = collection.sides or (None, None)
+    holes, traffic = collection.holes, collection.traffic
+    gap = (stored.alone if stored else 0) + (holes.missing if holes else 0)
+    return collection.finding(
+        shown.state,
+        says=collection.status,
+        really="; ".join(trouble.really for trouble in [shown, *others]),
+        also=dict.fromkeys(trouble.state for trouble in others),
+        quote=one_line(collection.error),
+        facts={
+            "points": collection.points,
+            "stored": stored.number if stored else None,
+            "indexed": stored.number - stored.alone if stored else None,
+            "missing": stored.examples if stored else [],
+            "orphans": indexed.alone if indexed else None,
+            "holes": holes.missing if holes else None,
+            "never_written": _never_written(collection),
+            "writes": traffic.writes if traffic else None,
+            "searches": traffic.searches if traffic else None,
+        },
+        measures={"gap": gap},
+        evidence=Evidence(
+            says_from=collection.origin,
+            really_from=f"its points, against {stored.origin}" if stored else "its points",
+            blocks=_blocks(collection),
+            remedy=" ".join(dict.fromkeys(each.remedy for each in [shown, *others])),
+            command=_commands(collection),
+        ),
+    )
+
+
+def _losses(collection: Collection) -> Iterator[Trouble]:
+    stored = collection.sides[0] if collection.sides else None
+    if stored and stored.alone:
+        really = f"{stored.number - stored.alone:,} of {stored.number:,} indexed"
+        if not collection.points:
+            yield Trouble("empty", really, "See why the writer's embedder fails. " + _SEND_AGAIN)
+        elif stored.alone == stored.number:
+            remedy = "Compare the two lists above, and set `key` or `strip` so that they can agree."
+            yield Trouble("gap", f"{really}: no point matches its source", remedy)
+        else:
+            yield Trouble("gap", f"{really}: {stored.alone:,} without a point", _SEND_AGAIN)
+    if (holes := collection.holes) and holes.missing:
+        yield Trouble(
+            "gap",
+            f"{holes.stored:,} of {holes.stored + holes.missing:,} chunks stored: "
+            f"holes in {count(holes.documents, 'document')}",
+            "An embedder refuses a chunk over its token limit: make chunks smaller. " + _SEND_AGAIN,
+        )
+    for field in _never_written(collection):
+        remedy = "A filter on a field that no point has matches nothing: write it to the payload."
+        yield Trouble("gap", f"{field} is on none of {count(collection.points, 'point')}", remedy)
+
+
+def _unread(collection: Collection, moment: Moment) -> Iterator[Trouble]:
+    traffic = collection.traffic
+    if not traffic or traffic.searches or not traffic.writes or not collection.points:
+        return
+    if traffic.since is None:
+        remedy = "Let this key read /telemetry, or set searched_within = 0 in its [[qdrant]]."
+        yield Trouble("unknown", "never searched, and the server does not say since when", remedy)
+    elif (age := moment.now - traffic.since) >= collection.searched_within:
+        whose = "" if traffic.own else " on the whole server"
+        really = f"{count(traffic.writes, 'write')}, 0 searches in {span(age)}{whose}"
+        remedy = "Nothing reads this store. Give the agent a search tool, and prove it by a canary."
+        yield Trouble("write-only", really, remedy)
+
+
+def _doubts(collection: Collection) -> Iterator[Trouble]:
+    if collection.status == "red" or collection.error:
+        yield Trouble("unknown", "the server reports a failure", "Its log says what failed.")
+    stored = collection.sides[0] if collection.sides else None
+    if not collection.points and not (stored and stored.number):
+        really = "both sides are empty" if stored else "it has no points, and no source to compare"
+        yield Trouble("unknown", really, "Check that this is the collection that is in use.")
+    elif stored and not stored.number:
+        yield Trouble("unknown", "its source is empty", "Check that it reads the store in use.")
+    elif collection.holes and collection.points and not collection.holes.stored:
+        remedy = "Set chunk_number and document in its [[qdrant]] to fields of the payload."
+        yield Trouble("unknown", "no point has a chunk number", remedy)
+
+
+def _never_written(collection: Collection) -> list[str]:
+    return [name for name, n in collection.points_with.items() if collection.points and not n]
+
+
+def _proof(collection: Collection) -> str:
+    parts = [count(collection.points, "point")]
+    if collection.sides:
+        stored, indexed = collection.sides
+        parts = [f"{stored.number:,} of {stored.number:,} indexed"]
+        parts += [f"{indexed.alone:,} no longer in the source"] if indexed.alone else []
+    if collection.holes:
+        parts.append("no chunk holes")
+    if collection.traffic:
+        parts.append(count(collection.traffic.searches, "search", "searches"))
+    return ", ".join(parts)
+
+
+def _blocks(collection: Collection) -> list[Block]:
+    blocks = lists_of_strays(*collection.sides or ())
+    if collection.holes and collection.holes.missing:
+        blocks.append(Lines("Chunk numbers that are missing", collection.holes.examples))
+    if rows := [[name, f"{number:,}"] for name, number in collection.points_with.items()]:
+        blocks.append(Table(f"Of {count(collection.points, 'point')}", ["field", "have it"], rows))
+    return blocks
+
+
+def _commands(collection: Collection) -> str:
+    names = ["count", *(f"field {field}" for field in _never_written(collection))]
+    names += ["chunks"] if collection.holes and collection.holes.missing else []
+    names += ["traffic"] if collection.traffic and not collection.traffic.searches else []
+    lines = [*(collection.commands[name] for name in names), commands_of(*collection.sides or ())]
+    return "\n".join(filter(None, lines))

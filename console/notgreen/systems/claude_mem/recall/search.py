@@ -1,0 +1,50 @@
+"""Asks a canary's question of claude-mem's worker, by the route that its search tool takes."""
+
+import shlex
+from typing import Any
+from urllib.parse import urlencode
+
+from msgspec import Struct
+
+from notgreen.access import http
+from notgreen.access.shapes import shaped
+from notgreen.config.recall import Canary
+from notgreen.model.probes import Unreadable
+from notgreen.model.scope import Scope
+from notgreen.systems.claude_mem.install import load_install
+from notgreen.systems.claude_mem.records import KINDS
+from notgreen.systems.claude_mem.worker import find_worker
+from notgreen.systems.searching import Found, Hit, hits_wanted
+from notgreen.wording import one_line
+
+
+class _Results(Struct):
+    observations: list[dict[str, Any]]
+    """Best first. The other two are by date."""
+    sessions: list[dict[str, Any]] = []
+    prompts: list[dict[str, Any]] = []
+
+
+def search(scope: Scope, canary: Canary) -> Found:
+    asked = {"query": canary.ask, "format": "json", "limit": hits_wanted(canary)}
+    asked |= {"project": canary.project} if canary.project else {}
+    install = load_install(scope)
+    worker = find_worker(scope, install)
+    if not worker.in_sight:
+        raise Unreadable(f"no worker on port {worker.port} provably serves {install.data_dir}")
+    url = f"{worker.url}/api/search?{urlencode(asked)}"
+    command = shlex.join(["curl", "-sS", url])
+    reply = http.request(url, timeout=canary.timeout)
+    if reply.status != 200:
+        return Found(failure=f"HTTP {reply.status}: {one_line(reply.text)}", command=command)
+    results = shaped(reply.json(), _Results, "claude-mem's search")
+    lists = results.observations, results.sessions, results.prompts
+    hits = [
+        Hit(
+            f"{kind.noun} {row.get('id')} of {row.get('project')}",
+            "\n".join([str(row.get("project") or ""), kind.text_of(row)]),
+        )
+        for kind, rows in zip(KINDS, lists, strict=True)
+        for row in rows
+    ]
+    return Found(hits=hits, command=command)

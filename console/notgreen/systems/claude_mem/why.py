@@ -1,0 +1,93 @@
+"""Follows a text through claude-mem's records to its index."""
+
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from notgreen.access import files
+from notgreen.access.sqlite import Database, database
+from notgreen.model.answers import Answer
+from notgreen.model.calls import call
+from notgreen.model.probes import Unreadable
+from notgreen.model.scope import Scope
+from notgreen.model.searches import Search
+from notgreen.systems.claude_mem.index import chroma
+from notgreen.systems.claude_mem.index.rows import rows_sql
+from notgreen.systems.claude_mem.install import Install, load_install
+from notgreen.systems.claude_mem.records import KINDS, Kind
+from notgreen.systems.why_hunt import ALL_PROJECTS, Hunt, Reach, Steps, Verdict
+
+_PAGE = 256
+_SEARCHED_DAYS = 90
+_IF_NOWHERE = (
+    "It is in no observation, summary or prompt. If a session did deal with it, see in Recall "
+    "whether claude-mem is still capturing."
+)
+_SEEN_BY = ["sessions that search"]
+
+
+def searches(scope: Scope, text: str) -> list[Search]:
+    install = load_install(scope)
+    search_all = Search(owner=ALL_PROJECTS, scope=scope, run=call(search, install, text))
+    return [search_all] if files.exists(install.database) else []
+
+
+def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Answer]]:
+    hunt, index = Hunt(text, ALL_PROJECTS), _Index(scope, install)
+    for kind in KINDS:
+        with hunt.part(), database(install.database) as db:
+            yield from _search_table(hunt, db, kind, index)
+    yield hunt.answers(_IF_NOWHERE)
+
+
+def _search_table(hunt: Hunt, db: Database, kind: Kind, index: "_Index") -> Steps:
+    columns = db.columns(kind.table.sql_name)
+    texts = ", ".join(f"r.{name}" for name in kind.columns if name in columns) or kind.columns[0]
+    query = f"""SELECT r.id, project, r.created_at_epoch, {texts} FROM {rows_sql(db, kind.table)}
+        WHERE r.id < ? ORDER BY r.id DESC LIMIT {_PAGE}"""
+    before = 2**63 - 1
+    while rows := db.rows(query, [before]):
+        before = rows[-1]["id"]
+        for row in map(dict, rows):
+            text = kind.text_of(row)
+            if hunt.read(len(text)):
+                yield hunt.bytes_read
+            if not hunt.phrase.may_be_in(text.encode("utf-8", "replace"), hunt.floor):
+                continue
+            if match := hunt.phrase.first(text, hunt.floor):
+                owner = str(row["project"] or "(no session)")
+                hunt.saw(match, text, index.verdict(kind, row), db.path, None, owner)
+
+
+class _Index:
+    def __init__(self, scope: Scope, install: Install) -> None:
+        self._scope, self._install = scope, install
+        self._oldest_ms = ((scope.now or time.time()) - _SEARCHED_DAYS * 86400) * 1000
+
+    def verdict(self, kind: Kind, row: dict[str, Any]) -> Verdict:
+        held = f"It is in {kind.noun} {row['id']}"
+        if chroma.is_off(self._install):
+            advice = f"{held}. Chroma is off, so search for its very words."
+            return Verdict(Reach.SEARCHABLE, advice, _SEEN_BY)
+        if isinstance(self._ids, Unreadable):
+            return Verdict(Reach.UNKNOWN, f"{held}, but the index cannot be read: {self._ids}")
+        if row["id"] not in self._ids[kind.table.prefix]:
+            advice = f"{held}, which Chroma lacks, so no search finds it. Index has the fix."
+            return Verdict(Reach.NOT_INDEXED, advice)
+        advice = f"{held}, which is indexed. Tell Claude to search its memory"
+        written = row["created_at_epoch"]
+        if isinstance(written, int | float) and written < self._oldest_ms:
+            advice += f" with a dateStart: without one, a search covers only {_SEARCHED_DAYS} days"
+        return Verdict(Reach.SEARCHABLE, f"{advice}.", _SEEN_BY)
+
+    @cached_property
+    def _ids(self) -> chroma.Indexed | Unreadable:
+        try:
+            if not chroma.is_remote(self._install):
+                return chroma.read_local(self._install)
+            if not self._scope.live:
+                raise Unreadable("no server is asked while saved files are judged")
+            return chroma.read_remote(self._install, self._scope.config.index.timeout)
+        except Unreadable as error:
+            return error

@@ -1,0 +1,127 @@
+"""Follows a text through Hermes's memories, context files, skills and chats."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from sqlite3 import Row
+
+from notgreen.access import files
+from notgreen.access.sqlite import Database, database
+from notgreen.model.answers import Answer
+from notgreen.model.calls import call
+from notgreen.model.probes import Absent, Unreadable
+from notgreen.model.scope import Scope
+from notgreen.model.searches import Search
+from notgreen.systems.hermes.budgets.context_files import read_project_files, read_soul
+from notgreen.systems.hermes.budgets.memories import read_memories
+from notgreen.systems.hermes.budgets.refusals import lost_writes
+from notgreen.systems.hermes.install import Install, find_profiles, load_install, root_of
+from notgreen.systems.why_chats import Fate, chat_verdict, strings_in
+from notgreen.systems.why_hunt import Hunt, Reach, Steps, Verdict, unsearchable
+from notgreen.wording import local_time
+
+_PAGE = 64
+_IF_NOWHERE = "It is in no memory, context file, skill or chat. Tell Hermes to remember it."
+_FROZEN = "A chat keeps the copy that it started with, so try /new."
+_FOLDERS = {
+    "skills": Verdict(
+        Reach.SEARCHABLE,
+        "It is in a skill, which is read only on demand. Name the skill when you ask.",
+        ["chats that open the skill"],
+    ),
+    "memories": Verdict(
+        Reach.NOT_INDEXED, "Hermes loads only MEMORY.md and USER.md from here. Move it into one."
+    ),
+    "pending/memory": Verdict(
+        Reach.REFUSED, "memory.write_approval holds this write back. Approve it."
+    ),
+}
+
+
+def searches(scope: Scope, text: str) -> list[Search]:
+    root, found = root_of(scope), []
+    for profile in ("default", *find_profiles(root)):
+        try:
+            run = call(search, load_install(scope, root, profile), text)
+        except Absent:
+            continue
+        except Unreadable as error:
+            run = call(unsearchable, str(error))
+        found.append(Search(owner=profile, scope=scope, run=run))
+    return found
+
+
+def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Answer]]:
+    hunt = Hunt(text, install.profile)
+    hunt.in_prompt_files([*read_memories(scope, install), *read_soul(install)], _FROZEN)
+    with hunt.part():
+        hunt.in_prompt_files(read_project_files(scope, install), _FROZEN)
+    for name, verdict in _FOLDERS.items():
+        for path in hunt.text_files(install.home / name):
+            # Hermes ships skills on every subject, so something similar is always among them.
+            if not hunt.has(Reach.CUT) and (found := hunt.in_file(path, near=name != "skills")):
+                hunt.saw(*found, verdict, path, found[0].line(found[1]))
+        yield hunt.bytes_read
+    with hunt.part():
+        if not hunt.has(Reach.NOT_INDEXED) and files.exists(install.home / "state.db"):
+            with database(install.home / "state.db") as db:
+                _search_refusals(hunt, db)
+                if not hunt.has(Reach.REFUSED):
+                    yield from _search_chats(hunt, db)
+    yield hunt.answers(_IF_NOWHERE)
+
+
+def _search_refusals(hunt: Hunt, db: Database) -> None:
+    for write in reversed(lost_writes(db)):
+        attempt = write.attempt
+        if match := hunt.phrase.first(attempt.text, hunt.floor):
+            advice = (
+                f"Hermes refused to add it to {write.store} on {local_time(attempt.at)}, in "
+                f'session {attempt.session}: "{attempt.error}" If the store is full, make room '
+                "(c in Budgets). Then tell it again."
+            )
+            hunt.saw(match, attempt.text, Verdict(Reach.REFUSED, advice), db.path, None)
+
+
+def _search_chats(hunt: Hunt, db: Database) -> Steps:
+    flags = "active, compacted" if "compacted" in db.columns("messages") else "1, 0"
+    query = f"""SELECT m.id, CAST(content AS BLOB), CAST(tool_calls AS BLOB), role, session_id,
+            ended_at, end_reason, {flags}
+        FROM messages m LEFT JOIN sessions s ON s.id = session_id
+        WHERE m.id > ? ORDER BY m.id LIMIT {_PAGE}"""
+    after = -1
+    while rows := db.rows(query, [after]):
+        after = rows[-1][0]
+        for row in rows:
+            raw = (row[1] or b"") + (row[2] or b"")
+            if hunt.read(len(raw)):
+                yield hunt.bytes_read
+            if not hunt.phrase.may_be_in(raw, hunt.floor):
+                continue
+            text = "\n".join([(row[1] or b"").decode("utf-8", "replace"), *_unwrapped(row[2])])
+            text = "\n".join(_unwrapped(text)) if row["role"] == "tool" else text
+            if match := hunt.phrase.first(text, hunt.floor):
+                hunt.saw(match, text, _verdict(row), db.path, None)
+
+
+def _unwrapped(written: bytes | str | None) -> Iterator[str]:
+    """Calls and results are JSON, and a call's arguments are JSON inside that."""
+    value: object = written
+    with suppress(TypeError, ValueError, RecursionError):
+        value = json.loads(written or "")
+    if isinstance(value, dict | list):
+        for text in strings_in(value):
+            yield from _unwrapped(text) if text.startswith("{") else [text]
+    elif isinstance(written, str):
+        yield written
+
+
+def _verdict(row: Row) -> Verdict:
+    *_, active, compacted = row
+    fate: Fate = "present" if active and not row["ended_at"] else "ended"
+    if compacted or row["end_reason"] == "compression":
+        fate = "compacted"
+    aside = "Until then only session_search can find it." if active or compacted else ""
+    return chat_verdict(
+        f"session {row['session_id']}", fate, row["role"] == "tool", "memory", aside
+    )

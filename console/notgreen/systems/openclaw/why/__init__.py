@@ -1,0 +1,59 @@
+"""Follows a text through an agent's bootstrap files, notes, index and transcripts."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from notgreen.model.answers import Answer
+from notgreen.model.calls import call
+from notgreen.model.probes import Absent, Unreadable
+from notgreen.model.scope import Scope
+from notgreen.model.searches import Search
+from notgreen.systems.openclaw.agents import Agent
+from notgreen.systems.openclaw.install import Install, find_profiles, load_install, main_state_dir
+from notgreen.systems.openclaw.why.chats import search_chats
+from notgreen.systems.openclaw.why.index import Index
+from notgreen.systems.openclaw.why.notes import search_bootstrap, search_notes
+from notgreen.systems.why_hunt import Hunt, Reach, unsearchable
+
+_IF_NOWHERE = (
+    "It is in no workspace file, index or transcript. Write a rule into AGENTS.md, a fact about "
+    "you into USER.md, and a decision into MEMORY.md."
+)
+_INDEXED_CHAT = "Its transcript is indexed, so memory_search may find it."
+
+
+def searches(scope: Scope, text: str) -> list[Search]:
+    found = []
+    for profile, folder in {"": main_state_dir(scope), **find_profiles(scope)}.items():
+        own = replace(scope, place=f"{scope.place}.{profile}".strip("."))
+        try:
+            with suppress(Absent):
+                own, install = load_install(own, folder, profile)
+                found += [
+                    Search(owner=agent.id, scope=own, run=call(search, install, agent, text))
+                    for agent in install.agents
+                ]
+        except Unreadable as error:
+            found.append(Search(owner="", scope=own, run=call(unsearchable, str(error))))
+    return found
+
+
+def search(scope: Scope, install: Install, agent: Agent, text: str) -> Iterator[int | list[Answer]]:
+    hunt = Hunt(text, agent.id)
+    index = Index(hunt, scope, install, agent)
+    in_bootstrap = search_bootstrap(hunt, scope, install, agent)
+    if not hunt.has(Reach.CUT):
+        with hunt.part():
+            yield from index.search_chunks()
+        yield from search_notes(hunt, index, install, agent, in_bootstrap)
+    if not hunt.has(Reach.NOT_INDEXED):
+        index.report_ghosts(of_notes=True)
+    if not hunt.has(Reach.NOT_INDEXED):
+        aside = _INDEXED_CHAT if index.chunks else ""
+        with hunt.part():
+            yield from search_chats(hunt, scope, install, agent, aside)
+    if not hunt.has(Reach.PRUNED):
+        index.report_ghosts(of_notes=False)
+    yield hunt.answers(_IF_NOWHERE)

@@ -1,0 +1,79 @@
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+import time
+from glob import glob
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from notgreen.engine.judging import Judge
+from notgreen.model.past import Past
+from notgreen.redaction import Redactor
+from notgreen.rules.base import Moment
+from notgreen.systems import own_config
+from tests.recall.qdrant import Qdrant
+from tests.support import need
+from tests.support.live import plan_for
+from tests.support.stand_ins import http_server
+
+
+@pytest.fixture
+def judged(home):
+    """Runs a config's checks in this process, and gives their findings by subject."""
+    time.tzset()
+
+    def judge(toml, *flags):
+        home.configure(toml)
+        scope = plan_for(*flags).scope
+        probes = own_config.discover(scope).probes
+        readings = [reading for probe in probes for reading in probe.read(scope).readings]
+        now = scope.now or time.time()
+        moment = Moment(now=now, config=scope.config, past=Past(), live=scope.live)
+        findings = Judge(("index", "recall"), Redactor()).findings(readings, None, moment)
+        return {finding.subject: finding for finding in findings}
+
+    return judge
+
+
+@pytest.fixture
+def qdrant():
+    stand_in = Qdrant()
+    with http_server(stand_in.routes()) as server:
+        stand_in.url, stand_in.requests = server.url, server.requests
+        yield stand_in
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """A real server, on a socket of its own and no port."""
+    initdb = max(glob("/usr/lib/postgresql/*/bin/initdb"), default=shutil.which("initdb"))
+    need(initdb, "needs PostgreSQL's initdb")
+    folder = Path(tempfile.mkdtemp(prefix="notgreen-pg-"))
+    owner = {}
+    if os.geteuid() == 0:  # it refuses to run as root
+        nobody = pwd.getpwnam("nobody")
+        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+        owner = {"user": nobody.pw_uid, "group": nobody.pw_gid}
+
+    def run(program, *arguments):
+        command = [Path(initdb).with_name(program), "-D", folder / "data", *arguments]
+        subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **owner)
+
+    run("initdb", "--no-sync", "--auth=trust", "--username=tester", "--locale=C", "-E", "UTF8")
+    run("pg_ctl", "start", "-l", folder / "log", "-o", f"-k {folder} -h '' -F")
+    yield f"host={folder} user=tester dbname=postgres"
+    run("pg_ctl", "stop", "--mode=immediate")
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def postgres(postgres_server, monkeypatch):
+    """A connection to an empty schema. Configs reach it as ${MEMORY_DB}."""
+    monkeypatch.setenv("MEMORY_DB", postgres_server)
+    with psycopg.connect(postgres_server, autocommit=True) as connection:
+        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        yield connection
