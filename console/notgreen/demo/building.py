@@ -1,12 +1,15 @@
 """Builds the demo's home and the plan that reads it."""
 
+import asyncio
 import importlib
 import importlib.util
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from notgreen.accounts import calling_user
 from notgreen.config.loading import parse_config
 from notgreen.demo.stage import Stage
+from notgreen.engine.history.store import Store
 from notgreen.engine.plan import Plan
 from notgreen.model.panes import Pane
 from notgreen.model.scope import Scope
@@ -34,4 +37,13 @@ def build_demo(folder: Path, now: float) -> Plan:
         now=now,
     )
     history = scope.state_dir / "history.sqlite"
+    with ThreadPoolExecutor(1) as thread:  # the caller may be running an event loop of its own
+        thread.submit(asyncio.run, _remember(Store(history, scope.user), stage)).result()
     return Plan(scope=scope, history=history, scripted=tuple(stage.scripted), demo=True)
+
+
+async def _remember(store: Store, stage: Stage) -> None:
+    try:
+        await store.join_records(stage.past)
+    finally:
+        await store.close()

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from notgreen.engine.history.records import Record
 from notgreen.model.probes import Probe
 
 HOUR = 3600.0
@@ -30,6 +31,8 @@ class Stage:
         self.claude_mem = home / ".claude-mem"
         self.scripted: list[Probe] = []
         """Reads that stand in for what no file holds: units, mounts and servers."""
+        self.past: dict[str, Record] = {}
+        """What history already knows, by finding id."""
         self.config = ""
         """Lines of notgreen's own config."""
         models = [
