@@ -47,7 +47,7 @@ class LiveSource:
         self.stamps: dict[str, Stamp] = {}
         self.hidden = False
         """The system does not apply to this home at all."""
-        self.deep_wanted = scope.deep and probe.depth != "routine"
+        self.deep_wanted = False
         self._workers = workers
         self._on_update = on_update
         self._due = asyncio.Event()

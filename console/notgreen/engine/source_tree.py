@@ -91,6 +91,8 @@ class SourceTree:
             if source is None:
                 source = LiveSource(name, probe, probe.scope or scope, self._workers, self._updated)
                 self.sources[name] = source
+                # From the plan: the scope that a routine read hands down is never deep.
+                source.deep_wanted = self._plan.scope.deep and probe.depth != "routine"
                 if probe.depth != "deep" or source.deep_wanted:
                     self._launch(source)
             elif probe != source.probe:
