@@ -16,6 +16,7 @@ _INTRODUCTION = (
     "Type a few words that the agent should remember. Workspace files, indexes and transcripts "
     "are searched, whatever the case and spacing."
 )
+_TO_TRY = ' Try "spare key", "garage door code", "aisle seat" or "delete any email".'
 
 
 class WhyScreen(ReadingScreen):
@@ -51,7 +52,8 @@ class WhyScreen(ReadingScreen):
 
     def draw(self, width: int) -> list[Line]:
         if self.inquiry is None:
-            return [[], *paragraph(_INTRODUCTION, width, "muted")]
+            hint = _TO_TRY if self.console_app.mode == "demo" else ""
+            return [[], *paragraph(_INTRODUCTION + hint, width, "muted")]
         return draw_inquiry(self.inquiry, width)
 
     def hints(self) -> Iterable[tuple[str, str]]:
