@@ -1,3 +1,4 @@
+import importlib
 import os
 import pwd
 import shutil
@@ -14,7 +15,6 @@ from notgreen.engine.judging import Judge
 from notgreen.model.past import Past
 from notgreen.redaction import Redactor
 from notgreen.rules.base import Moment
-from notgreen.systems import own_config
 from tests.recall.qdrant import Qdrant
 from tests.support import need
 from tests.support.live import plan_for
@@ -22,19 +22,30 @@ from tests.support.stand_ins import http_server
 
 
 @pytest.fixture
-def judged(home):
-    """Runs a config's checks in this process, and gives their findings by subject."""
+def recall_of(home):
+    """Reads and judges one system's recall checks in this process."""
     time.tzset()
+
+    def judge(system, now=None, flags=()):
+        scope = plan_for(*flags, *(["--now", now] if now else [])).scope
+        panes = ("recall", "index") if system == "own_config" else ("recall",)
+        found = importlib.import_module(f"notgreen.systems.{system}").discover(scope)
+        probes = [probe for probe in found.probes if set(probe.panes) <= set(panes)]
+        readings = [reading for probe in probes for reading in probe.read(scope).readings]
+        at = scope.now or time.time()
+        moment = Moment(now=at, config=scope.config, past=Past(), live=scope.live)
+        return Judge(panes, Redactor()).findings(readings, None, moment)
+
+    return judge
+
+
+@pytest.fixture
+def judged(home, recall_of):
+    """The findings of a config's own checks, by subject."""
 
     def judge(toml, *flags):
         home.configure(toml)
-        scope = plan_for(*flags).scope
-        probes = own_config.discover(scope).probes
-        readings = [reading for probe in probes for reading in probe.read(scope).readings]
-        now = scope.now or time.time()
-        moment = Moment(now=now, config=scope.config, past=Past(), live=scope.live)
-        findings = Judge(("index", "recall"), Redactor()).findings(readings, None, moment)
-        return {finding.subject: finding for finding in findings}
+        return {finding.subject: finding for finding in recall_of("own_config", flags=flags)}
 
     return judge
 
