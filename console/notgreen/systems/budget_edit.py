@@ -90,6 +90,8 @@ class EditBudget(Fix):
         if options.content is None or old is None:
             raise Refused("there is no previewed text to save")
         new, owner = self._checked(options.content), self._owner()
+        if new.encode("utf-8", "replace") == old:
+            return Result(effect="no effect", summary="the new text is the same as the old")
         work.step(f"Back up {path.name}")
         backup = work.backup_dir() / path.name
         write_atomically(backup, old, self.scope.user)

@@ -32,7 +32,7 @@ def try_models(
     """One after another: a server that swaps models would thrash on several at once."""
     outcome, limits = Outcome(), scope.config.models
     listing = list_models(scope, system, owner, endpoint)
-    if listing.trouble not in ("", "unknown"):
+    if listing.trouble == "loading":
         return outcome
     for candidate in candidates:
         trial = Trial(
@@ -43,7 +43,10 @@ def try_models(
             seconds=0,
             max_tokens=min(candidate.max_tokens or limits.trial_tokens, limits.trial_tokens),
         )
-        _complete(trial, endpoint, candidate.name, limits.trial_timeout)
+        if listing.trouble in ("silent", "broken"):
+            trial.detail = listing.detail
+        else:
+            _complete(trial, endpoint, candidate.name, limits.trial_timeout)
         if candidate.tools and listing.kind.startswith("llama.cpp") and trial.outcome != "failed":
             with suppress(Unreadable):
                 _offer_tools(trial, endpoint, candidate.name, limits.trial_timeout)

@@ -40,7 +40,7 @@ class _Census:
         shared: dict[str, Usage] = {}
         for agent in agents:
             self._add_configured(agent)
-        with roster.consulting("jobs"):
+        with roster.consulting("models of jobs"):
             self._add_jobs()
             shared = shared_usage(self._install)
         for agent in agents:
