@@ -56,7 +56,7 @@ async def test_no_key_changes_anything_in_read_only_mode(untouched):
         assert not any(row.fixes for row in box.report.findings)
         for way_in in ("0", "enter", "?", "S", "A", "w", "ctrl+p"):
             for key in sorted(EVERY_KEY):
-                if ui.app.screen is ui.app.main:
+                if ui.app.screen is ui.app.main and way_in != "0":
                     ui.app.main.action_do("back")
                     await ui.press(way_in)
                 screen = ui.app.screen

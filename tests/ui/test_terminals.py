@@ -1,12 +1,17 @@
 """The real command in a real terminal."""
 
+import os
 import re
 import shlex
+import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from tests.support import NOTGREEN, eventually
 from tests.support.budget import SHORT, plant_budget
+from tests.support.sshd import write_script
 from tests.support.terminal import are_gone, terminal
 
 
@@ -82,7 +87,9 @@ def test_the_console_fixes_through_a_real_sshd_and_a_cut_leaves_nothing(ssh_host
         window.wait_for("c compact")
         window.press("c")
         window.wait_for("240 over")
-        window.press("F7", "S", "C-s")
+        window.press("F7", "BSpace")
+        window.wait_for("100 free")
+        window.press("S", "C-s")
         window.wait_for("y run")
         window.press("y")
         window.wait_for("FIXED")
@@ -104,3 +111,42 @@ def test_the_documented_forced_command_gives_the_kiosk_and_no_shell(ssh_host, do
         window.press("C-z", "C-\\", "!", "q")
         window.wait_for("EXIT 0")
     assert not proof.exists()
+
+
+@pytest.mark.rig("with-systemd")
+def test_the_documented_unit_shows_the_kiosk_on_a_tty_and_comes_back(home, notes, documented):
+    command = shlex.join(["env", "-u", "XDG_CONFIG_HOME", f"HOME={home.path}", *NOTGREEN])
+    write_script(home / ".local/bin/notgreen", f'exec {command} "$@"')
+    screen, device = os.openpty()
+    os.set_blocking(screen, False)
+    unit = documented("kiosk-and-ssh.md", "[Service]").replace("User=you", "")
+    unit = unit.replace("/home/you", str(home.path)).replace("/dev/tty8", os.ttyname(device))
+    unit = unit.replace("Environment=", "Environment=NOTGREEN_WITHOUT=cron,containers ")
+    Path(os.environ["UNIT_DIR"], "kiosk.service").write_text(unit)
+    for step in (["daemon-reload"], ["start", "kiosk"]):
+        subprocess.run(["systemctl", "--user", *step], check=True)
+    shown = bytearray()
+
+    def starts():
+        with suppress(OSError):
+            while True:
+                shown.extend(os.read(screen, 1 << 16))
+        return sum(b"truncated" in run for run in shown.split(b"\x1b[?1049h"))
+
+    eventually(lambda: starts() == 1)
+    os.write(screen, b"q")
+    eventually(lambda: starts() == 2)
+
+
+@pytest.mark.rig("dead-mount")
+def test_a_workspace_on_a_hung_mount_freezes_nothing(home):
+    mounts = Path(os.environ["MOUNTS"])
+    settings = {"agents": {"defaults": {"workspace": str(mounts / "hung")}}}
+    home.write(".openclaw/openclaw.json", settings)
+    notes = plant_budget(home)
+    with terminal(NOTGREEN, (200, 60)) as window:
+        window.wait_for("FAIL hung", "no answer", "FAIL truncated")
+        notes.write_text(SHORT)
+        window.wait_for("truncated", gone=True)
+        window.press("q")
+        window.wait_for("EXIT 0")

@@ -52,7 +52,7 @@ def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]
     yield watch.finding("ok", says="running", really=f"it is looking, and has {channels}")
     for label, failure in status.failures.items():
         waiting = f"; {count(failure.waiting, 'message')} waiting" if failure.waiting else ""
-        yield _row(f"alert {label}").finding(
+        yield channel_row(label).finding(
             "undeliverable",
             says="configured",
             really=f"delivery fails{waiting}",
@@ -64,6 +64,10 @@ def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]
                 command=logs,
             ),
         )
+
+
+def channel_row(label: str) -> Reading:
+    return _row(f"alert {label}")
 
 
 def _row(subject: str) -> Reading:

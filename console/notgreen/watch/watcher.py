@@ -12,7 +12,7 @@ from msgspec import Struct
 from notgreen.config.watch import Alert
 from notgreen.engine.history.store import StoreError
 from notgreen.engine.monitor import Monitor
-from notgreen.engine.watch_status import NOTE, Failure, WatchStatus
+from notgreen.engine.watch_status import NOTE, Failure, WatchStatus, channel_row
 from notgreen.model.calls import Call, call
 from notgreen.model.probes import Unreadable
 from notgreen.watch import channels
@@ -48,7 +48,7 @@ class Watcher:
 
     @property
     def _status_seconds(self) -> float:
-        return min(_STATUS_SECONDS, self._config.refresh.poll)
+        return min(_STATUS_SECONDS, float(self._config.refresh.poll))
 
     @property
     def _tick_seconds(self) -> float:
@@ -90,7 +90,9 @@ class Watcher:
         for kind, items in news_in(report, self._memory.episodes, self._config.watch, now).items():
             self._log(compose(kind, items, report.host, now).title)
             for channel in self._config.alert:
-                if wanted := [item for item in items if item.verdict in channel.verdicts]:
+                # News of a channel's own failure could reach it only once that is over.
+                own = channel_row(channel.label).id
+                if wanted := [i for i in items if i.verdict in channel.verdicts and i.id != own]:
                     waiting = self._memory.outbox.setdefault(channel.label, [])
                     waiting.append(compose(kind, wanted, report.host, now))
                     del waiting[1 : 1 + max(len(waiting) - _MOST_WAITING, 0)]

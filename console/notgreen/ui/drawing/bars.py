@@ -8,6 +8,8 @@ from notgreen.model.panes import PANES, VERDICTS, Pane
 from notgreen.ui.drawing.ink import Line, clip, flow, joined, spread, width_of
 
 _ALWAYS = ("fail", "warn", "unknown", "ok")
+_TAB_LAYOUTS = ((True, "  ", 1), (True, " ", 1), (True, " ", 2), (True, "", 3), (False, "", 9))
+"""Whether verdicts are spelt out, the gap, and the most lines; the first that fits is taken."""
 _SILENCED = ("acknowledged", "ignored")
 
 
@@ -52,22 +54,23 @@ def draw_tabs(
     keys: Mapping[str, str],
     width: int,
 ) -> list[Line]:
-    def tab(action: str, title: str, count: Line) -> Line:
+    def tab(action: str, title: str, count: Line, gap: str) -> Line:
         if action == (shown or "overview"):
-            return [(f" {keys[action]} {title} ", "on-accent"), *count]
-        return [(f" {keys[action]}", "accent"), (f" {title}", ""), *count]
+            name = [(" ", ""), (f"{keys[action]} {title}", "on-accent")]
+        else:
+            name = [(f" {keys[action]}", "accent"), (f" {title}", "")]
+        return [*name, *count, (gap, "")]
 
     def count(pane: Pane, words: bool) -> Line:
         if pane not in by_pane:
-            return [(" … ", "muted")]
+            return [(" …", "muted")]
         number, verdict = worst_count(by_pane[pane])
-        return [(f" {number:,} {verdict} " if words else f" {number:,} ", verdict)]
+        return [(f" {number:,} {verdict}" if words else f" {number:,}", verdict)]
 
     panes = [pane for pane in PANES if pane in by_pane or pane in reading or pane == shown]
-    for words in (True, False):
-        tabs = [tab("overview", "all", [(" ", "")])]
-        tabs += [tab(pane, pane, count(pane, words)) for pane in panes]
-        if len(lines := flow(tabs, width)) <= 2:
+    for words, gap, most_lines in _TAB_LAYOUTS:
+        tabs = [tab(pane, pane, count(pane, words), gap) for pane in panes]
+        if len(lines := flow([*tabs, tab("overview", "all", [], "")], width)) <= most_lines:
             break
     return lines
 

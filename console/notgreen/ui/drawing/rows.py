@@ -18,6 +18,7 @@ _LABEL = 6
 _SPARK = 10
 _AGE = 5
 _MOST_WRAPPED = 3
+_PLAIN_OWNERS = ("default", "system", "user")
 
 
 def is_problem(row: Finding) -> bool:
@@ -36,7 +37,7 @@ def label_of(row: Finding) -> str:
 
 def name_of(row: Finding) -> tuple[str, str]:
     """What the row is, and what tells it from its namesakes."""
-    subject, owner = row.subject, row.owner if row.owner not in ("default", "system") else ""
+    subject, owner = row.subject, row.owner if row.owner not in _PLAIN_OWNERS else ""
     if row.pane == "units":
         subject = subject.removesuffix(".service")
     if "source_state" in row.facts:

@@ -17,8 +17,8 @@ _HINTS = [("^s", "save"), ("^k", "cut to line end"), ("^z", "undo"), ("esc", "ca
 
 class EditorScreen(ModalScreen[str | None]):
     BINDINGS = [
-        Binding("ctrl+s,f2", "save", priority=True),
-        Binding("escape", "cancel", priority=True),
+        Binding("ctrl+s,f2", "save"),
+        Binding("escape", "cancel"),
     ]
 
     def __init__(self, target: str, editor: Editor, draft: str | None) -> None:

@@ -108,10 +108,7 @@ class MainScreen(View):
         carried = selected.id if selected and selected.pane == pane and self.board.is_grid else ""
         self.pane = pane
         self.show(hold=False)
-        self.call_after_refresh(self._select, carried or self._last_selected.get(pane, ""))
-
-    def _select(self, finding_id: str) -> None:
-        self.board.select(finding_id)
+        self.board.select(carried or self._last_selected.get(pane, ""))
         self._follow_selection()
 
     def action_do(self, action: str) -> None:
@@ -159,10 +156,11 @@ class MainScreen(View):
             self.action_do("evidence")
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self.tabs and event.y < len(self.tabs.lines):
-            text = text_of(self.tabs.lines[event.y])
-            starts = {text.find(f" {pane}") - 2: pane for pane in PANES if f" {pane}" in text}
-            self.open_pane(starts.get(max((x for x in starts if x <= event.x), default=-9)))
+        if 0 <= (y := event.screen_y - self.tabs.region.y) < len(self.tabs.lines):
+            text = text_of(self.tabs.lines[y])
+            tabs = {text.find(f" {view or 'all'}"): view for view in (*PANES, None)}
+            if starts := [x for x in tabs if 0 <= x <= event.x + 1]:
+                self.open_pane(tabs[max(starts)])
 
     def on_input_changed(self, event: "Input.Changed") -> None:
         self.filter = event.value

@@ -70,14 +70,16 @@ class Board(Widget):
         hold: bool,
     ) -> None:
         self._display(self._grid)
+        in_sight = [row for rows in panes.values() for row in rows[: max(grid.heights)]]
         for pane, rows in panes.items():
             if pane not in self.cards:
                 self.cards[pane] = FindingList(pane)
                 self._grid.mount(self.cards[pane])
             card = self.cards[pane]
-            title = _title(f"{keys[pane]} {pane.title()}", rows)
+            title = _title(f"{keys[pane]} {pane.title()}", rows, " " * (grid.columns == 1))
             if card.border_title != title.markup:
                 card.border_title = title
+            card.in_line_with = in_sight if grid.columns == 1 else []
             card.show(rows, now, remedies=True, hold=hold)
         self._in_order = [self.cards[pane] for pane in panes]
         self._arrange(grid)
@@ -143,7 +145,8 @@ class Board(Widget):
         self._grid.styles.grid_rows = tuple(grid.heights)
 
 
-def _title(name: str, rows: list[Finding]) -> Content:
+def _title(name: str, rows: list[Finding], margin: str) -> Content:
     colour = _TITLE_COLOURS.get(worst_count(rows)[1], "$foreground")
     old = " · old data" if any(row.as_of for row in rows) else ""
-    return Content.assemble((name, f"bold {colour}"), f"  {text_of(counts(tally(rows)))}{old}")
+    tallied = text_of(counts(tally(rows)))
+    return Content.assemble(margin, (name, f"bold {colour}"), f"  {tallied}{old}{margin}")

@@ -31,6 +31,8 @@ class FindingList(Canvas):
         self.rows: list[Finding] = []
         self.cursor = 0
         self.columns = Columns.fitting([], 0)
+        self.in_line_with: list[Finding] = []
+        """The rows that set the columns' widths, where several lists stand above each other."""
         self._active = False
         self._remedies = False
         self._now = instant(0)
@@ -98,7 +100,9 @@ class FindingList(Canvas):
         self.post_message(self.Clicked(self, twice=event.chain > 1))
 
     def _lay_out(self) -> None:
-        self.columns = columns = Columns.fitting(self.rows, max(self.size.width - 1, 20))
+        self.columns = columns = Columns.fitting(
+            self.in_line_with or self.rows, max(self.size.width - 1, 20)
+        )
         heights = [columns.least_lines(row, self._remedies) for row in self.rows]
         self._wrapped, self._drawn = {}, {}
         spare = self.size.height - sum(heights)
