@@ -14,8 +14,8 @@ from notgreen.readings.base import Reading, Unjudged
 from notgreen.readings.jobs import ScheduledJob, streak
 from notgreen.systems.cron import evidence, parts, tables
 from notgreen.systems.cron.rows import Rows
-from notgreen.systems.cron.scheduler import SYSTEM, scheduler_reading
 from notgreen.systems.cron.tables import Table
+from notgreen.systems.cron.units import SYSTEM, scheduler_reading
 from notgreen.wording import count
 
 

@@ -13,10 +13,10 @@ from notgreen.model.scope import Scope
 from notgreen.readings.jobs import RUNS_KEPT, Reason, ScheduledJob, streak
 from notgreen.systems import schedules
 from notgreen.systems.cron import commands, evidence, parts, tables
-from notgreen.systems.cron.scheduler import SCHEDULER_ID, START, SYSTEM
 from notgreen.systems.cron.syntax import Line
 from notgreen.systems.cron.tables import Table
 from notgreen.systems.cron.turns import Watch, missed_turn
+from notgreen.systems.cron.units import SCHEDULER_ID, START, SYSTEM
 from notgreen.wording import one_line
 
 _SEE_STARTS = "journalctl -t CRON -t cron -t CROND -n 50"
@@ -62,6 +62,7 @@ class Rows:
             or commands.mangled(line.command)
             or commands.unrunnable(line.command, line.settings, home, self._mounts)
         )
+        job.setback = job.broken or job.setback
         return job
 
     def of_script(self, path: Path, caller: Line | None) -> ScheduledJob:

@@ -1,5 +1,6 @@
 """Timers, as scheduled jobs."""
 
+import os
 import shlex
 import time
 from contextlib import suppress
@@ -69,7 +70,7 @@ class Timers:
         )
         if job.enabled and timer["LastTriggerUSec"]:
             job.says = "triggered"
-        stock = is_stock(timer["FragmentPath"])
+        stock = _is_distributions(timer)
         if service and service["LoadState"] == "loaded":
             self._add_attempts(job, timer, service, stock)
         elif job.enabled and timer["LastTriggerUSec"]:
@@ -109,3 +110,9 @@ class Timers:
                     journal.entries(self._manager, service, _JOURNAL_EVENTS, attempts.KINDS, left)
                 )
         return attempts.Attempts()
+
+
+def _is_distributions(timer: Properties) -> bool:
+    """Also where it was linked, or copied by `systemctl edit --full`."""
+    shipped = (f"/usr/lib/systemd/{kind}/{timer['Id']}" for kind in ("system", "user"))
+    return is_stock(timer["FragmentPath"]) or any(map(os.path.exists, shipped))

@@ -35,13 +35,17 @@ def unit_running(scope: Scope, pid: int, program: str) -> Control | None:
 def installed_unit(scope: Scope, name: str) -> Control | None:
     """The unit of that name, if it belongs to the home that was read: HOME may name a copy."""
     is_login_home = scope.home == account(scope.user.uid).home
-    if not name or not (is_login_home or (scope.home / ".config/systemd/user" / name).exists()):
+    own_file = scope.home / ".config/systemd/user" / name
+    if not name or not (is_login_home or own_file.exists()):
         return None
     for kind in scope.config.units.managers:
         if manager := find_manager(scope, kind):
             control = Control(manager, name)
             unit = control.read()
-            ours = is_login_home or Path(unit["FragmentPath"]).is_relative_to(scope.home)
+            ours = (
+                is_login_home
+                or Path(unit["FragmentPath"]).parent.resolve() == own_file.parent.resolve()
+            )
             if unit["LoadState"] == "loaded" and ours:
                 return control
     return None

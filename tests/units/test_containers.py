@@ -1,0 +1,133 @@
+"""Containers, on a stand-in that gives the Engine API's documented replies."""
+
+import json
+import socketserver
+import tempfile
+import threading
+import time
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+
+from notgreen.systems.containers.engine import Engine
+from notgreen.systems.containers.units import log_lines
+from notgreen.systems.gateways import container_behind
+
+NEVER = "0001-01-01T00:00:00Z"
+
+
+def ago(seconds):
+    return f"{datetime.fromtimestamp(time.time() - seconds, UTC):%Y-%m-%dT%H:%M:%S.%f}123Z"
+
+
+def container(status="running", restarts=0, policy="always", started=9000, ended=None, **state):
+    times = {"StartedAt": ago(started), "FinishedAt": NEVER if ended is None else ago(ended)}
+    return {
+        "RestartCount": restarts,
+        "State": {"Status": status, "ExitCode": 0, "Error": "", "OOMKilled": False} | times | state,
+        "Config": {"Image": "example:1", "Env": ["KEY=hunter2-hunter2"]},
+        "HostConfig": {"RestartPolicy": {"Name": policy}},
+    }
+
+
+class Handler(BaseHTTPRequestHandler):
+    def answer(self):
+        self.server.requests.append(f"{self.command} {self.path}")
+        known, (_, _, name, *action) = self.server.containers, self.path.split("?")[0].split("/")
+        if name == "json":
+            status, body = 200, [{"Id": each, "Names": [f"/{each}"]} for each in known]
+        elif known.get(name) is None:
+            status, body = 404, {"message": f"No such container: {name}"}
+        elif action == ["restart"]:
+            known[name] = self.server.after_restart
+            status, body = 204, b""
+        elif action == ["logs"]:
+            status, body = 200, b"\1\0\0\0\0\0\0\3up\n\2\0\0\0\0\0\0\x0acrashed!!\n"
+        else:
+            status, body = 200, {"Id": name} | known[name]
+        encoded = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("content-length", str(len(encoded)))
+        self.end_headers()
+        self.wfile.write(encoded)
+
+    do_GET = do_POST = answer
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def engine(home, monkeypatch):
+    monkeypatch.setenv("NOTGREEN_WITHOUT", "systemd,cron")
+    # A socket's path may be only about a hundred bytes long.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        socketserver.ThreadingUnixStreamServer(f"{folder}/docker.sock", Handler) as server,
+    ):
+        server.containers, server.requests = {}, []
+        home.configure(
+            f'[units]\nsettle = "300ms"\ncontainer_sockets = ["{server.server_address}"]'
+        )
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_each_container_gets_its_state_and_looking_changes_nothing(home, engine):
+    sick = {"Status": "unhealthy", "Log": [{"ExitCode": 1, "Output": "connection refused\n"}]}
+    expected = {
+        "steady": (container(), "running"),
+        "once-fell": (container(restarts=40, ended=9001), "restarted"),
+        "backing-off": (container("restarting", 912, started=9, ended=8, ExitCode=1), "crash-loop"),
+        "exits-0": (container("restarting", 912, started=9, ended=8), "crash-loop"),
+        "caught-up": (container(restarts=12, started=0, ended=1), "crash-loop"),
+        "sick": (container(Health=sick), "down"),
+        "gave-up": (container("exited", 5, "on-failure", ended=80, ExitCode=1), "failed"),
+        "port-taken": (container("exited", ended=80, ExitCode=128, Error="bind"), "failed"),
+        "stopped": (container("exited", 3, "unless-stopped", ended=80, ExitCode=137), "stopped"),
+        "one-off": (container("exited", policy="no", ended=80, ExitCode=1), "stopped"),
+        "paused": (container("paused"), "stopped"),
+        "odd": (container("levitating"), "unknown"),
+    }
+    engine.containers = {name: reply for name, (reply, _) in expected.items()} | {"removed": None}
+
+    checked = home.check("--only", "units")
+
+    rows = {row["subject"]: row for row in checked.rows(system="docker")}
+    assert {name: row["state"] for name, row in rows.items()} == {
+        name: state for name, (_, state) in expected.items()
+    }
+    assert rows["backing-off"]["really"] == "912 restarts, 59/h: exit status 1"
+    assert rows["sick"]["quote"] == "connection refused"
+    assert "hunter2" not in json.dumps(checked)
+    assert all(request.startswith("GET ") for request in engine.requests)
+
+
+def test_a_named_engine_that_does_not_answer_is_unknown(home, engine):
+    home.configure(f'[units]\ncontainer_sockets = ["{engine.server_address}.gone"]')
+    assert [row["state"] for row in home.check("--only", "units").alarms()] == ["unknown"]
+
+
+def test_a_restart_is_judged_by_whether_the_container_stays_up(home, engine):
+    looping = container("restarting", 9, started=2, ended=1.9, ExitCode=1)
+    engine.containers, engine.after_restart = {"api": looping}, looping
+    fix = ("fix", "units/docker/user/api", "restart", "--yes")
+    assert home.run(*fix).returncode == 2
+    engine.after_restart = container(started=0)
+    assert home.run(*fix).returncode == 0
+    assert engine.requests.count("POST /containers/api/restart") == 2
+
+
+def test_the_log_is_taken_out_of_its_frames(engine):
+    engine.containers = {"api": container()}
+    assert log_lines(None, Engine(engine.server_address, "user"), "api") == ["up", "crashed!!"]
+
+
+@pytest.mark.parametrize(
+    ("prefix", "name"),
+    [("docker exec -u node claw", "claw"), ("sudo podman exec claw", "claw"), ("ssh nas", "")],
+)
+def test_a_command_prefix_names_its_container(prefix, name):
+    assert container_behind(tuple(prefix.split())) == name

@@ -1,0 +1,166 @@
+"""Services under a real systemd, through each back end."""
+
+import os
+import signal
+
+import pytest
+
+from tests.support.live import plan_for, row, running, until
+from tests.support.systemd import Manager, both_backends, by_name, states
+
+pytestmark = pytest.mark.rig("with-systemd")
+ALWAYS = "Restart=always; RestartSec=2"
+UNLIMITED = "[Unit]; StartLimitIntervalSec=0"
+
+
+@both_backends
+def test_every_kind_of_service_gets_its_state(home, backend):
+    config = '[[unit]]\nname = "nowhere"\n[[unit]]\nname = "wanted"\nmust_run = true'
+    manager = Manager(home, backend, config)
+    script = home.write("my tools/crash.sh", "echo 'Error: no token' >&2; exit 3")
+    manager.write(
+        "service",
+        misspelt="ExecStrat=/bin/true",
+        at_rest="ExecStart=/bin/sh /gone/never-started.sh",
+        wanted="ExecStart=/bin/sleep 600",
+    )
+    manager.start(
+        no_script=f"ExecStart=/bin/sh /gone/fixer.sh; {ALWAYS}",
+        no_folder=f"ExecStart=/bin/sleep 600; WorkingDirectory=/gone; {ALWAYS}",
+        no_binary=f"ExecStart=/gone/server; {ALWAYS}",
+        clean_exit=f"ExecStart=/bin/true; {ALWAYS}",
+        spaced=f'ExecStart=/bin/sh "{script}"; {ALWAYS}',
+        slow_crash='ExecStart=/bin/sh -c "sleep 3 && exit 1"; Restart=always',
+        gave_up="ExecStart=/bin/false; Restart=always",
+        ignored="Type=oneshot; ExecStart=-/bin/false",
+        poller="ExecStart=/bin/true; Restart=always; RestartSec=300",
+        # A manager forgets the exit status of a finished unit that no other refers to.
+        healthy=f"ExecStart=/bin/sleep 600; {ALWAYS}; [Unit]; Wants=ignored.service",
+        fell_once="ExecStart=/bin/sleep 600; Restart=always",
+        hermes_gateway="ExecStart=/bin/sleep 600",
+    )
+    manager.wait("fell-once", "SubState", "running".__eq__)
+    manager.ctl("kill", "--signal=KILL", "fell-once")
+    manager.wait("slow-crash", "NRestarts", lambda count: int(count) >= 3)
+    assert "no-script" not in manager.ctl("--failed")
+
+    checked = home.check("--only", "units")
+    rows = by_name(checked, "units")
+    assert checked.source("systemd/user")["detail"] == f"through {backend}"
+    assert states(rows) == {
+        **dict.fromkeys(["no-script", "no-folder", "no-binary"], "ghost"),
+        **dict.fromkeys(["clean-exit", "spaced", "slow-crash"], "crash-loop"),
+        **dict.fromkeys(["gave-up", "misspelt", "nowhere"], "failed"),
+        **dict.fromkeys(["healthy", "dbus"], "running"),
+        "wanted": "down",
+        "hermes-gateway": "no-linger",
+        "ignored": "ignored-exit",
+        "poller": "poller",
+        "fell-once": "restarted",
+        "at-rest": "stopped",
+    }
+    missing = [
+        rows[f"no-{what}"]["facts"]["missing_path"] for what in ("script", "folder", "binary")
+    ]
+    assert missing == ["/gone/fixer.sh", "/gone", "/gone/server"]
+    assert rows["no-script"]["facts"]["restarts"] >= 3
+    assert rows["no-script"]["facts"]["restarts_per_hour"] > 0
+    assert rows["spaced"]["quote"] == "Error: no token"
+    assert rows["gave-up"]["really"] == "gave up after 5 restarts: exit status 1"
+    assert checked.status == 2
+
+
+@both_backends
+async def test_a_restart_a_frozen_manager_and_a_reexec_all_show(home, backend):
+    manager = Manager(home, backend, '[refresh]\npoll = "1h"\ndeadline = "1s"')
+    manager.start(api="ExecStart=/bin/sleep 600; Restart=always")
+    async with running(plan_for("--only", "units")) as box:
+
+        def api(**fields):
+            return row(box, subject="api.service", **fields)
+
+        await until(lambda: api(state="running"))
+        manager.ctl("kill", "--signal=KILL", "api")
+        await until(lambda: api(state="restarted"))
+
+        os.kill(manager.pid, signal.SIGSTOP)
+        try:
+            assert (await until(lambda: api(state="unknown"))).as_of
+        finally:
+            os.kill(manager.pid, signal.SIGCONT)
+        assert (await until(lambda: api(state="restarted"))).as_of is None
+
+        manager.ctl("daemon-reexec")
+        manager.start(late="ExecStart=/gone/late")
+        await until(lambda: row(box, subject="late.service", state="ghost"))
+
+
+@both_backends
+def test_a_frozen_manager_is_unknown_and_a_bare_ssh_login_finds_a_live_one(
+    home, backend, monkeypatch
+):
+    manager = Manager(home, backend, '[refresh]\ndeadline = "1s"')
+    os.kill(manager.pid, signal.SIGSTOP)
+    try:
+        frozen = home.check("--only", "units")
+    finally:
+        os.kill(manager.pid, signal.SIGCONT)
+    assert (frozen.status, frozen.source("systemd/user")["state"]) == (3, "timed-out")
+
+    Manager(home, backend)
+    monkeypatch.delenv("XDG_RUNTIME_DIR")
+    monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS")
+    assert states(by_name(home.check("--only", "units"), "units")) == {"dbus": "running"}
+
+
+def test_the_system_manager_is_read_over_its_bus(home):
+    manager = Manager(home, "pystemd", 'managers = ["system"]')
+    manager.start(broken="ExecStart=/gone/server")
+    manager.wait("broken", "ActiveState", "failed".__eq__)
+    bus = {"DBUS_SYSTEM_BUS_ADDRESS": os.environ["DBUS_SESSION_BUS_ADDRESS"]}
+    ghost = home.check("--only", "units", env=bus).row(state="ghost")
+    assert ghost["id"] == "units/systemd/system/broken.service"
+    assert ghost["evidence"]["snippet"] == "sudo systemctl disable --now broken.service"
+
+
+def fix(home, unit, name):
+    done = home.run("fix", f"units/systemd/user/{unit}.service", name, "--yes")
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_a_restart_has_no_effect_until_the_cause_is_mended(home):
+    manager = Manager(home, config='just_started = "1s"')
+    script = home / "server.sh"
+    manager.start(
+        looper=f"ExecStart=/bin/sh {script}; Restart=always; RestartSec=300ms; {UNLIMITED}",
+        gave_up=f"ExecStart=/bin/sh {script}; Restart=always",
+        bystander=f"ExecStart=/bin/false; Restart=always; RestartSec=300ms; {UNLIMITED}",
+    )
+    manager.wait("looper", "NRestarts", lambda count: int(count) >= 3)
+    manager.wait("gave-up", "ActiveState", "failed".__eq__)
+    status, said = fix(home, "looper", "restart")
+    assert status == 2 and "NO EFFECT" in said, said
+
+    script.write_text("exec sleep 600")
+    falls = int(manager.get("bystander", "NRestarts"))
+    for unit in ("looper", "gave-up"):
+        status, said = fix(home, unit, "restart")
+        assert (status, manager.get(unit, "SubState")) == (0, "running"), said
+    assert int(manager.get("bystander", "NRestarts")) > falls
+
+
+def test_disable_ends_a_ghost_for_good_and_is_not_offered_for_a_healthy_unit(home):
+    manager = Manager(home)
+    enabled = "[Install]; WantedBy=default.target"
+    ghost = f"ExecStart=/gone/server; {ALWAYS}; {enabled}"
+    names = manager.write("service", ghost=ghost, api=f"ExecStart=/bin/sleep 600; {enabled}")
+    manager.ctl("enable", "--now", *names)
+
+    status, said = fix(home, "ghost", "disable")
+    assert status == 0 and "systemctl --user enable --now ghost.service" in said, said
+    assert (manager.ctl("is-enabled", "ghost"), manager.ctl("is-active", "ghost")) == (
+        "disabled",
+        "inactive",
+    )
+    assert fix(home, "api", "disable")[0] == 3
+    assert manager.ctl("is-active", "api") == "active"
