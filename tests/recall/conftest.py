@@ -54,7 +54,11 @@ def judged(home, recall_of):
 def qdrant():
     stand_in = Qdrant()
     with http_server(stand_in.routes()) as server:
-        stand_in.url, stand_in.requests = server.url, server.requests
+        stand_in.url, stand_in.requests, stand_in.served = (
+            server.url,
+            server.requests,
+            server.routes,
+        )
         yield stand_in
 
 

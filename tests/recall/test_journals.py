@@ -76,6 +76,8 @@ def test_an_ambiguous_date_is_never_guessed(home, judged):
         ("manifest.json", '{"runs": [\n{"date": "2026-09-27"}\n]}'),
         ("manifest.csv", "\ufeffwritten;Covers\r\n2026-10-18;2026-09-27\r\n"),
         ("manifest.csv", "Archive runs\n\nwritten,covers\n2026-10-18,2026-09-27\n"),
+        ("manifest.csv", "Exported,2026-10-18\rwritten,covers\r2026-10-18,2026-09-27\r"),
+        ("manifest.csv", "2026-09-26,ok\n2026-09-27,ok\n"),
         ("manifest.txt", "2026-09-26 ok\n2026-09-27 ok\n"),
     ],
 )

@@ -88,6 +88,15 @@ def test_a_server_that_counts_all_collections_together_says_so(qdrant, collectio
     assert collection().really.endswith("on the whole server")
 
 
+def test_a_server_that_hides_its_counters_is_judged_on_the_rest(qdrant, collection):
+    qdrant.upsert(1)
+    del qdrant.served["/telemetry"]
+    assert collection().really == "1 write, 0 searches since it started"
+    del qdrant.served["/metrics"]
+    assert collection().really == "1 point, searches not counted: /metrics cannot be read"
+    assert collection('fields = ["type"]').state == "gap"
+
+
 def test_what_cannot_be_read_is_unknown(qdrant, collection, monkeypatch):
     fill(qdrant, [1])
     assert "doesn't exist" in collection(name="memroy").really

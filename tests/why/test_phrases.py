@@ -9,6 +9,7 @@ from notgreen.systems.phrases import EXACT, Phrase
     ("asked", "text", "kind"),
     [
         ("garage door code", "The GARAGE   door\n  code is new.", "exact"),
+        ("It is green.", "it is green, mostly", "exact"),
         ("wi fi key", "the wifi key", "exact"),
         ('don\'t say "hi" (c:\\x)', "Don’t say “hi” (C:\\x)", "exact"),
         ("café ÖL", "cafe\u0301 öl", "exact"),

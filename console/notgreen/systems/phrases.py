@@ -50,7 +50,8 @@ class Match(Struct):
 
 class Phrase:
     def __init__(self, text: str) -> None:
-        text = unicodedata.normalize("NFC", text)
+        text = unicodedata.normalize("NFC", text).strip()
+        text = text.rstrip(".,;!?") or text  # a note seldom ends as the sentence did
         self._exact = re.compile(_pattern(text), re.IGNORECASE)
         words = list(dict.fromkeys(_WORD.findall(text.lower())))
         self._keywords = [word for word in words if word not in _FILLERS] or words
@@ -119,7 +120,7 @@ def _pattern(text: str) -> str:
     spellings = (dict.fromkeys([word, unicodedata.normalize("NFD", word)]) for word in words)
     body = r"\s*".join(f"(?:{'|'.join(map(re.escape, each))})" for each in spellings)
     lone = len(words) == 1 and text.isascii() and words[0][0].isalnum()
-    before = "(?<![a-z0-9])" if lone else r"(?<!\d)" if text.lstrip()[:1].isdecimal() else ""
+    before = "(?<![a-z0-9])" if lone else r"(?<!\d)" if text[:1].isdecimal() else ""
     after = r"(?!\d)" if text.rstrip()[-1:].isdecimal() else ""
     return before + body.translate(_QUOTES) + after if words else "(?!)"
 

@@ -80,12 +80,11 @@ def _unread(collection: Collection, moment: Moment) -> Iterator[Trouble]:
     traffic = collection.traffic
     if not traffic or traffic.searches or not traffic.writes or not collection.points:
         return
-    if traffic.since is None:
-        remedy = "Let this key read /telemetry, or set searched_within = 0 in its [[qdrant]]."
-        yield Trouble("unknown", "never searched, and the server does not say since when", remedy)
-    elif (age := moment.now - traffic.since) >= collection.searched_within:
+    age = None if traffic.since is None else moment.now - traffic.since
+    if age is None or age >= collection.searched_within:
+        lasting = "since it started" if age is None else f"in {span(age)}"
         whose = "" if traffic.own else " on the whole server"
-        really = f"{count(traffic.writes, 'write')}, 0 searches in {span(age)}{whose}"
+        really = f"{count(traffic.writes, 'write')}, 0 searches {lasting}{whose}"
         remedy = "Nothing reads this store. Give the agent a search tool, and prove it by a canary."
         yield Trouble("write-only", really, remedy)
 
@@ -118,6 +117,8 @@ def _proof(collection: Collection) -> str:
         parts.append("no chunk holes")
     if collection.traffic:
         parts.append(count(collection.traffic.searches, "search", "searches"))
+    elif collection.searched_within:
+        parts.append("searches not counted: /metrics cannot be read")
     return ", ".join(parts)
 
 

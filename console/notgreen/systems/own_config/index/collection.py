@@ -2,7 +2,7 @@
 
 from notgreen.access.shapes import dig
 from notgreen.config.measuring import Qdrant
-from notgreen.model.probes import Outcome
+from notgreen.model.probes import Outcome, Unreadable
 from notgreen.model.scope import Scope
 from notgreen.readings.qdrant import Collection, CollectionNotAsked, Holes, Traffic
 from notgreen.readings.recall import Side
@@ -76,7 +76,10 @@ def _contents(
     return (side("stored", before, stored, held), side("indexed", indexed, held, stored)), holes
 
 
-def _traffic(store: QdrantCollection) -> Traffic:
-    traffic = store.traffic()
+def _traffic(store: QdrantCollection) -> Traffic | None:
+    try:
+        traffic = store.traffic()
+    except Unreadable:  # a proxy, or a key for one collection, may not reach /metrics
+        return None
     traffic.since = None if traffic.searches else store.started()
     return traffic

@@ -93,7 +93,7 @@ class QdrantCollection:
 
     def traffic(self) -> Traffic:
         metrics = self._ask(_METRICS, None).text
-        if "app_info" not in metrics:
+        if "app_info" not in metrics and not _COUNTER.search(metrics):
             raise Unreadable(f"{self.origin}: /metrics is in an unknown format")
         traffic = Traffic(writes=0, searches=0, own=False)
         for written, number in _COUNTER.findall(metrics):

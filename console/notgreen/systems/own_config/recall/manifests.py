@@ -41,8 +41,8 @@ def by_manifest(path: Path, journal: Journal, today: date) -> Coverage:
 
 def _rows(path: Path, text: str, fields: tuple[str, ...]) -> list[Any]:
     suffix = path.suffix.lower()
-    lines = [line for line in text.split("\n") if line.strip()]
-    if suffix in (".csv", ".tsv") and lines and not day_in(lines[0]):
+    lines = [line for line in re.split("[\r\n]", text) if line.strip()]
+    if suffix in (".csv", ".tsv") and lines:
         return _table(path, lines, fields)
     if suffix not in (".json", ".jsonl", ".ndjson") and not text.startswith("{"):
         return lines
@@ -57,8 +57,10 @@ def _rows(path: Path, text: str, fields: tuple[str, ...]) -> list[Any]:
 def _table(path: Path, lines: list[str], fields: tuple[str, ...]) -> list[Any]:
     """A title may stand above the header, which is the first line to name the field."""
     wanted = {field.lower() for field in fields}
-    cells = ({cell.strip('" \r') for cell in re.split("[\t;,]", line.lower())} for line in lines)
-    header = next((number for number, names in enumerate(cells) if names & wanted), 0)
+    cells = ({cell.strip('" ') for cell in re.split("[\t;,]", line.lower())} for line in lines)
+    header = next((number for number, names in enumerate(cells) if names & wanted), None)
+    if header is None:  # either it has none, or the field has another name
+        return lines if day_in(lines[0]) else [{}]
     delimiter = max("\t;,", key=lines[header].count)
     try:
         return list(csv.DictReader(lines[header:], delimiter=delimiter, skipinitialspace=True))
