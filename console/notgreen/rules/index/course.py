@@ -46,12 +46,12 @@ def course_of(finding_id: str, measures: dict[str, float], moment: Moment) -> Co
     gained = 0.0
     for (before, was), (after, gap) in pairwise(gaps):
         # Rows that were deleted, or a store that began again, close a gap and recover nothing.
-        vanished = max(value_at(stored, before) - value_at(stored, after), 0)
+        reset = value_at(stored, after) < value_at(stored, before)
         risen = value_at(indexed, after) - value_at(indexed, before)
-        caught_up = min(was - gap - vanished, risen)
+        caught_up = 0 if reset else min(was - gap, risen)
         if not was or caught_up > 0:
             still_since = after
-        if gap > was:
+        if gap > was or reset:
             gained = 0
         elif caught_up > 0 and moment.now - after <= window:
             start = start if gained else before

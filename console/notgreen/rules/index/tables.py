@@ -40,7 +40,7 @@ def judge_tables(tables: list[SyncedTable], moment: Moment) -> Iterator[Finding]
             # A project's tables fall behind together, and with no Chroma all projects do.
             shared = ("", "") if table.no_documents else (table.owner, finding.state)
             first = first_alarms.setdefault((table.source, *shared), finding.id)
-            finding.cause = finding.cause or (first if first != finding.id else None)
+            finding.cause = finding.cause if first == finding.id else first
         yield finding
 
 

@@ -39,11 +39,11 @@ def logs_milestones(install: Install) -> bool:
 def read_sweep(install: Install, worker: Worker) -> Sweep | None:
     """None if the log does not show that this very worker began one."""
     lines = _since_start(install, worker)
-    if not worker.process or not any(line.startswith(_BEGAN) for line in lines):
+    if not any(line.startswith(_BEGAN) for line in lines):
         return None
     return Sweep(
         running=not any(line.startswith(_ENDED) for line in lines),
-        began=worker.process.create_time(),
+        began=worker.began,
         bootstrapped=any(line.startswith(_BOOTSTRAPPED) for line in lines),
     )
 
@@ -59,7 +59,7 @@ def _since_start(install: Install, worker: Worker) -> list[str]:
     if not (worker.process and worker.alive):
         return []
     lines: list[str] = []
-    for path in _logs(install, since=worker.process.create_time() - 2):
+    for path in _logs(install, since=worker.began - 2):
         for line in _milestones_backwards(path):
             if line.startswith(_STARTED):
                 return lines if re.search(rf"pid={worker.process.pid}\b", line) else []

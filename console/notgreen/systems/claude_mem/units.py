@@ -59,7 +59,7 @@ def read_worker(scope: Scope, install: Install) -> Outcome:
         daemon.pid = worker.process.pid if worker.process else None
     elif worker.process and worker.alive:
         daemon.pid = worker.process.pid
-        daemon.starting = time.time() - worker.process.create_time() < _STARTING_SECONDS
+        daemon.starting = time.time() - worker.began < _STARTING_SECONDS
     return Outcome(readings=[daemon], examined=1)
 
 

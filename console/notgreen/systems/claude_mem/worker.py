@@ -45,6 +45,14 @@ class Worker(Struct, kw_only=True):
         return self.in_sight and bool(self.proof or named)
 
     @property
+    def began(self) -> float:
+        """By its own record where it has one: the kernel's is good only to a second."""
+        record, process = self.record, self.process
+        if process and record and record.started_at and record.pid == process.pid:
+            return record.started_at.timestamp()
+        return process.create_time() if process else 0.0
+
+    @property
     def unit(self) -> str:
         """The systemd service that exists to run it. One that started its editor is not that."""
         if self.process and self.alive:
