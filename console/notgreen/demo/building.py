@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import importlib.util
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,8 +24,7 @@ def build_demo(folder: Path, now: float) -> Plan:
     """The clock stands still at `now`, so nothing on the real box is asked or reached."""
     stage = Stage(folder / "home", now)
     for pane in _ORDER:
-        if importlib.util.find_spec(f"notgreen.demo.{pane}"):
-            importlib.import_module(f"notgreen.demo.{pane}").plant(stage)
+        importlib.import_module(f"notgreen.demo.{pane}").plant(stage)
     stage.write_settings()
     scope = Scope(
         home=stage.home,

@@ -1,0 +1,37 @@
+"""The programs that notgreen is measured beside."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.upstream import install
+
+_PACKAGES = {"glances": "glances", "isd": "isd-tui"}
+
+EMPTY_APP = [
+    sys.executable,
+    "-c",
+    "from textual.app import App\n"
+    "from textual.widgets import Static\n"
+    "class Empty(App):\n"
+    "    def compose(self): yield Static('an empty app')\n"
+    "Empty().run()",
+]
+
+
+def program(name: str) -> Path:
+    return install.ROOT / f"peer-{name}/bin/{name}"
+
+
+def install_all() -> None:
+    for name, package in _PACKAGES.items():
+        if not program(name).exists():
+            install.venv(program(name).parents[1], package)
+    command = [sys.executable, "-m", "tests.upstream.install", "node", "openclaw-2026.9.6"]
+    subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+def openclaw_path() -> str:
+    folders = [install.ROOT / name / "bin" for name in ("openclaw-2026.9.6", "node")]
+    return os.pathsep.join([*map(str, folders), os.environ["PATH"]])

@@ -1,0 +1,132 @@
+"""What one pass costs, and how that grows."""
+
+import json
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks import peers
+from benchmarks.box import NOTGREEN, add_observations, add_sessions, environment
+from benchmarks.console import Row
+from benchmarks.measuring import Cost, cost, timed
+from notgreen.access.sqlite import Database
+from notgreen.accounts import calling_user
+from notgreen.config import Config
+from notgreen.model.scope import Scope
+from notgreen.systems.claude_mem.index.reading import read_index
+from notgreen.systems.claude_mem.install import load_install
+from tests.support import CAPTURED_AT, CAPTURES, Home
+
+_CAPTURE = "openclaw-2026.9.6"
+_BARE_TABLES = {
+    "obs": "observations AS rows",
+    "summary": "session_summaries AS rows",
+    "prompt": "user_prompts AS rows LEFT JOIN sdk_sessions s ON s.id = session_db_id",
+}
+_BARE_CHROMA = """
+    SELECT json_group_array(CAST(substr(embedding_id, ?) AS INTEGER)) FROM embeddings
+    WHERE segment_id = (SELECT id FROM segments WHERE scope = 'METADATA')
+    AND embedding_id > ? AND embedding_id < ?"""
+
+
+def against_doctor(folder: Path) -> Iterator[Row]:
+    measure, target = "`check` on the 2026.9.6 capture", "25 times faster than `openclaw doctor`"
+    if not (CAPTURES / _CAPTURE).is_dir():
+        yield measure, target, "not measured: set NOTGREEN_CAPTURES", False
+        return
+    ours, theirs = (Home(folder / name).fill_from(_CAPTURE).path for name in ("ours", "theirs"))
+    settings = theirs / ".openclaw/openclaw.json"
+    workspace = json.loads(settings.read_text())["agents"]["entries"]["main"]["workspace"]
+    settings.write_text(settings.read_text().replace(workspace.split("/.openclaw")[0], str(theirs)))
+    check = [*NOTGREEN, "check", "--json", "--home", str(ours), "--now", CAPTURED_AT[_CAPTURE]]
+    quick = timed(check, environment(folder), 9)
+    env = environment(theirs) | {"PATH": peers.openclaw_path(), "OPENCLAW_NO_AUTO_UPDATE": "1"}
+    slow = timed([str(shutil.which("openclaw", path=env["PATH"])), "doctor", "--json"], env, 3)
+    found = f"{slow / quick:.0f} times: {quick:.2f} s against {slow:.1f} s"
+    yield measure, target, found, slow >= 25 * quick
+
+
+def index_diff(folder: Path) -> Iterator[Row]:
+    home = Path(os.environ.get("NOTGREEN_DIFF_HOME") or folder / "diff")
+    if not home.exists():
+        add_observations(home, 50_000)
+    scope = Scope(
+        home=home, user=calling_user(), config=Config(), state_dir=folder, now=time.time()
+    )
+    install = load_install(scope)
+    ours = _least_cpu(lambda: read_index(scope, install))
+    bare = _least_cpu(lambda: _bare_diff(install.data_dir))
+    held, rows = [], Database.rows
+
+    def timed_rows(database: Database, sql: str, parameters: Sequence[Any] = ()) -> object:
+        started = time.perf_counter()
+        found = rows(database, sql, parameters)
+        if database.path.name == "chroma.sqlite3":
+            held.append(1000 * (time.perf_counter() - started))
+        return found
+
+    with patch.object(Database, "rows", timed_rows):
+        read_index(scope, install)
+    found = f"{ours / bare:.2f} times: {ours * 1000:.0f} ms of CPU against {bare * 1000:.0f} ms"
+    yield "Index diff, 50,000 observations", "at most twice the bare SQL", found, ours <= 2 * bare
+    yield "Longest lock on Chroma", "100 ms", f"{max(held):.0f} ms", max(held) <= 100
+
+
+def _least_cpu(work: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(5):
+        started = time.process_time()
+        work()
+        seconds.append(time.process_time() - started)
+    return min(seconds)
+
+
+def _bare_diff(data: Path) -> dict[tuple[str, str], set[int]]:
+    missing = {}
+    with (
+        closing(sqlite3.connect(data / "claude-mem.db")) as source,
+        closing(sqlite3.connect(data / "chroma/chroma.sqlite3")) as chroma,
+    ):
+        for prefix, table in _BARE_TABLES.items():
+            query = f"SELECT project, json_group_array(rows.id) FROM {table} GROUP BY project"
+            stored = source.execute(query).fetchall()
+            bounds = (len(prefix) + 2, f"{prefix}_", f"{prefix}`")
+            indexed = set(json.loads(chroma.execute(_BARE_CHROMA, bounds).fetchone()[0]))
+            missing |= {(name, prefix): set(json.loads(ids)) - indexed for name, ids in stored}
+    return missing
+
+
+def growth(folder: Path) -> Iterator[Row]:
+    check, why = [*NOTGREEN, "check", "--json"], [*NOTGREEN, "why", "the purple heron password"]
+    costs: dict[str, list[Cost]] = {}
+    for scale in (1, 10):
+        observed, chatty = folder / f"observed-{scale}", folder / f"chatty-{scale}"
+        add_observations(observed, 50_000 * scale)
+        add_sessions(chatty, 500 * scale)
+        for name, command, home in (
+            ("`check`, 500,000 observations", check, observed),
+            ("`check`, 5,000 sessions", check, chatty),
+            ("`why`, 1 GB of transcripts", why, chatty),
+        ):
+            env = environment(home) | {"NOTGREEN_WITHOUT": "systemd"}
+            costs.setdefault(name, []).append(cost(command, env))
+        shutil.rmtree(chatty)
+    for name, (small, large) in costs.items():
+        yield grown(name, small, large)
+
+
+def units_cost(folder: Path) -> Cost:
+    return cost([*NOTGREEN, "check", "--json", "--only", "units"], environment(folder))
+
+
+def grown(name: str, small: Cost, large: Cost) -> Row:
+    time_by, memory_by = large.seconds / small.seconds, large.peak_mb / small.peak_mb
+    found = f"time {time_by:.1f} times, to {large.seconds:.1f} s; "
+    found += f"memory {memory_by:.1f} times, to {large.peak_mb:.0f} MB"
+    return name, "at most 10 times a tenth of it", found, max(time_by, memory_by) <= 10
