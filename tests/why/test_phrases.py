@@ -36,6 +36,11 @@ def test_matching(asked, text, kind):
             assert phrase.may_be_in(json.dumps(text, ensure_ascii=escaped).encode(), 0)
 
 
+def test_a_long_line_without_spaces_still_has_an_excerpt():
+    text = "我的" * 300 + "车库密码" + "是" * 300
+    assert Phrase("车库密码").first(text, 0).excerpt(text) == "…车库密码…"
+
+
 def test_the_closest_near_match_gives_its_line():
     text = "garage door\n" + "filler\n" * 20 + "the code of the garage's door\n"
     match = Phrase("garage door code").first(text, 0)

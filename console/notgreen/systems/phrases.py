@@ -45,7 +45,10 @@ class Match(Struct):
         first = text.rfind("\n", 0, start) + 1
         last = text.find("\n", end) % (len(text) + 1)
         shown = max(text.rfind(" ", first, max(start - _CONTEXT, first)), first)
-        return ("…" if shown > first else "") + one_line(text[shown:last], 400)
+        words = one_line(text[shown:last], 400)
+        if words == "…":  # a script that has no spaces
+            return f"…{one_line(text[start:end], 400)}…"
+        return ("…" if shown > first else "") + words
 
 
 class Phrase:

@@ -55,16 +55,16 @@ class Index:
         if self._off or not self.store.table:
             return
         table = "chunks" if self.store.table == "files" else "memory_index_chunks"
-        query = f"""SELECT rowid, path, source, CAST(text AS BLOB) FROM {table}
+        query = f"""SELECT rowid, path, source, CAST(coalesce(text, '') AS BLOB) FROM {table}
             WHERE rowid > ? ORDER BY rowid LIMIT {_PAGE}"""
         after, phrase, named = -1, self._hunt.phrase, set()
         with database(self.store.path) as db:
             while rows := db.rows(query, [after]):
                 after = rows[-1][0]
                 for _, name, source, raw in rows:
-                    if self._hunt.read(len(raw or b"")):
+                    if self._hunt.read(len(raw)):
                         yield self._hunt.bytes_read
-                    if name not in named and phrase.may_be_in(raw or b"", EXACT):
+                    if name not in named and phrase.may_be_in(raw, EXACT):
                         text = raw.decode("utf-8", "replace")
                         if match := phrase.first(text, EXACT):
                             named.add(name)
