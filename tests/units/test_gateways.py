@@ -1,21 +1,27 @@
 """The agents' own gateways, whatever their state files say."""
 
 import os
+import pwd
 import shutil
 import signal
+import subprocess
+import tempfile
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 
+import psutil
 import pytest
 
 from notgreen.systems.hermes import install as hermes_install
 from notgreen.systems.hermes.units import read_gateway as read_hermes
 from notgreen.systems.openclaw import install as openclaw_install
 from notgreen.systems.openclaw.units import read_gateway as read_openclaw
-from tests.support import eventually
+from tests.support import Home, eventually, need
 from tests.support.in_process import judged, scope_of
-from tests.support.stand_ins import http_server
+from tests.support.stand_ins import http_server, program
 from tests.support.systemd import Manager
+from tests.units.conftest import HERMES
 
 only_openclaw = pytest.mark.parametrize("gateway", ["openclaw"], indirect=True)
 LIVE = {"ok": True, "status": "live"}
@@ -157,3 +163,27 @@ def test_the_captured_hermes_gateway_is_down_and_saved_files_have_no_gateway(cap
     home = capture("hermes-0.19.0")
     assert (hermes_row(home).state, hermes_row(home).says) == ("down", "running")
     assert not home.check("--only", "units").rows()
+
+
+@pytest.mark.parametrize("gateway", ["hermes"], indirect=True)
+def test_root_restarts_a_gateway_as_its_owner(gateway):
+    need(os.geteuid() == 0, "needs root")
+    nobody = pwd.getpwnam("nobody")
+    with tempfile.TemporaryDirectory() as folder:
+        gateway.home = theirs = Home(Path(folder))
+        shutil.copytree(gateway.folder, theirs / ".hermes")
+        command = program(theirs, "hermes", HERMES).path
+        subprocess.run(["chown", "-R", "nobody", folder], check=True)
+        env = {"HOME": folder, "PATH": f"{command.parent}:{os.environ['PATH']}"}
+        first = subprocess.Popen([command, "gateway"], env=env, user=nobody.pw_uid, cwd="/")
+        gateway.children.append(first)
+        eventually(lambda: gateway.starts)
+
+        done = gateway.restart("--home", folder, env={"PATH": env["PATH"]})
+
+        second = psutil.Process(gateway.starts[-1][0])
+        owner = second.uids().real
+        second.kill()
+        assert (done.returncode, owner) == (0, nobody.pw_uid), done.stdout
+        assert second.pid != first.pid
+        assert not [path for path in theirs.path.rglob("*") if path.lstat().st_uid == 0]

@@ -113,14 +113,36 @@ def test_a_frozen_manager_is_unknown_and_a_bare_ssh_login_finds_a_live_one(
     assert states(by_name(home.check("--only", "units"), "units")) == {"dbus": "running"}
 
 
-def test_the_system_manager_is_read_over_its_bus(home):
-    manager = Manager(home, "pystemd", 'managers = ["system"]')
+@both_backends
+def test_the_system_manager_is_read_over_its_bus(home, backend):
+    manager = Manager(home, backend, 'managers = ["system"]')
     manager.start(broken="ExecStart=/gone/server")
     manager.wait("broken", "ActiveState", "failed".__eq__)
     bus = {"DBUS_SYSTEM_BUS_ADDRESS": os.environ["DBUS_SESSION_BUS_ADDRESS"]}
     ghost = home.check("--only", "units", env=bus).row(state="ghost")
     assert ghost["id"] == "units/systemd/system/broken.service"
     assert ghost["evidence"]["snippet"] == "sudo systemctl disable --now broken.service"
+
+
+@pytest.mark.rig("with-systemd -u")
+def test_a_system_unit_is_not_touched_without_root(home, monkeypatch):
+    manager = Manager(home, config='managers = ["system"]')
+    manager.start(broken=f"ExecStart=/gone/server; {ALWAYS}")
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", os.environ["DBUS_SESSION_BUS_ADDRESS"])
+    done = home.run("fix", "units/systemd/system/broken.service", "disable", "--yes")
+    assert done.returncode == 3 and "sudo systemctl disable --now broken.service" in done.stdout
+    assert manager.ctl("is-active", "broken") == "activating"
+
+
+@pytest.mark.rig("dead-mount", "with-systemd")
+def test_a_script_on_a_hung_mount_holds_up_no_other_unit(home):
+    manager, mounts = Manager(home, config='[refresh]\ndeadline = "1s"'), os.environ["MOUNTS"]
+    fails = "ExecStartPre=/bin/false; ExecStart=/bin/sh"
+    manager.start(hung=f"{fails} {mounts}/hung/run.sh", gone=f"{fails} {mounts}/ok/run.sh")
+    for unit in ("hung", "gone"):
+        manager.wait(unit, "ActiveState", "failed".__eq__)
+    rows = by_name(home.check("--only", "units"), "units")
+    assert states(rows) == {"hung": "failed", "gone": "ghost", "dbus": "running"}
 
 
 def fix(home, unit, name):

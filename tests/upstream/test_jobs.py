@@ -63,7 +63,8 @@ def test_a_dead_gateway_is_restarted_and_a_wrong_payload_repaired_and_run(
     assert row(claw, "jobs", "census")["state"] == "not-due"
 
     copy = tmp_path / "copy"
-    shutil.copytree(claw.state_dir, copy / ".openclaw", symlinks=True)
+    in_flux = shutil.ignore_patterns("cache", ".staging*")
+    shutil.copytree(claw.state_dir, copy / ".openclaw", symlinks=True, ignore=in_flux)
     for finding, name in ((gateway, "restart"), (row(claw, "jobs", "census"), "run")):
         assert fix(claw, finding, name, "--home", copy) == 3
         assert fix(claw, finding, name, home=copy) == 3

@@ -4,6 +4,7 @@ from typing import Any
 
 from notgreen.demo.stage import DAY, HOUR, Stage
 from notgreen.model.calls import call
+from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work
 from notgreen.model.probes import Outcome, Probe
 from notgreen.model.scope import Scope
 from notgreen.readings.base import Reading
@@ -25,6 +26,20 @@ def read(scope: Scope, now: float) -> Outcome:
 
 def log_lines(scope: Scope, lines: list[str]) -> list[str]:
     return lines
+
+
+class ScriptedFix(Fix):
+    """Shows what the real fix would do."""
+
+    def __init__(self, scope: Scope, unit: str, verbs: list[str]) -> None:
+        self.unit = unit
+        self.steps = [f"systemctl --user {verb} {unit}" for verb in verbs]
+
+    def preview(self, options: Options) -> Preview:
+        return Preview(target=f"{self.unit} (user unit)", steps=self.steps, lock=self.unit)
+
+    def run(self, options: Options, work: Work) -> Result:
+        raise Refused("the demo's units are scripted: there is no systemd behind them")
 
 
 def _ghosts(now: float) -> list[Reading]:
@@ -126,6 +141,10 @@ def _with_journal(service: Service, cause: str, last: float, period: float) -> l
         for message in (cause, f"Scheduled restart job, restart counter is at {count:.0f}.")
     ]
     service.logs = call(log_lines, lines)
+    service.offers = {
+        "restart": call(ScriptedFix, service.subject, ["restart"]),
+        "disable": call(ScriptedFix, service.subject, ["stop", "disable"]),
+    }
     excerpt = JournalExcerpt(
         system=service.system,
         owner=service.owner,

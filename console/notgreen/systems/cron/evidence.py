@@ -39,6 +39,7 @@ class Log(Struct):
     """The exit status of each command's latest failure, which only `cron -L 4` logs."""
     since: float | None = None
     """From this time on, every start is here."""
+    users: set[str] = set()
     minutes: set[int] = set()
     """Those in which cron started anything."""
 
@@ -64,6 +65,7 @@ def _take(log: Log, events: list[tuple[float, str]]) -> None:
             runs = log.runs.setdefault(key, [])
             by_pid[started[2]] = key, len(runs)
             runs.append(Run("ran", at))
+            log.users.add(started[1])
             log.minutes.add(int(at // 60))
         elif (failed := _FAILED.fullmatch(message)) and failed[1] in by_pid:
             key, index = by_pid[failed[1]]

@@ -107,6 +107,8 @@ class Rows:
         job.next_run = schedules.due_after(line.expression, now, zone)
         # A cron that was started later had no part in the turns before that.
         since = log.since and max(log.since, scheduler.started_at or psutil.boot_time())
+        # Without rights to the system's journal, we may still see our own starts in it.
+        since = since if line.user in log.users or os.geteuid() == 0 else None
         watch = Watch(since=since, until=now - self.scope.config.jobs.grace)
         watch.awake = log.minutes if evidence.has_slept() and not is_down else None
         job.missed = missed_turn(line.expression, zone, runs, changed_at, watch)

@@ -22,7 +22,7 @@ _SPOOL = Path("/var/spool/cron/crontabs")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _SET_ASIDE = re.compile(
     r"(?i)^[.#]|[~,]$|^readme|\.(dpkg-\w+|ucf-\w+|rpm\w+|pac(new|save)|swp|save"
-    r"|bak|backup|old|orig|off|disabled?|dist|example|sample)\b"
+    r"|bak|old|orig|off|disabled?|dist|example|sample)[\d._-]*$"
 )
 _NO_TABLE = re.compile(r"no crontab for|not allowed to")
 

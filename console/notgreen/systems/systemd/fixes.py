@@ -76,13 +76,12 @@ class DisableUnit(_UnitFix):
             self.unit.do(work, "reset-failed")
         unit, after = self.unit.read(), work.look()
         summary = "stopped and disabled" if enabled else "stopped; it was not enabled"
-        result = judged(work, after, summary)
+        result = judged(work, after, f"{summary}. To undo: {undo}")
         if phase_of(unit) != "stopped":
             result.effect, result.summary = "no effect", "another unit has started it again"
         elif _is_enabled(unit):
             result.effect, result.summary = "no effect", "stopped, but enabled for every user"
-            undo = self.unit.shown("mask")
-        result.command = undo
+            result.command = self.unit.shown("mask")
         return result
 
     def _undo(self, unit: Properties) -> str:
