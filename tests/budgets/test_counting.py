@@ -52,12 +52,16 @@ def test_a_hermes_context_file_has_a_cap_that_follows_the_window(home):
         "fits": (65536, 19986, ("near", 20000)),
         "one-over": (65536, 19987, ("truncated", 20001)),
         "roomy": (131072, 19987, ("ok", 20001)),
+        "learnt": (None, 19987, ("ok", 20001)),
         "no-window": (None, 19987, ("unknown", None)),
     }
     for name, (window, chars, _) in cases.items():
-        config = {"model": {"context_length": window}, "terminal": {"cwd": f"~/{name}"}}
+        model = {"default": "m", "base_url": "http://gpu/v1/", "context_length": window}
+        config = {"model": model, "terminal": {"cwd": f"~/{name}"}}
         home.write(f".hermes/profiles/{name}/config.yaml", config)
         home.write(f"{name}/AGENTS.md", "x" * chars)
+    cache = "context_lengths: {'m@http://gpu/v1': 131072}"
+    home.write(".hermes/profiles/learnt/context_length_cache.yaml", cache)
     home.write("fits/CLAUDE.md", "x" * 30000)
 
     checked = home.check("--only", "budgets")

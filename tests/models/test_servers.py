@@ -117,14 +117,17 @@ def test_a_deep_probe_tries_a_completion_and_a_tool_and_only_it_asks_a_paid_serv
         "".join(declare(server.url, name) for name, server in servers.items())
         + declare(servers["toolless"].url, "toolless.gguf", "tools = false")
         + declare(paid.url, "cloud", "paid = true")
+        + declare(serve({"/v1/models": replies.BAD_KEY}).url, "vault", "paid = true")
     )
 
     routine = states(home.check("--only", "models"))
-    assert routine == dict.fromkeys([*cases, "toolless.gguf"], "ok") | {"cloud": "unprobed"}
+    assert routine == dict.fromkeys([*cases, "toolless.gguf"], "ok") | dict.fromkeys(
+        ["cloud", "vault"], "unprobed"
+    )
     assert not paid.requests
 
     deep = home.check("--only", "models", "--deep")
     expected = {name: state for name, (_, state) in cases.items()}
-    assert states(deep) == expected | {"toolless.gguf": "ok", "cloud": "ok"}
+    assert states(deep) == expected | {"toolless.gguf": "ok", "cloud": "ok", "vault": "unprobed"}
     assert "answered in" in deep.row(subject="cloud")["really"]
     assert deep.row(subject="broke")["quote"] == "insufficient_quota"

@@ -117,6 +117,36 @@ def test_a_server_without_jinja_refuses_tools(llama_server):
     assert states(rows) == {GGUF.name: "tools-refused"}
 
 
+@pytest.mark.parametrize("version", ["2026.9.6", "2026.7.1"])
+def test_an_error_counts_as_unrescued_only_if_no_fallback_was_called(
+    tmp_path, model_server, version
+):
+    with OpenClaw(tmp_path, model_server, version) as claw:
+        claw.configure(
+            lambda config: config["agents"]["defaults"]["model"].update(fallbacks=["mock/m2"])
+        )
+        claw.start()
+        model_server.chat_status = 400
+        model_server.error_message = "JSON schema conversion failed: Pattern must start with '^'"
+        job = claw.call(
+            "cron.add",
+            name="report",
+            schedule={"kind": "every", "everyMs": 86_400_000},
+            sessionTarget="isolated",
+            wakeMode="now",
+            payload={"kind": "agentTurn", "message": "report"},
+            delivery={"mode": "none"},
+        )
+        print(claw.cli("cron", "run", job["id"], "--wait", check=False).stdout)
+
+        state = check(claw).row(subject="mock/m1")["state"]
+
+    called = {chat["model"] for chat in model_server.chats}
+    print(called, state)
+    assert "m1" in called
+    assert state == ("shared-fallback" if "m2" in called else "no-fallback")
+
+
 def test_a_billing_error_shows_as_the_cooldown_that_openclaw_keeps(tmp_path, model_server):
     with OpenClaw(tmp_path, model_server) as claw:
         claw.start()

@@ -32,6 +32,8 @@ class Case:
             return Trouble("unprobed", model.unasked or "its server has not answered yet")
         if self.loading:
             return self._loading()
+        if model.unasked and "locked" in (listing.trouble, self.trial and self.trial.outcome):
+            return Trouble("unprobed", "not tried: its API key is not in the config")
         if listing.trouble in ("silent", "broken"):
             return _down(model, listing)
         if self.served:

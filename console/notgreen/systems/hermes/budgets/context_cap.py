@@ -4,10 +4,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from notgreen.access import files
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Unreadable
 from notgreen.systems.hermes.install import Install
+from notgreen.systems.hermes.windows import LearntWindows
 
 LEAST_CHARS = 20_000
 MOST_CHARS = 500_000
@@ -23,20 +22,10 @@ def context_cap(install: Install) -> ContextCap:
     fixed = install.settings.get("context_file_max_chars")
     if isinstance(fixed, int | float) and 1 <= fixed < 2**53:
         return ContextCap(int(fixed), "context_file_max_chars")
-    window: Any = dig(install.settings, "model", "context_length") or _remembered_window(install)
+    model = install.settings.get("model")
+    learnt = LearntWindows(install).of(install.model, dig(model, "base_url"))
+    window: Any = dig(model, "context_length") or learnt
     if not str(window).isdecimal():
         return ContextCap(LEAST_CHARS, "the least that any model gets", known=False)
     chars = max(LEAST_CHARS, min(int(int(window) * 4 * 0.06), MOST_CHARS))
     return ContextCap(chars, f"that of a window of {int(window):,} tokens")
-
-
-def _remembered_window(install: Install) -> object:
-    """Hermes notes the windows that servers tell it, by `model@url`."""
-    import yaml
-
-    try:
-        cache = yaml.safe_load(files.read_text(install.home / "context_length_cache.yaml") or "")
-    except (Unreadable, yaml.YAMLError, ValueError, RecursionError):
-        return None
-    url = str(dig(install.settings, "model", "base_url") or "").rstrip("/")
-    return dig(cache, "context_lengths", f"{install.model}@{url}")

@@ -21,6 +21,7 @@ from notgreen.systems.conversations import is_own_server, worth_a_closer_look
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.sessions.chat_commands import CHAT_COMMANDS, TypeInChat
 from notgreen.systems.hermes.sessions.turns import add_turns
+from notgreen.systems.hermes.windows import LearntWindows
 
 # A home that has moved keeps the entries of its old path, which Hermes no longer loads.
 _ROUTES = """SELECT session_key, entry_json FROM gateway_routing
@@ -54,7 +55,7 @@ def read_sessions(scope: Scope, install: Install) -> Outcome:
     outcome = Outcome(detail=str(install.home / "state.db"))
     with _opened(install) as (db, entries):
         stored = db.value("SELECT count(*) FROM sessions") if db else 0
-        sessions, ids, windows = [], {}, _learnt_windows(install)
+        sessions, ids, windows = [], {}, LearntWindows(install)
         for key, (origin, entry) in entries.items():
             try:
                 route = _route(origin, entry)
@@ -114,7 +115,9 @@ def _entries(db: Database | None, mirror: Path) -> Entries:
     return {key: (mirror, e) for key, e in mirrored.items() if not key.startswith("_")} | entries
 
 
-def _session(install: Install, key: str, route: Route, origin: Path, windows: Any) -> Session:
+def _session(
+    install: Install, key: str, route: Route, origin: Path, windows: LearntWindows
+) -> Session:
     override = route.model_override or Override()
     own_url = dig(install.settings, "model", "base_url")
     url = override.base_url or (None if override.provider else own_url)
@@ -127,7 +130,7 @@ def _session(install: Install, key: str, route: Route, origin: Path, windows: An
         pin = Pin(
             model=override.model, by="the user", is_default=is_default, paid=not is_own_server(url)
         )
-    learnt = dig(windows, f"{override.model or install.model}@{str(url).rstrip('/')}")
+    learnt = windows.of(override.model or install.model, url)
     configured = dig(install.settings, "model", "context_length") if at_home else None
     sizes = (learnt, configured) if pin and not pin.is_default else (configured, learnt)
     session = Session(
@@ -147,17 +150,6 @@ def _session(install: Install, key: str, route: Route, origin: Path, windows: An
     with suppress(ValueError, OverflowError):
         session.updated_at = datetime.fromisoformat(route.updated_at).timestamp()
     return session
-
-
-def _learnt_windows(install: Install) -> Any:
-    """What Hermes has found out from servers, by `model@address`."""
-    with suppress(Unreadable):
-        if text := files.read_text(install.home / "context_length_cache.yaml", 1_000_000):
-            import yaml
-
-            with suppress(yaml.YAMLError, RecursionError, ValueError):
-                return dig(yaml.safe_load(text), "context_lengths")
-    return None
 
 
 def _command(origin: Path, key: str) -> str:
