@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test lint test-upstream bench soak screenshots
+.PHONY: run demo test lint test-upstream bench soak screenshots docs
 
 run: $(VENV)/.run
 	$(BIN)/notgreen
@@ -30,6 +30,9 @@ soak: $(VENV)/.dev
 
 screenshots: $(VENV)/.dev
 	$(BIN)/python scripts/screenshots.py
+
+docs: $(VENV)/.dev
+	$(BIN)/python scripts/config_reference.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

@@ -47,7 +47,6 @@ class Plan(Struct, kw_only=True):
 
     def roots(self) -> list[Probe]:
         """One probe for each system in each home. No system is imported here."""
-        left_out = os.environ.get("NOTGREEN_WITHOUT", "").replace("-", "_").split(",")
         return [
             *(
                 Probe(
@@ -58,7 +57,7 @@ class Plan(Struct, kw_only=True):
                     path=scope.home,
                 )
                 for name, panes in systems().items()
-                if name not in left_out
+                if name.replace("_", "-") not in left_out()
                 for scope in self.scopes
             ),
             *(
@@ -74,6 +73,11 @@ class Plan(Struct, kw_only=True):
             ),
             *self.scripted,
         ]
+
+
+def left_out() -> list[str]:
+    """The systems that the user has asked not to have read."""
+    return [name for name in os.environ.get("NOTGREEN_WITHOUT", "").split(",") if name]
 
 
 def systems() -> dict[str, tuple[Pane, ...]]:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from msgspec.structs import replace
 
 from notgreen.config.general import Ignore
-from notgreen.engine.plan import Plan
+from notgreen.engine.plan import Plan, left_out
 from notgreen.engine.source import LiveSource
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import (
@@ -139,6 +139,7 @@ def make_report(
         homes=redactor.clean([str(scope.home) for scope in plan.scopes]),
         not_watched=redactor.clean(
             sorted({gap for source in sources for gap in source.outcome.not_watched})
+            + [f"{name} (NOTGREEN_WITHOUT leaves it out)" for name in left_out()]
         ),
         reading=[pane for pane in plan.panes if pane in awaited],
         sources=_summaries(sources, redactor),

@@ -21,9 +21,9 @@ _ROWS = 5
 
 
 def draw_banner(word: str, caption: str, ink: str, width: int, height: int) -> list[Line]:
-    """In about a third of `height`. The caption repeats the word as text."""
+    """In about a quarter of `height`. The caption repeats the word as text."""
     pixels = [".".join(_LETTERS[letter][row] for letter in word) for row in range(_ROWS)]
-    wide = min((width - 2) // len(pixels[0]), 2 * max(height // 20, 1))
+    wide = min((width - 2) // len(pixels[0]), 2 * max(height // 17, 1))
     texts = [""]
     if wide and height >= 16:
         for row in pixels:

@@ -30,6 +30,7 @@ def draw_preview(preview: Preview, width: int) -> list[Line]:
         *section("Steps", steps),
         *section("Backs up", listed(preview.backs_up)),
         *(line for block in preview.blocks for line in draw_block(block, width)),
+        [],
     ]
 
 

@@ -9,14 +9,15 @@ from rich.cells import cell_len
 from notgreen.model.findings import Finding
 from notgreen.model.panes import ALARMS
 from notgreen.ui.drawing import charts
-from notgreen.ui.drawing.ink import Line, clip, fit, flat, width_of, wrap
+from notgreen.ui.drawing.ink import Line, clip, fit, flat, spread, width_of, wrap
 from notgreen.wording import span
 
 _STACKED_BELOW = 72
 _EXTRAS_FROM = 110
 _LABEL = 6
 _SPARK = 10
-_AGE = 5
+_SPARK_FROM = 44
+_AGE = 6
 _MOST_WRAPPED = 3
 _PLAIN_OWNERS = ("default", "system", "user")
 
@@ -46,6 +47,8 @@ def name_of(row: Finding) -> tuple[str, str]:
         subject, owner = subject.removeprefix("agent:"), "" if f":{owner}:" in subject else owner
     elif row.pane == "index" and owner:
         subject, owner = owner, subject
+    elif row.pane == "recall" and row.system == "own-config":
+        owner = ""
     elif row.pane == "upkeep" or (row.pane == "units" and subject in ("gateway", "worker")):
         subject = f"{row.system} {subject}"
     prefix = f"{row.host}: " if row.host else ""
@@ -69,7 +72,6 @@ class Columns(Struct, frozen=True):
     state: int
     name: int
     says: int
-    spark: int
     age: int
 
     @classmethod
@@ -82,9 +84,10 @@ class Columns(Struct, frozen=True):
         return cls(
             width=width,
             state=widest((row.state for row in rows), 5, 0.3),
-            name=widest((" ".join(name_of(row)).strip() for row in rows), 7, 0.24 + stacked / 6),
-            says=widest((row.says for row in rows), 4, 0.13 + stacked / 10),
-            spark=_SPARK + 1 if roomy and any(row.trend for row in rows) else 0,
+            name=widest(
+                (" ".join(name_of(row)).strip() for row in rows), 7, 0.4 if stacked else 0.22
+            ),
+            says=widest((row.says for row in rows), 4, 0.23 if stacked else 0.13 - 0.02 * roomy),
             age=_AGE if roomy and any(row.since for row in rows) else 0,
         )
 
@@ -99,7 +102,7 @@ class Columns(Struct, frozen=True):
 
     @property
     def really(self) -> int:
-        return self.width - self.indent - self.spark - self.age
+        return self.width - self.indent - self.age
 
     @property
     def gauge(self) -> int:
@@ -109,8 +112,7 @@ class Columns(Struct, frozen=True):
         titles = (("", _LABEL), ("STATE", self.state), ("SUBJECT", self.name), ("SAYS", self.says))
         text = "".join(title.ljust(cells) for title, cells in titles)
         if not self.stacked:
-            text += "REALLY".ljust(self.really) + " TREND"[: self.spark].ljust(self.spark)
-            text += "FOR".rjust(self.age)[: self.age]
+            text += "REALLY".ljust(self.really) + "FOR ".rjust(self.age)[: self.age]
         return [(text, "muted")]
 
     def least_lines(self, row: Finding, remedies: bool) -> int:
@@ -133,14 +135,17 @@ class Columns(Struct, frozen=True):
             (" ", ""),
         ]
         says_room = self.width - width_of(head) if self.stacked else self.says
-        head += fit([(clip(row.says, says_room - 1, "/" in row.says), "muted")], says_room)
+        says = row.says if cell_len(row.says) < says_room else row.says.partition(" (")[0]
+        head += fit([(clip(says, says_room - 1, "/" in says), "muted")], says_room)
         meter: Line = []
         if row.gauge:
             meter = [*charts.gauge(*row.gauge, self.gauge, ink), (" ", "")]
         first, *others = _lines_of(_text(row), self._room(row), more + 1)
-        body = fit([*meter, (first, "muted" if quiet else "")], self.really)
+        spark = self._spark(row)
+        body = spread([*meter, (first, "muted" if quiet else "")], [(spark, ink)], self.really)
         margin = (" " * self.indent, "")
-        lines = [head, [margin, *body]] if self.stacked else [head + body + self._extras(row, now)]
+        lasted = (f"{age(row.since, now)} ".rjust(self.age)[: self.age], "muted")
+        lines = [head, [margin, *body]] if self.stacked else [[*head, *body, lasted]]
         lines += [[margin, (" " * width_of(meter) + text, "")] for text in others]
         if _shows_remedy(row, remedies):
             advice = clip(row.evidence.remedy, self.width - _LABEL - 2)
@@ -148,12 +153,14 @@ class Columns(Struct, frozen=True):
         return lines
 
     def _room(self, row: Finding) -> int:
-        return self.really - (self.gauge + 1 if row.gauge else 0)
+        return self.really - (self.gauge + 1 if row.gauge else 0) - len(self._spark(row))
 
-    def _extras(self, row: Finding, now: datetime) -> Line:
-        spark = charts.sparkline(row.trend, _SPARK).rjust(self.spark) if self.spark else ""
-        lasted = age(row.since, now) if self.age else ""
-        return [(spark, ink_of(row)), (lasted.rjust(self.age), "muted")]
+    def _spark(self, row: Finding) -> str:
+        """A healthy row's level line would be only clutter."""
+        telling = row.trend and (is_problem(row) or min(row.trend) < max(row.trend))
+        if telling and self.really >= _SPARK_FROM:
+            return f" {charts.sparkline(row.trend, _SPARK)}"
+        return ""
 
 
 def _shows_remedy(row: Finding, remedies: bool) -> bool:

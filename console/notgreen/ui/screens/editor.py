@@ -53,7 +53,8 @@ class EditorScreen(ModalScreen[str | None]):
         editor, text = self._editor, self.area.text
         used = measure(editor.counting, text)
         free, lines = editor.cap - used, line_count(text)
-        ink = "fail" if free < 0 or lines > (editor.max_lines or lines) else "ok"
+        over = free < 0 or lines > (editor.max_lines or lines)
+        ink = "fail" if over else "warn" if free < editor.cap / 10 else "ok"
         figures = f" {used:,} / {editor.cap:,}: {abs(free):,} {'over' if free < 0 else 'free'}"
         if editor.max_lines:
             figures += f"; {lines:,} / {editor.max_lines:,} lines"

@@ -10,7 +10,7 @@ from textual.message import Message
 
 from notgreen.model.findings import Finding, instant
 from notgreen.ui.drawing.ink import Line
-from notgreen.ui.drawing.rows import Columns
+from notgreen.ui.drawing.rows import Columns, is_problem
 from notgreen.ui.widgets.canvas import Canvas, Drawing
 
 
@@ -105,8 +105,13 @@ class FindingList(Canvas):
         )
         heights = [columns.least_lines(row, self._remedies) for row in self.rows]
         self._wrapped, self._drawn = {}, {}
-        spare = self.size.height - sum(heights)
-        for at, row in enumerate(self.rows):  # blank lines go to showing problems whole
+        # Blank lines go to showing problems whole; in the overview, so do the healthy rows' lines.
+        spare = self.size.height - sum(
+            lines
+            for row, lines in zip(self.rows, heights, strict=True)
+            if is_problem(row) or not self._remedies
+        )
+        for at, row in enumerate(self.rows):
             if spare <= 0:
                 break
             self._wrapped[at] = more = min(columns.wrapped_lines(row), spare)

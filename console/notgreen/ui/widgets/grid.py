@@ -45,9 +45,10 @@ def plan_grid(panes: Sequence[Sequence[Finding]], width: int, height: int) -> Gr
 
 
 def wanted_lines(rows: Sequence[Finding], width: int, remedies: bool) -> tuple[int, int, int]:
-    """For its problems, for all its rows, and for all its rows with nothing cut short."""
+    """For its problems, for those with nothing cut short, and for its other rows too."""
     rows = rows[:_MOST_MEASURED]
     columns = Columns.fitting(rows, max(width, 20))
     least = [columns.least_lines(row, remedies) for row in rows]
     problems = sum(lines for row, lines in zip(rows, least, strict=True) if is_problem(row))
-    return problems, sum(least), sum(least) + sum(map(columns.wrapped_lines, rows))
+    wrapped = sum(map(columns.wrapped_lines, rows))
+    return problems, problems + wrapped, sum(least) + wrapped
