@@ -105,7 +105,8 @@ def _scheduled(scope: Scope, install: Install, job: Job, history: list[Execution
     reading.offers = {"run": call(RunJob, install, job.id)}
     named = (("Script", job.script), ("Model", job.model), ("Delivery", job.deliver))
     reading.details = [(label, str(value)) for label, value in named if value]
-    if runs and job.repeat:  # the ledger keeps 1,000 rows for all jobs together
+    # The ledger keeps 1,000 rows for all jobs together.
+    if runs and job.repeat and isinstance(job.repeat.completed, int):
         reading.executed = max(reading.executed, job.repeat.completed)
     if runs and runs[-1].result == "failed":
         reading.setback = diagnosis.failed(error, reading.broken)

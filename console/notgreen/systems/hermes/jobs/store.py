@@ -22,7 +22,8 @@ class Schedule(Struct):
 
 
 class Repeat(Struct):
-    completed: int = 0
+    completed: Any = 0
+    """Only adds to a count, so an odd value costs the job nothing."""
 
 
 class Job(Struct, kw_only=True):

@@ -53,9 +53,9 @@ class State(Stored):
     last_status: Literal["ok", "error", "skipped"] | None = None
     last_error: str | None = None
     last_diagnostic_summary: str | None = None
-    consecutive_errors: int | None = None
-    consecutive_skipped: int | None = None
-    schedule_error_count: int | None = None
+    consecutive_errors: float | None = None
+    consecutive_skipped: float | None = None
+    schedule_error_count: float | None = None
     schedule_activated_at_ms: float | None = None
     last_delivery_status: str | None = None
     last_delivery_error: str | None = None

@@ -76,7 +76,7 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record) -> Sc
     state, history = job.state, store.history(job)
     runs = _with_last_attempt(job, history.runs)
     last = runs[-1] if runs else None
-    skips = max(streak(runs, "skipped"), state.consecutive_skipped or 0)
+    skips = max(streak(runs, "skipped"), int(state.consecutive_skipped or 0))
     switched_off = job.is_built_in and dig(install.settings, "cron", "enabled") is False
     reading = ScheduledJob(
         **_names(install, record),
@@ -90,7 +90,7 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record) -> Sc
         executed=executed_in(runs),
         whole_history=_is_whole(job, history, skips),
         skip_streak=skips,
-        error_streak=max(streak(runs, "failed"), state.consecutive_errors or 0),
+        error_streak=max(streak(runs, "failed"), int(state.consecutive_errors or 0)),
         next_run=timing.next_run(job),
         grace=scope.config.jobs.stuck_after if state.queued_at_ms else None,
         missed=timing.missed_turn(job, last.at if last else None, store.keeps_receipts),
