@@ -144,8 +144,13 @@ def test_a_fix_on_a_copied_home_never_reaches_the_live_worker(home, worker, tmp_
     assert "on a copy" in fix(home, BILLING, "restart", env=as_own).summary
     (copy / ".claude-mem/worker.pid").unlink()
     assert "on a copy" in fix(home, BILLING, "rebootstrap", env=as_own).summary
+    settings = copy / ".claude-mem/settings.json"
+    original = {"CLAUDE_MEM_DATA_DIR": str(worker.data)}  # as the worker's first start writes it
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | original))
+    assert "on a copy" in fix(home, BILLING, "rebootstrap", env=as_own).summary
     assert alive(process)
     worker.kill()
+    assert "on a copy" in fix(home, BILLING, "restart", env=as_own).summary
     assert "on a copy" in fix(home, BILLING, "restart", "--home", copy).summary
     assert [call[-1] for call in worker.bun.calls] == ["start", "--daemon"]
 

@@ -1,6 +1,7 @@
 """The Index pane and its fixes, against the real programs."""
 
 import json
+import os
 import shutil
 import sqlite3
 import time
@@ -206,3 +207,16 @@ def test_reindex_cures_a_gap_and_a_changed_model(version, tmp_path, model_server
         assert check(claw).row(id=MEMORY)["state"] == "mismatched"
         assert fix(claw, MEMORY, "reindex")[0] == 0
         assert not check(claw).alarms()
+
+
+def test_reindex_works_beside_a_running_gateway(tmp_path, model_server):
+    with OpenClaw(tmp_path, model_server) as claw:
+        note = claw.workspace / "MEMORY.md"
+        note.write_text("The heron nests by the weir.")
+        claw.start().turn("hello")  # a turn that searches nothing builds no index
+        note.touch()
+        assert counts(check(claw).row(id=MEMORY), "in_flight") == (["MEMORY.md"],)
+        os.utime(note, (time.time() - 600,) * 2)
+        assert check(claw).row(id=MEMORY)["state"] == "empty"
+        assert fix(claw, MEMORY, "reindex")[0] == 0
+        assert check(claw).row(id=MEMORY)["state"] == "ok"

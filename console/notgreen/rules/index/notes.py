@@ -23,8 +23,8 @@ _LISTS = {
 _MOST_LINES = 200
 _REINDEX = ("reindex",)
 _WHY = (
-    "Reindex. The index keeps no trace of why it fell behind: a deep probe asks the embedding "
-    "provider, and shows a spent quota or a wrong key."
+    "Reindex. Either the agent has not searched since, or its embedding provider refuses. The "
+    "index keeps no trace of that: a deep probe shows a spent quota or a wrong key."
 )
 _PROVIDER = "Give it an embedding provider that works, such as a local server, and reindex."
 

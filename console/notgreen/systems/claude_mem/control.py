@@ -130,7 +130,9 @@ def _require_proof(scope: Scope, install: Install, worker: Worker, by_hand: str)
             "its worker runs behind command_prefix, where its queue and pid cannot be followed",
             typed(*scope.command_prefix, "npx", "claude-mem"),
         )
-    if not worker.proof and (worker.process or worker.proof is False or not worker.in_sight):
+    beside_marks = install.marks_file.with_name(install.database.name)
+    is_copy = not worker.in_sight or (beside_marks != install.database and beside_marks.exists())
+    if not worker.proof and (is_copy or worker.process or worker.proof is False):
         raise Refused(
             f"no worker on port {worker.port} provably serves {install.data_dir}; "
             "on a copy, the fix would reach the original"

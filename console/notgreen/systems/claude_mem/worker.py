@@ -117,13 +117,15 @@ def _serves(process: psutil.Process, install: Install) -> bool | None:
     try:
         if not any(Path(word).name == SCRIPT for word in process.cmdline()):
             return None
-        if has_open(process, install.data_dir):
+        # A copied home's settings name the original's data, and its watermarks are its own.
+        home_folder = install.marks_file.parent
+        if home_folder == install.data_dir and has_open(process, home_folder):
             return True
-        # One that is still starting has opened nothing yet.
         env = process.environ()
-        folder = env.get("CLAUDE_MEM_DATA_DIR") or "~/.claude-mem"
-        theirs = Path(env["HOME"]) / folder.removeprefix("~/")
+        named = env.get("CLAUDE_MEM_DATA_DIR", "")
+        theirs = Path(env["HOME"]) / (named.removeprefix("~/") or ".claude-mem")
+        ours = install.data_dir if named else home_folder
         # Through its own root, since a container may have another folder of the same name.
-        return Path(f"/proc/{process.pid}/root{theirs}").samefile(install.data_dir)
+        return Path(f"/proc/{process.pid}/root{theirs}").samefile(ours)
     except (psutil.Error, OSError, KeyError):
         return None

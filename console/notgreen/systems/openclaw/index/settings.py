@@ -50,11 +50,8 @@ def is_current(install: Install) -> bool:
     """Whether it is of the generation that says `memory.search`, and indexes USER.md."""
     if install.version:
         return install.version >= _NEW_NAME_FROM
-    return not (
-        dig(install.settings, "agents", "defaults", "memorySearch")
-        or dig(install.settings, "agents", "list")
-        or not install.database.exists()
-    )
+    settings = install.settings
+    return bool(dig(settings, "memory", "search") or dig(settings, "agents", "entries"))
 
 
 def settings_key(install: Install, agent: Agent) -> str:
