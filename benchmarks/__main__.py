@@ -38,7 +38,7 @@ def main() -> None:
         print("| Measure | Target | Measured | Met |\n|---|---|---|---|")
         for part in sys.argv[1:] or parts:
             for *cells, met in parts[part]():
-                print("", *cells, "yes" if met else "**no**", "", sep=" | ", flush=True)
+                print("|", " | ".join(cells), "| yes |" if met else "| **no** |", flush=True)
 
 
 main()

@@ -63,7 +63,7 @@ def add_observations(home: Path, rows: int) -> None:
             mem.index(f"project-{number}", ids[len(ids) // 10 :], table)
     with mem.stage.database(mem.chroma) as db:
         db.execute(
-            "INSERT INTO embeddings SELECT NULL, segment_id, embedding_id || value"
+            "INSERT INTO embeddings SELECT NULL, segment_id, embedding_id || '_' || value"
             " FROM embeddings, json_each('[1, 2]')"
         )
 

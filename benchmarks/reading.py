@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 import time
@@ -42,8 +43,8 @@ def against_doctor(folder: Path) -> Iterator[Row]:
         return
     ours, theirs = (Home(folder / name).fill_from(_CAPTURE).path for name in ("ours", "theirs"))
     settings = theirs / ".openclaw/openclaw.json"
-    workspace = json.loads(settings.read_text())["agents"]["entries"]["main"]["workspace"]
-    settings.write_text(settings.read_text().replace(workspace.split("/.openclaw")[0], str(theirs)))
+    moved = re.sub(r'"/[^"]*?/\.openclaw', f'"{theirs}/.openclaw', settings.read_text())
+    settings.write_text(moved)
     check = [*NOTGREEN, "check", "--json", "--home", str(ours), "--now", CAPTURED_AT[_CAPTURE]]
     quick = timed(check, environment(folder), 9)
     env = environment(theirs) | {"PATH": peers.openclaw_path(), "OPENCLAW_NO_AUTO_UPDATE": "1"}

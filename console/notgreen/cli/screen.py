@@ -1,6 +1,7 @@
 """Opens the console or the kiosk on a box."""
 
 import asyncio
+import gc
 import importlib
 import os
 import select
@@ -36,10 +37,13 @@ def show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
 async def _show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
     for name in ("COLUMNS", "LINES"):  # if exported, they would outvote every resize
         os.environ.pop(name, None)
+    gc.disable()  # starting makes no garbage, and looking for it is a tenth of the wait
     feed = Feed(box, config)
     # Importing Textual takes as long as the first reads, so they go on meanwhile.
     module = await asyncio.to_thread(importlib.import_module, f"notgreen.ui.{face}")
     app: BaseApp = getattr(module, _APPS[face])(feed, config, mode)
+    gc.freeze()
+    gc.enable()
     watching = asyncio.create_task(_leave_on_hang_up(app))
     for number in (signal.SIGHUP, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, _leave, app)

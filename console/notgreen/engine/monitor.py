@@ -30,7 +30,9 @@ from notgreen.rules.base import Moment
 
 CLOCK_SECONDS = 15.0
 """How often every rule runs although nothing was read, so that what is due becomes overdue."""
-_GATHER_SECONDS = 0.03
+_GATHER_SECONDS = 0.02
+_FILLING_SECONDS = 0.15
+"""Redrawing for each of the first reads would slow down the others."""
 
 
 class Monitor:
@@ -75,7 +77,8 @@ class Monitor:
             while True:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._changed.wait(), self._clock_seconds)
-                await asyncio.sleep(_GATHER_SECONDS)
+                filling = self.report.reading and self.report.findings
+                await asyncio.sleep(_FILLING_SECONDS if filling else _GATHER_SECONDS)
                 self._changed.clear()
                 if tick := time.monotonic() >= self._rules_due:
                     self._rules_due = time.monotonic() + self._clock_seconds

@@ -3,7 +3,6 @@
 import asyncio
 import fcntl
 import os
-import pickle
 import signal
 import socket
 import time
@@ -20,7 +19,7 @@ from notgreen.engine.fixing.previewing import preview_fix
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.plan import Plan
 from notgreen.engine.workers.read_lock import runtime_dir
-from notgreen.engine.workers.wire import HEADER, frame, receive_exactly
+from notgreen.engine.workers.wire import frame, receive_one
 from notgreen.engine.workers.worker import plain
 from notgreen.model.calls import Call
 from notgreen.model.findings import Finding
@@ -160,7 +159,6 @@ def main() -> None:
     caller = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     with suppress(EOFError):  # the caller died before it had asked
-        (length,) = HEADER.unpack(receive_exactly(caller, HEADER.size))
-        request = pickle.loads(receive_exactly(caller, length))
+        request = receive_one(caller)
         caller.settimeout(1)
         Runner(request, caller).run()

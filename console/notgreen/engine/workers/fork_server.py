@@ -6,14 +6,15 @@ Forking the console itself would copy Textual and its threads' locks into every 
 import gc
 import importlib
 import os
-import pickle
 import signal
 import socket
 import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from notgreen.engine.workers.wire import HEADER, Kill, Task, frame, receive_exactly
+from notgreen.engine.workers.wire import HEADER, Task, receive_exactly, receive_one
+
+_NEEDED_BY_MOST = ("notgreen.engine.workers.worker", "notgreen.systems.discovery", "psutil")
 
 
 class ForkServer:
@@ -21,7 +22,7 @@ class ForkServer:
 
     def __init__(self) -> None:
         self._control, theirs = socket.socketpair()
-        self._control.settimeout(5)
+        self._control.setblocking(False)  # a server that has stopped must not stop the screen
         if _fit_to_fork():
             gc.freeze()  # the collector would otherwise write to, and so copy, every shared page
             self.pid = os.fork()
@@ -37,14 +38,13 @@ class ForkServer:
             )
         theirs.close()
 
-    def start(self, task: Task) -> socket.socket:
-        """The socket on which the fork will reply. Raises OSError if the server is gone."""
+    def start(self) -> socket.socket:
+        """The socket on which to send a task and hear its fork. Raises OSError if the server is
+        gone, or hundreds of orders behind."""
         ours, theirs = socket.socketpair()
-        message = frame(task)
         with theirs:
             try:
-                socket.send_fds(self._control, [message[: HEADER.size]], [theirs.fileno()])
-                self._control.sendall(message[HEADER.size :])
+                socket.send_fds(self._control, [HEADER.pack(0)], [theirs.fileno()])
             except OSError:
                 ours.close()
                 raise
@@ -52,7 +52,7 @@ class ForkServer:
 
     def kill(self, pid: int) -> None:
         with suppress(OSError):
-            self._control.sendall(frame(Kill(pid)))
+            self._control.send(HEADER.pack(pid))
 
     def close(self) -> None:
         self._control.close()
@@ -79,6 +79,8 @@ def _serve(descriptor: int) -> NoReturn:
         control = _detach(descriptor)
         signal.signal(signal.SIGCHLD, lambda *_: _reap(forks))
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        for module in _NEEDED_BY_MOST:  # while the engine is still being imported
+            importlib.import_module(module)
         while True:
             _obey(control, forks)
     finally:
@@ -104,21 +106,25 @@ def _detach(descriptor: int) -> socket.socket:
 
 
 def _obey(control: socket.socket, forks: set[int]) -> None:
-    header, descriptors, _, _ = socket.recv_fds(control, HEADER.size, 1)
-    header += receive_exactly(control, HEADER.size - len(header))
-    order = pickle.loads(receive_exactly(control, HEADER.unpack(header)[0]))
-    if isinstance(order, Kill):
-        if order.pid in forks:
-            _kill(order.pid)
-        return
+    """An order is a socket with a task on it, or the pid of a fork to kill."""
+    order, descriptors, _, _ = socket.recv_fds(control, HEADER.size, 1)
+    (pid,) = HEADER.unpack(order + receive_exactly(control, HEADER.size - len(order)))
+    if pid in forks:
+        _kill(pid)
+    for descriptor in descriptors:
+        with socket.socket(fileno=descriptor) as connection, suppress(OSError, EOFError):
+            _fork(receive_one(connection), connection, control, forks)
+
+
+def _fork(task: Task, connection: socket.socket, control: socket.socket, forks: set[int]) -> None:
     from notgreen.engine.workers.worker import work
 
-    for module in (order.call.module, *sorted(order.preload)):
+    for module in (task.call.module, *sorted(task.preload)):
         with suppress(Exception):  # the fork will meet the same error, and report it
             importlib.import_module(module)
     gc.freeze()
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
-    with socket.socket(fileno=descriptors[0]) as connection, suppress(OSError):
+    try:
         if (pid := os.fork()) == 0:
             try:
                 control.close()
@@ -127,11 +133,12 @@ def _obey(control: socket.socket, forks: set[int]) -> None:
                 for number in (signal.SIGCHLD, signal.SIGTERM):
                     signal.signal(number, signal.SIG_DFL)
                 signal.pthread_sigmask(signal.SIG_SETMASK, ())
-                work(order, connection)
+                work(task, connection)
             finally:
                 os._exit(0)
         forks.add(pid)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCHLD})
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCHLD})
 
 
 def _reap(forks: set[int]) -> None:

@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.progress import Progress
-from notgreen.engine.workers.wire import Reply, Started, Task, Waiting, receive
+from notgreen.engine.workers.turns import Turns
+from notgreen.engine.workers.wire import Reply, Started, Task, Waiting, frame, receive
 from notgreen.model.calls import Call
 from notgreen.model.probes import Unreadable
 from notgreen.model.scope import Scope
@@ -33,6 +34,7 @@ class Workers:
     def __init__(self, server: ForkServer, redactor: Redactor) -> None:
         self._server = server
         self.redactor = redactor
+        self._turns = Turns()
 
     def close(self) -> None:
         self._server.close()
@@ -42,7 +44,10 @@ class Workers:
 
         After a reply, `quiet` seconds of silence are expected. Closing this kills the task.
         """
-        reader, writer = await asyncio.open_connection(sock=self._start(task))
+        # What a person asked for goes first, then the reads that lead to rows rather than to more.
+        make_way = await self._turns.take(min(task.source.count("/"), 1) if task.source else 2)
+        reader, writer = await asyncio.open_connection(sock=self._start())
+        writer.write(frame(task))
         pid, progress = 0, Progress(self._server.pid)
         since, expected = time.time(), 0.0
         incoming = asyncio.ensure_future(receive(reader))
@@ -69,6 +74,7 @@ class Workers:
                     if message.stuck:
                         yield Overdue(message.since)
                 else:
+                    make_way()
                     self.redactor.learn(message.secrets)
                     since, expected = time.time(), quiet
                     yield message
@@ -97,10 +103,10 @@ class Workers:
                 return value
         raise Unreadable("the worker died")
 
-    def _start(self, task: Task) -> socket.socket:
+    def _start(self) -> socket.socket:
         try:
-            return self._server.start(task)
+            return self._server.start()
         except OSError:
             self._server.reap()
             self._server = ForkServer()
-            return self._server.start(task)
+            return self._server.start()

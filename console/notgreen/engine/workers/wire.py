@@ -28,10 +28,6 @@ class Task(Struct, kw_only=True):
     """Modules that it imported last time, for the fork server to import once and for all."""
 
 
-class Kill(Struct):
-    pid: int
-
-
 class Started(Struct):
     pid: int
 
@@ -64,6 +60,11 @@ async def receive(reader: "StreamReader") -> Any:
         return pickle.loads(await reader.readexactly(length))
     except (EOFError, OSError):
         return None
+
+
+def receive_one(connection: socket.socket) -> Any:
+    (length,) = HEADER.unpack(receive_exactly(connection, HEADER.size))
+    return pickle.loads(receive_exactly(connection, length))
 
 
 def receive_exactly(connection: socket.socket, length: int) -> bytes:
