@@ -8,6 +8,14 @@ from tests.support import Checked
 from tests.upstream.openclaw import OpenClaw
 
 BOILER = 'ask = "boiler service code"\nexpect = "zephyr-4471"\n'
+# 2026.9.6 refuses a summary that lacks one of these.
+SUMMARY_HEADINGS = (
+    "Decisions",
+    "Open TODOs",
+    "Constraints/Rules",
+    "Pending user asks",
+    "Exact identifiers",
+)
 
 
 def canaries(rig, **checks):
@@ -74,7 +82,9 @@ def test_why_agrees_with_what_openclaw_sends_to_the_model(claw, model_server):
     assert Checked(json.loads(checked.stdout)).row(subject="memory search")["facts"]["searches"]
     for _ in range(3):  # a compaction keeps the last 20,000 tokens
         claw.turn("filler words " * 4000, session="why")
-    assert claw.call("sessions.compact", key="agent:main:why")["compacted"]
+    model_server.reply = "".join(f"## {heading}\nNone.\n\n" for heading in SUMMARY_HEADINGS)
+    reply = claw.call("sessions.compact", key="agent:main:why")
+    assert reply["compacted"], reply
     assert (why(claw, rule), reaches_the_model()) == ("compacted-away", False)
 
 
