@@ -118,7 +118,7 @@ def test_a_server_without_jinja_refuses_tools(llama_server):
 
 
 @pytest.mark.parametrize("version", ["2026.9.6", "2026.7.1"])
-def test_an_error_counts_as_unrescued_only_if_no_fallback_was_called(
+def test_an_error_that_did_fail_over_is_not_taken_for_one_that_did_not(
     tmp_path, model_server, version
 ):
     with OpenClaw(tmp_path, model_server, version) as claw:
@@ -137,14 +137,12 @@ def test_an_error_counts_as_unrescued_only_if_no_fallback_was_called(
             payload={"kind": "agentTurn", "message": "report"},
             delivery={"mode": "none"},
         )
-        print(claw.cli("cron", "run", job["id"], "--wait", check=False).stdout)
+        claw.cli("cron", "run", job["id"], "--wait", check=False)
 
         state = check(claw).row(subject="mock/m1")["state"]
 
-    called = {chat["model"] for chat in model_server.chats}
-    print(called, state)
-    assert "m1" in called
-    assert state == ("shared-fallback" if "m2" in called else "no-fallback")
+    assert {chat["model"] for chat in model_server.chats} == {"m1", "m2"}
+    assert state == "shared-fallback"
 
 
 def test_a_billing_error_shows_as_the_cooldown_that_openclaw_keeps(tmp_path, model_server):
