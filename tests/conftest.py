@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from tests.support import CAPTURES, Home, need
+from tests.support import CAPTURES, ROOT, Home, need
 
-pytest_plugins = ["tests.support.rigs"]
+pytest_plugins = ["tests.support.rigs", "tests.support.sshd"]
 
 
 @pytest.fixture
@@ -32,3 +32,14 @@ def capture(home):
         return home.fill_from(name)
 
     return copy
+
+
+@pytest.fixture
+def documented():
+    """The block of code on a page of the manual that holds some text."""
+
+    def block(page, text):
+        blocks = (ROOT / "docs" / page).read_text().split("```")[1::2]
+        return next(block for block in blocks if text in block).partition("\n")[2]
+
+    return block

@@ -113,12 +113,15 @@ def test_a_missing_or_unfit_remote_install_is_named(home, ssh_host, script, mess
     assert checked.status == 3 and message in checked.row(host="nas")["really"]
 
 
-def test_check_and_fix_reach_a_host_whose_login_prints_a_greeting(home, ssh_host):
+def test_check_why_and_fix_reach_a_host_whose_login_prints_a_greeting(home, ssh_host):
     nas = ssh_host("nas")
     notes = plant_budget(nas.home)
     nas.program.write_text(nas.program.read_text().replace("exec", "printf 'Hi\\nthere'; exec"))
     checked = home.check("--host", "nas", "--only", "budgets")
     assert (checked.status, checked.row()["id"]) == (2, f"nas:{ID}")
+    nas.home.write(".hermes/memories/MEMORY.md", "The heron is purple.")
+    (answer,) = json.loads(home.run("why", "heron", "--host", "nas", "--json").stdout)["answers"]
+    assert (answer["place"], answer["diagnosis"]) == ("nas", "in-prompt")
     flags = ["--host", "nas", "--content", "-", "--yes", "--json"]
     done = home.run("fix", ID, "compact", *flags, input=SHORT)
     assert json.loads(done.stdout)["result"]["effect"] == "fixed" and notes.read_text() == SHORT

@@ -23,10 +23,11 @@ def run(arguments: argparse.Namespace) -> int:
     if not text:
         raise UsageError("why needs a few words to look for")
     plan = make_plan(arguments)
-    with open_box(plan, hosts_of(arguments, plan)) as box:
+    hosts = hosts_of(arguments, plan)
+    with open_box(plan, hosts) as box:
         import asyncio  # after the fork server has started, so that its forks stay small
 
-        inquiry = asyncio.run(_follow(box, text))
+        inquiry = asyncio.run((_follow_on_hosts if hosts else _follow)(box, text))
     if arguments.json:
         print_json({"schema": 1, "text": inquiry.text, "answers": inquiry.answers})
     elif not inquiry.answers:
@@ -37,6 +38,13 @@ def run(arguments: argparse.Namespace) -> int:
             _print_answer(answer)
     answered = inquiry.answers and all(each.diagnosis != "unknown" for each in inquiry.answers)
     return 0 if answered else UNUSABLE
+
+
+async def _follow_on_hosts(box: Box, text: str) -> Inquiry:
+    from notgreen.fleet.once import settled
+
+    async with settled(box):
+        return await _follow(box, text)
 
 
 async def _follow(box: Box, text: str) -> Inquiry:

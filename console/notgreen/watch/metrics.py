@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from prometheus_client import CollectorRegistry
 from prometheus_client.core import GaugeMetricFamily
@@ -55,9 +56,9 @@ class _ReportCollector(Collector):
         )
         yield _gauge(
             "alarm_measure",
-            "What was measured for an alarm, such as its restarts or its gap.",
+            "The main figure of an alarm, such as its restarts or its gap.",
             ["id", "measure"],
-            {(row.id, name): value for row in listed for name, value in row.measures.items()},
+            {(row.id, name): value for row in listed for name, value in islice(row.measures.items(), 1)},
         )
         unlisted = len(alarms) - len(listed)
         yield _gauge("alarms_unlisted", "Alarms beyond watch.most_series.", [], {(): unlisted})

@@ -109,7 +109,8 @@ def _database_store(state: Database, file: Path) -> Store:
     keys = {row["store_key"] for row in rows}
     key = str(file)
     if rows and key not in keys:
-        key = max(rows, key=lambda row: dict(row).get("updated_at") or 0)["store_key"]
+        dated = [row for row in rows if isinstance(dict(row).get("updated_at"), int | float)]
+        key = max(dated, key=lambda row: row["updated_at"], default=rows[0])["store_key"]
     history = DatabaseHistory(state, key)
     return Store(
         path=state.path,
