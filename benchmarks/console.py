@@ -15,6 +15,7 @@ Row = tuple[str, str, str, bool]
 
 _IDLE_SECONDS = 120
 _KEYS = 200
+_ANY_ROW = "FAIL |WARN |NOTE |OK   "
 
 
 class Idle(NamedTuple):
@@ -24,18 +25,16 @@ class Idle(NamedTuple):
 
 
 def first_screen(home: Path) -> Iterator[Row]:
-    programs = {"FAIL": NOTGREEN, "an empty app": peers.EMPTY_APP}
-    seconds: dict[str, list[float]] = {text: [] for text in programs}
-    complete = []
-    for _ in range(10):
-        for text, command in programs.items():
-            with OnTerminal(command, environment(home)) as running:
-                seconds[text].append(running.wait_for(text) - running.started)
-                if command is NOTGREEN:
-                    complete.append(running.wait_for("live") - running.started)
-    ours, empty = (statistics.median(each[1:]) for each in seconds.values())
+    rounds = []
+    for _ in range(12):
+        with OnTerminal(peers.EMPTY_APP, environment(home)) as running:
+            bare = running.wait_for("an empty app") - running.started
+        with OnTerminal(NOTGREEN, environment(home)) as running:
+            times = [running.wait_for(text) - running.started for text in (_ANY_ROW, "live")]
+        rounds.append([bare, *times])
+    empty, ours, complete = map(statistics.median, zip(*rounds[1:], strict=True))
     found = f"{ours / empty:.2f} times: {ours:.2f} s against {empty:.2f} s"
-    found += f"; every source read at {statistics.median(complete):.2f} s"
+    found += f"; every source read at {complete:.2f} s"
     yield "First screen with data", "at most 1.6 times an empty app", found, ours <= 1.6 * empty
 
 

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pty
+import re
 import select
 import signal
 import statistics
@@ -45,12 +46,12 @@ class OnTerminal:
         ready = select.select([self._screen], [], [], max(seconds, 0))[0]
         return os.read(self._screen, 1 << 20) if ready else b""
 
-    def wait_for(self, text: str, seconds: float = 120) -> float:
+    def wait_for(self, pattern: str, seconds: float = 120) -> float:
         """The clock when the text had been drawn."""
         seen, deadline = b"", time.perf_counter() + seconds
-        while text.encode() not in seen:
+        while not re.search(pattern.encode(), seen):
             if time.perf_counter() > deadline:
-                raise TimeoutError(f"{text!r} was never drawn")
+                raise TimeoutError(f"{pattern!r} was never drawn")
             seen = seen[-200:] + self.read(1)
         return time.perf_counter()
 

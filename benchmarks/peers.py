@@ -25,6 +25,7 @@ def program(name: str) -> Path:
 
 
 def install_all() -> None:
+    os.environ["NOTGREEN_UPSTREAM"] = str(install.ROOT)  # the rig has another home
     for name, package in _PACKAGES.items():
         if not program(name).exists():
             install.venv(program(name).parents[1], package)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import ssl
+import sys
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -12,6 +13,9 @@ from msgspec import Struct
 from notgreen.access.files import parse_json
 from notgreen.model.probes import Unreadable
 from notgreen.wording import size
+
+# httpx would import click, rich and pygments for a command line of its own: 40 ms and 4 MB.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 MAX_REPLY_BYTES = 64_000_000
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from notgreen.access import files
+from notgreen.access.commands import require_rights_of
+from notgreen.access.writing import write_atomically
 from notgreen.accounts import acting_as, owner_of
 from notgreen.counting import line_count, measure
 from notgreen.model.evidence import Lines
@@ -84,8 +86,6 @@ class EditBudget(Fix):
         return preview
 
     def run(self, options: Options, work: Work) -> Result:
-        from notgreen.access.writing import write_atomically
-
         path, old = self.target.path, self._previewed
         if options.content is None or old is None:
             raise Refused("there is no previewed text to save")
@@ -128,8 +128,6 @@ class EditBudget(Fix):
         return text
 
     def _owner(self) -> Account:
-        from notgreen.access.commands import require_rights_of
-
         real = self.target.path.resolve()
         inside = real.is_relative_to(self.scope.home.resolve())
         if self.scope.foreign and not inside and not self.target.declared:

@@ -58,7 +58,11 @@ class _ReportCollector(Collector):
             "alarm_measure",
             "The main figure of an alarm, such as its restarts or its gap.",
             ["id", "measure"],
-            {(row.id, name): value for row in listed for name, value in islice(row.measures.items(), 1)},
+            {
+                (row.id, name): value
+                for row in listed
+                for name, value in islice(row.measures.items(), 1)
+            },
         )
         unlisted = len(alarms) - len(listed)
         yield _gauge("alarms_unlisted", "Alarms beyond watch.most_series.", [], {(): unlisted})

@@ -55,6 +55,11 @@ class MainScreen(View):
     def finding(self) -> Finding | None:
         return self.board.selected
 
+    @property
+    def _has_nothing(self) -> bool:
+        findings = self.console_app.box.report.findings
+        return self.pane is None and not self.filter and nothing_to_watch(findings)
+
     def on_resize(self) -> None:
         selected = self.finding
         self.show()
@@ -84,9 +89,7 @@ class MainScreen(View):
         report, width = self.console_app.box.report, self.size.width
         rows = [row for row in report.findings if self.pane in (None, row.pane)]
         rows = matching(filter(is_problem, rows) if self.problems_only else rows, self.filter)
-        if not rows or (
-            self.pane is None and not self.filter and nothing_to_watch(report.findings)
-        ):
+        if not rows or (self._has_nothing and not report.reading):
             self.board.show_message(self._draw_emptiness)
             return 0
         peek = 0 if room < _PEEK_FROM or busy else _PEEK
@@ -224,7 +227,7 @@ class MainScreen(View):
         report = app.box.report
         if report.reading and self.pane in (None, *report.reading):
             return [[], [("Reading…", "muted")]]
-        if self.pane is None and not self.filter and nothing_to_watch(report.findings):
+        if self._has_nothing:
             from notgreen.ui.drawing.pages import draw_nothing
 
             offer = [("To see what it would look like, run ", ""), ("notgreen demo", "code")]

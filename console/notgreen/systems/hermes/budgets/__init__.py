@@ -3,13 +3,18 @@
 from notgreen.model.calls import call
 from notgreen.model.probes import Outcome, Probe
 from notgreen.model.scope import Scope
+from notgreen.systems.hermes.budgets.context_files import (
+    configured_folder,
+    read_project_files,
+    read_soul,
+)
+from notgreen.systems.hermes.budgets.memories import read_memories
+from notgreen.systems.hermes.budgets.refusals import add_recent_refusals
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.prompt_files import PromptFile, outcome_of
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
-    from notgreen.systems.hermes.budgets.context_files import configured_folder
-
     return [
         Probe(name="budgets", panes=("budgets",), read=call(read_home, install), path=install.home),
         Probe(
@@ -22,16 +27,10 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
 
 
 def read_home(scope: Scope, install: Install) -> Outcome:
-    from notgreen.systems.hermes.budgets.context_files import read_soul
-    from notgreen.systems.hermes.budgets.memories import read_memories
-    from notgreen.systems.hermes.budgets.refusals import add_recent_refusals
-
     memories = read_memories(scope, install)
     add_recent_refusals(install, [file for file in memories if isinstance(file, PromptFile)])
     return outcome_of([*memories, *read_soul(install)])
 
 
 def read_project(scope: Scope, install: Install) -> Outcome:
-    from notgreen.systems.hermes.budgets.context_files import read_project_files
-
     return outcome_of(read_project_files(scope, install))

@@ -4,6 +4,7 @@ from notgreen.model.calls import call
 from notgreen.model.probes import Outcome, Probe
 from notgreen.model.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
+from notgreen.systems.openclaw.budgets.bootstrap import read_bootstrap
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.prompt_files import outcome_of
 
@@ -21,8 +22,6 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
 
 
 def read_budgets(scope: Scope, install: Install, agent: Agent) -> Outcome:
-    from notgreen.systems.openclaw.budgets.bootstrap import read_bootstrap
-
     bootstrap = read_bootstrap(scope, install, agent)
     outcome = outcome_of(bootstrap.files)
     if bootstrap.total:

@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from notgreen.access.shapes import dig
 from notgreen.model.fixes import Fix, FixFailed, Refused
 from notgreen.model.probes import Absent, Unreadable
 from notgreen.model.scope import Scope
 from notgreen.systems.openclaw.install import load_install
+from notgreen.systems.openclaw.program import OpenClaw
 from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
 from notgreen.systems.openclaw.sessions.store import Store, open_store
 from notgreen.wording import one_line
-
-if TYPE_CHECKING:
-    from notgreen.systems.openclaw.program import OpenClaw
 
 
 class SessionFix(Fix):
@@ -55,9 +53,7 @@ class SessionFix(Fix):
         except Refused as error:
             raise FixFailed(f"the gateway was asked, and then {error}") from None
 
-    def program(self) -> "OpenClaw":
-        from notgreen.systems.openclaw.program import OpenClaw  # brings psutil, unlike a read
-
+    def program(self) -> OpenClaw:
         return OpenClaw(self.scope, self.install)
 
     def params(self, **others: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from notgreen.model.fixes import (
     Work,
     described,
 )
+from notgreen.systems.openclaw.program import shown
 from notgreen.systems.openclaw.sessions.fixing import SessionFix, ask, reason_in
 from notgreen.systems.openclaw.sessions.models import pinned_model, window_of
 
@@ -43,8 +44,6 @@ class Unpin(SessionFix):
         )
 
     def run(self, options: Options, work: Work) -> Result:
-        from notgreen.systems.openclaw.program import shown
-
         program = self.program()
         work.step(f"Clear the pin of {self.key}")
         with self.found() as (_, before):

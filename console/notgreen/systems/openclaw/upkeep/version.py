@@ -9,13 +9,12 @@ from notgreen.model.probes import Absent, Outcome, Unreadable
 from notgreen.model.scope import Scope
 from notgreen.readings.upkeep import Versions
 from notgreen.systems.openclaw.install import SYSTEM, Install
+from notgreen.systems.openclaw.program import shown
 
 _PACKAGE_DEPTH = 3
 
 
 def read_versions(scope: Scope, install: Install) -> Outcome:
-    from notgreen.systems.openclaw.program import shown  # brings psutil
-
     versions = Versions(
         system=SYSTEM,
         owner="",
