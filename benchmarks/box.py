@@ -39,7 +39,7 @@ def write_unit(name: str, service: str) -> None:
 
 def start_units(numbers: range) -> None:
     for number in numbers:
-        write_unit(f"unit-{number:04}", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true")
+        write_unit(f"unit-{number:04}", "ExecStart=/bin/sleep infinity")
     systemctl("daemon-reload")
     for start in range(0, len(numbers), 100):
         systemctl("start", *(f"unit-{number:04}" for number in numbers[start : start + 100]))

@@ -13,7 +13,7 @@ from benchmarks.measuring import OnTerminal
 Row = tuple[str, str, str, bool]
 """The measure, its target, what was found, and whether that meets it."""
 
-_IDLE_SECONDS = 120
+_IDLE_SECONDS = 300
 _KEYS = 200
 _ANY_ROW = "FAIL |WARN |NOTE |OK   "
 

@@ -34,6 +34,10 @@ _BARE_CHROMA = """
     SELECT json_group_array(CAST(substr(embedding_id, ?) AS INTEGER)) FROM embeddings
     WHERE segment_id = (SELECT id FROM segments WHERE scope = 'METADATA')
     AND embedding_id > ? AND embedding_id < ?"""
+_BARE_EMPTY = """
+    SELECT id FROM observations WHERE id IN (SELECT value FROM json_each(?))
+    AND coalesce(narrative, '') = '' AND coalesce(text, '') = ''
+    AND coalesce(facts, '') IN ('', '[]')"""
 
 
 def against_doctor(folder: Path) -> Iterator[Row]:
@@ -100,6 +104,9 @@ def _bare_diff(data: Path) -> dict[tuple[str, str], set[int]]:
             bounds = (len(prefix) + 2, f"{prefix}_", f"{prefix}`")
             indexed = set(json.loads(chroma.execute(_BARE_CHROMA, bounds).fetchone()[0]))
             missing |= {(name, prefix): set(json.loads(ids)) - indexed for name, ids in stored}
+        for (_, prefix), ids in missing.items():
+            if prefix == "obs":
+                ids -= {row for (row,) in source.execute(_BARE_EMPTY, [json.dumps(list(ids))])}
     return missing
 
 

@@ -20,12 +20,17 @@ def stamp(path: str | Path) -> Stamp:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
             names = [name for name in os.listdir(path) if not name.endswith(_SQLITE_SIDE_FILES)]
-            return status.st_ino, len(names), hash(frozenset(names))
+            return status.st_ino ^ hash(frozenset(names)), len(names), 0
     except (OSError, ValueError):
         return None
     if status.st_size == 0 and str(path).endswith("-wal"):
         return None
     return status.st_ino ^ status.st_mode, status.st_size, status.st_mtime_ns
+
+
+def changed_at(stamp: Stamp) -> float:
+    """The epoch of a file's last change; 0 for a folder, or for nothing."""
+    return stamp[2] / 1e9 if stamp else 0.0
 
 
 def watch(path: Path) -> None:

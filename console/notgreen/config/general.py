@@ -7,7 +7,7 @@ from notgreen.config.base import Name, Seconds, Section
 
 class Refresh(Section, kw_only=True, frozen=True):
     poll: Seconds = Seconds(60)
-    """How often a source is read when no event reports a change."""
+    """How often a source is read with no event; up to five times less where files lie still."""
     deadline: Seconds = Seconds(3)
     """How long a read may stay blocked before it is `timed-out`."""
 

@@ -1,7 +1,6 @@
 """Reads the config file, with errors that name the file and the key."""
 
 import codecs
-import difflib
 import re
 import stat
 import tomllib
@@ -66,6 +65,8 @@ def _explain(error: str) -> str:
         key = f"{where}.{named[2]}".lstrip(".")
         if named[1] == "missing required":
             return f"{key}: this key is required"
+        import difflib
+
         close = difflib.get_close_matches(named[2], _keys_at(where), n=1)
         return f"{key}: unknown key" + (f"; did you mean {close[0]}?" if close else "")
     if message == "Expected `array`, got `object`":

@@ -48,4 +48,5 @@ class FileEvents:
                             break
                         if not event.error:
                             self._tree.files_changed(event.value)
+            self._tree.watched.clear()
             pause = min(2 * pause, _LONGEST_BACK_OFF)

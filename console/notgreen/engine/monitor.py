@@ -28,7 +28,7 @@ from notgreen.readings.base import Reading
 from notgreen.redaction import Redactor, secrets_in
 from notgreen.rules.base import Moment
 
-CLOCK_SECONDS = 15.0
+CLOCK_SECONDS = 30.0
 """How often every rule runs although nothing was read, so that what is due becomes overdue."""
 _GATHER_SECONDS = 0.02
 _FILLING_SECONDS = 0.15
@@ -119,7 +119,7 @@ class Monitor:
                 if await self.history.sync(self.now()):
                     self._rules_due = 0.0
                     self._changed.set()
-                await asyncio.sleep(self._clock_seconds / 3)
+                await asyncio.sleep(self._clock_seconds / 4)
         finally:
             await self.history.close(self.now())
 

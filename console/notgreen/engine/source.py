@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from contextlib import aclosing, suppress
 
 from msgspec.structs import replace
 
-from notgreen.access.trail import Stamp
+from notgreen.access.trail import Stamp, changed_at
 from notgreen.engine.workers.pool import Overdue, Workers
 from notgreen.engine.workers.wire import Reply, Task
 from notgreen.model.findings import SourceState
@@ -20,6 +20,7 @@ _RESTATE_SECONDS = 5.0
 _MOST_PATIENCE = 30.0
 _LONGEST_BACK_OFF = 60.0
 _SHORTEST_REST = 0.1
+_MOST_POLLS_APART = 5
 _REST_PER_CPU_SECOND = 10
 """A file that never stops changing may cost a tenth of a core."""
 
@@ -32,6 +33,7 @@ class LiveSource:
         scope: Scope,
         workers: Workers,
         on_update: Callable[["LiveSource", Outcome], None],
+        watched: Set[str],
     ) -> None:
         self.name = name
         self.probe = probe
@@ -50,6 +52,7 @@ class LiveSource:
         self.deep_wanted = False
         self._workers = workers
         self._on_update = on_update
+        self._watched = watched
         self._due = asyncio.Event()
         self._imported: frozenset[str] = frozenset()
         self._cpu_seconds = 0.0
@@ -68,8 +71,18 @@ class LiveSource:
             self._due.clear()
             await self.read()
             await asyncio.sleep(max(_SHORTEST_REST, self._cpu_seconds * _REST_PER_CPU_SECOND - 1))
+            await self._wait_until_due()
+
+    async def _wait_until_due(self) -> None:
+        """The pause is worked out again as it passes, since the watcher may come or go."""
+        began = time.monotonic()
+        while not self._due.is_set():
+            pause = self._pause()
+            if pause is not None and (pause := began + pause - time.monotonic()) <= 0:
+                return
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._due.wait(), self._pause())
+                poll = self.scope.config.refresh.poll
+                await asyncio.wait_for(self._due.wait(), pause and min(pause, poll))
 
     def _pause(self) -> float | None:
         poll = self.scope.config.refresh.poll
@@ -78,7 +91,17 @@ class LiveSource:
         if self._deaths:
             return min(0.1 * 2.0 ** min(self._deaths, 10), _LONGEST_BACK_OFF, poll)
         every = poll if self.probe.resident else self.probe.every or poll
-        return min(every, _RESTATE_SECONDS) if self.failing else every
+        if self.failing:
+            return min(every, _RESTATE_SECONDS)
+        return every if self.probe.every or not self._is_watched() else self._resting_pause(poll)
+
+    def _is_watched(self) -> bool:
+        return bool(self.stamps) and self.stamps.keys() <= self._watched
+
+    def _resting_pause(self, poll: float) -> float:
+        """Events report its changes, so the longer its files lie still, the rarer the poll."""
+        changed = max((changed_at(stamp) for stamp in self.stamps.values()), default=0.0)
+        return min(max((self.read_at or 0.0) - changed, poll), _MOST_POLLS_APART * poll)
 
     async def read(self, once: bool = False) -> None:
         """Run the probe to its end; with `once`, only until it has answered or is overdue."""

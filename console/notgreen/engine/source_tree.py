@@ -21,6 +21,8 @@ class SourceTree:
         self.sources: dict[str, LiveSource] = {}
         self.changed_kinds: set[type[Reading]] = set()
         """The classes of reading that differ from when the rules last ran."""
+        self.watched: set[str] = set()
+        """The paths whose changes the watcher is reporting."""
         self._plan = plan
         self._workers = workers
         self._on_change = on_change
@@ -67,6 +69,7 @@ class SourceTree:
                 source.outcome, source.state, source.read_at = Outcome(), None, None
 
     def files_changed(self, stamps: dict[str, Stamp]) -> None:
+        self.watched.update(stamps)
         for source in self.sources.values():
             if source.probe.depth != "deep" and any(
                 source.stamps[path] != stamps[path] for path in stamps.keys() & source.stamps.keys()
@@ -89,7 +92,9 @@ class SourceTree:
         for name, probe in wanted.items():
             source = self.sources.get(name)
             if source is None:
-                source = LiveSource(name, probe, probe.scope or scope, self._workers, self._updated)
+                source = LiveSource(
+                    name, probe, probe.scope or scope, self._workers, self._updated, self.watched
+                )
                 self.sources[name] = source
                 # From the plan: the scope that a routine read hands down is never deep.
                 source.deep_wanted = self._plan.scope.deep and probe.depth != "routine"

@@ -10,7 +10,8 @@ from notgreen.access.trail import Stamp, stamp
 from notgreen.model.scope import Scope
 
 _DEBOUNCE_MS = 200
-_STEP_MS = 100
+_STEP_MS = 200
+_FIRST_LOOK_MS = 600
 
 
 def changes(scope: Scope, paths: list[str]) -> Generator[dict[str, Stamp]]:
@@ -30,7 +31,7 @@ def changes(scope: Scope, paths: list[str]) -> Generator[dict[str, Stamp]]:
             recursive=False,
             debounce=_DEBOUNCE_MS,
             step=_STEP_MS,
-            rust_timeout=_DEBOUNCE_MS,
+            rust_timeout=_FIRST_LOOK_MS,
             yield_on_timeout=True,
             ignore_permission_denied=True,
         ):

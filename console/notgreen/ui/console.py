@@ -16,7 +16,7 @@ from notgreen.model.panes import PANES
 from notgreen.ui.base_app import BaseApp, Mode
 from notgreen.ui.bindings import CHANGING, FIX_ACTIONS, action_of, key_label
 from notgreen.ui.drawing.ink import Line, clip
-from notgreen.ui.drawing.rows import age, is_problem
+from notgreen.ui.drawing.rows import is_problem
 from notgreen.ui.feed import Feed
 from notgreen.ui.fixing import Fixing
 from notgreen.ui.screens.main import MainScreen
@@ -24,7 +24,7 @@ from notgreen.ui.screens.view import ROW_ACTIONS, View
 from notgreen.ui.terminal import clipboard_sequence
 from notgreen.wording import local_time, span
 
-_CLOCK_SECONDS = 15.0
+_CLOCK_SECONDS = 20.0
 _IN_PALETTE = (
     *("evidence", "logs", "copy", "acknowledge", "overview", *PANES, "filter", "problems", "why"),
     *("unpin-all", "deep", "refresh", "sources", "audit", "theme", "help", "quit"),
@@ -78,7 +78,7 @@ class ConsoleApp(BaseApp):
         elif self.feed.stale:
             state = f" STALE {span(self.feed.age)} ", "on-unknown"
         elif oldest:
-            state = f" old data {age(oldest, report.at)} ", "on-unknown"
+            state = f" old data {span((report.at - oldest).total_seconds())} ", "on-unknown"
         else:
             state = ("reading… ", "muted") if report.reading else ("live ", "ok")
         return [*badges, state]

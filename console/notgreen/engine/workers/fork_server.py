@@ -14,7 +14,14 @@ from typing import NoReturn
 
 from notgreen.engine.workers.wire import HEADER, Task, receive_exactly, receive_one
 
-_NEEDED_BY_MOST = ("notgreen.engine.workers.worker", "notgreen.systems.discovery", "psutil")
+_NICENESS = 10
+"""The screen, and the agents, come before the reads."""
+_NEEDED_BY_MOST = (
+    "encodings.utf_8_sig",
+    "notgreen.engine.workers.worker",
+    "notgreen.systems.discovery",
+    "psutil",
+)
 
 
 class ForkServer:
@@ -92,6 +99,7 @@ def _serve(descriptor: int) -> NoReturn:
 def _detach(descriptor: int) -> socket.socket:
     """Let go of the terminal and of every pipe: a stuck fork would keep `| cat` or ssh open."""
     os.setsid()
+    os.nice(_NICENESS)
     os.chdir("/")
     signal.set_wakeup_fd(-1)
     kept = 3

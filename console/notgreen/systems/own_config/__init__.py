@@ -6,7 +6,9 @@ from notgreen.systems.discovery import pane_probes
 
 
 def discover(scope: Scope) -> Outcome | None:
-    if not scope.primary:
+    config = scope.config
+    declared = (config.job, config.budget, config.model, config.qdrant, config.journal)
+    if not (scope.primary and any((*declared, config.recall, config.compare, config.trace))):
         return None
     outcome = pane_probes(__name__, scope)
     return outcome if outcome.probes or outcome.readings else None

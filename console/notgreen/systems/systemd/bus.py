@@ -41,6 +41,8 @@ def _as_unreadable() -> Iterator[None]:
 class Bus:
     """Implements `Client`."""
 
+    survey_seconds = 15.0
+
     def __init__(self, manager: Manager) -> None:
         os.environ["SYSTEMD_BUS_TIMEOUT"] = f"{FOREVER:.0f}s"
         self._bus = DBusAddress(os.fsencode(manager.address), peer_to_peer=manager.direct)

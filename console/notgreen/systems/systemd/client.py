@@ -75,6 +75,9 @@ class Command(Struct, frozen=True):
 
 
 class Client(Protocol):
+    survey_seconds: float
+    """How often everything is listed, to catch what `changes` misses."""
+
     def unit_path(self) -> list[str]:
         """The folders in which the manager looks for unit files."""
 

@@ -11,10 +11,9 @@ from notgreen.systems.systemd.inventory import Inventory
 from notgreen.systems.systemd.manager import Manager
 from notgreen.systems.systemd.systemctl import Systemctl
 
-_SURVEY_SECONDS = 2.5
+_ASK_SECONDS = 2.0
 """How often the manager is asked even though it has announced nothing. A frozen one never would."""
-_LISTEN_SECONDS = 1.0
-HEARTBEAT = _SURVEY_SECONDS + _LISTEN_SECONDS
+HEARTBEAT = 2 * _ASK_SECONDS
 _REST = 0.2
 _RECONNECT_SECONDS = 0.5
 
@@ -40,14 +39,18 @@ def follow(scope: Scope, manager: Manager, managers: int) -> Iterator[Outcome | 
 
 
 def _updates(client: Client, inventory: Inventory, through: str) -> Iterator[Outcome | None]:
-    surveyed = time.monotonic()
+    asked = surveyed = time.monotonic()
     while True:
-        if inventory.read(client.changes(_LISTEN_SECONDS)):
+        if inventory.read(client.changes(_ASK_SECONDS)):
             yield inventory.outcome(through)
             time.sleep(_REST)
-        if time.monotonic() - surveyed >= _SURVEY_SECONDS:
-            surveyed = time.monotonic()
+        if time.monotonic() - surveyed >= client.survey_seconds:
+            asked = surveyed = time.monotonic()
             yield inventory.outcome(through) if inventory.survey() else None
+        elif time.monotonic() - asked >= _ASK_SECONDS:
+            asked = time.monotonic()
+            client.unit_path()
+            yield None
 
 
 def _connect(scope: Scope, manager: Manager) -> tuple[Client, str]:

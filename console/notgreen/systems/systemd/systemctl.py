@@ -17,6 +17,8 @@ _PROPERTIES = ",".join(UNIT | SERVICE | TIMER)
 class Systemctl:
     """Implements `Client`."""
 
+    survey_seconds = 2.0
+
     def __init__(self, manager: Manager, timeout: float = FOREVER) -> None:
         self._manager = manager
         self._timeout = timeout

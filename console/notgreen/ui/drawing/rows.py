@@ -18,6 +18,7 @@ _LABEL = 6
 _SPARK = 10
 _SPARK_FROM = 44
 _AGE = 6
+_AGE_STEP = 300
 _MOST_WRAPPED = 3
 _PLAIN_OWNERS = ("default", "system", "user")
 
@@ -60,11 +61,13 @@ def told(row: Finding) -> str:
 
 
 def age(since: datetime | None, now: datetime) -> str:
-    """No finer than a minute, so that nothing ticks."""
+    """In coarse steps, since each one repaints every row."""
     if since is None:
         return ""
     seconds = (now - since).total_seconds()
-    return "<1m" if seconds < 60 else "1m" if seconds < 120 else span(seconds)
+    if seconds < _AGE_STEP:
+        return f"<{span(_AGE_STEP)}"
+    return span(seconds - seconds % (_AGE_STEP if seconds < 3600 else 3600))
 
 
 class Columns(Struct, frozen=True):

@@ -1,1 +1,1 @@
-"""Widgets that draw line by line, and repaint only the cells that changed."""
+"""Widgets that draw line by line, and repaint only the lines that changed."""

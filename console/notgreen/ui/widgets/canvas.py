@@ -11,7 +11,7 @@ from textual.strip import Strip
 
 from notgreen.ui.base_app import BaseApp
 from notgreen.ui.bindings import bound
-from notgreen.ui.drawing.ink import Line, fit, width_of
+from notgreen.ui.drawing.ink import Line, fit
 
 MOVES = ("down", "up", "page-down", "page-up", "top", "bottom")
 Drawing = Callable[[int], list[Line]]
@@ -46,10 +46,8 @@ class Canvas(ScrollView, can_focus=False, inherit_bindings=False):
     def repaint_changes(self) -> None:
         top = self.scroll_offset.y
         for y in range(self.size.height):
-            new, old = self.line_at(top + y), self._painted.get(y)
-            if new != old:
-                start, end = _changed_span(old, new, self.size.width)
-                self.refresh(Region(start, y, end - start, 1))
+            if self.line_at(top + y) != self._painted.get(y):
+                self.refresh(Region(0, y, self.size.width, 1))
 
     def render_line(self, y: int) -> Strip:
         line, selected = self._painted[y] = self.line_at(self.scroll_offset.y + y)
@@ -82,20 +80,3 @@ class Page(Canvas, can_focus=True):
 def distance(move: str, page: int, whole: int) -> int:
     steps = {"down": 1, "page-down": max(page - 1, 1), "bottom": whole}
     return steps.get(move) or -steps[move.replace("up", "down").replace("top", "bottom")]
-
-
-def _changed_span(
-    old: tuple[Line, bool] | None, new: tuple[Line, bool], width: int
-) -> tuple[int, int]:
-    if old is None or old[1] != new[1]:
-        return 0, width
-    before, after = fit(old[0], width), fit(new[0], width)
-
-    def shared(one: Line, other: Line) -> int:
-        same = 0
-        while same < min(len(one), len(other)) and one[same] == other[same]:
-            same += 1
-        return width_of(one[:same])
-
-    start = min(shared(before, after), width - 1)
-    return start, max(width - shared(before[::-1], after[::-1]), start + 1)
