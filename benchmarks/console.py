@@ -26,7 +26,7 @@ class Idle(NamedTuple):
 
 def first_screen(home: Path) -> Iterator[Row]:
     rounds = []
-    for _ in range(12):
+    for _ in range(22):
         with OnTerminal(peers.EMPTY_APP, environment(home)) as running:
             bare = running.wait_for("an empty app") - running.started
         with OnTerminal(NOTGREEN, environment(home)) as running:

@@ -17,7 +17,7 @@ def main() -> NoReturn:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
     try:
-        arguments = build_parser().parse_args()
+        arguments = build_parser(with_commands=len(sys.argv) > 1).parse_args()
         if arguments.host and arguments.command in _FOR_THIS_BOX_ONLY:
             raise UsageError(f"{arguments.command} does not go with --host: run it on that box")
         module = importlib.import_module(f"{__name__}.{arguments.command or 'console'}")

@@ -22,7 +22,8 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}\nSee '{self.prog} --help'.")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(with_commands: bool = True) -> argparse.ArgumentParser:
+    """The commands take 10 ms to declare, which plain `notgreen` need not wait for."""
     parser = _Parser(
         prog="notgreen",
         description="Finds what is silently dead on the box that runs your AI agents. "
@@ -32,6 +33,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"notgreen {__version__}")
     _add_shared_flags(parser, {})
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    if not with_commands:
+        return parser
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)

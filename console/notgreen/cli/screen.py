@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from notgreen.ui.base_app import BaseApp, Mode
 
 _APPS = {"console": "ConsoleApp", "kiosk": "KioskApp"}
+_STARTING_SECONDS = 0.3
 _LEAVING_SECONDS = 3
 _HANG_UP_SECONDS = 2.0
 
@@ -31,19 +32,18 @@ def require_terminal() -> None:
 
 def show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
     """Returns the action that closed it."""
+    gc.disable()  # starting makes little garbage, and looking for it is a tenth of the wait
     return asyncio.run(_show(face, box, config, mode))
 
 
 async def _show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
     for name in ("COLUMNS", "LINES"):  # if exported, they would outvote every resize
         os.environ.pop(name, None)
-    gc.disable()  # starting makes no garbage, and looking for it is a tenth of the wait
     feed = Feed(box, config)
     # Importing Textual takes as long as the first reads, so they go on meanwhile.
     module = await asyncio.to_thread(importlib.import_module, f"notgreen.ui.{face}")
     app: BaseApp = getattr(module, _APPS[face])(feed, config, mode)
-    gc.freeze()
-    gc.enable()
+    asyncio.get_running_loop().call_later(_STARTING_SECONDS, _collect_garbage_from_now_on)
     watching = asyncio.create_task(_leave_on_hang_up(app))
     for number in (signal.SIGHUP, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, _leave, app)
@@ -55,6 +55,11 @@ async def _show(face: str, box: Box, config: Config, mode: "Mode") -> str | None
     if app.return_code:
         raise SystemExit(3)  # Textual has printed why
     return closed_by
+
+
+def _collect_garbage_from_now_on() -> None:
+    gc.freeze()
+    gc.enable()
 
 
 def _leave(app: "BaseApp") -> None:

@@ -40,7 +40,12 @@ class BaseApp(App[str], inherit_bindings=False):
         found = tomllib.loads((STYLES / f"{name}.toml").read_text("utf-8"))
         self.inks = {ink: Style.parse(style) for ink, style in found["inks"].items()}
         self.register_theme(Theme(name=name, **found["theme"]))
-        self.theme = name
+        if name == "dark" and not self.is_running:
+            # Assigning it would parse and apply every style a second time before the first screen.
+            self.set_reactive(App.theme, name)
+            self.stylesheet.set_variables(self.get_css_variables())
+        else:
+            self.theme = name
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *filter(None, [self._glyphs])]

@@ -24,6 +24,7 @@ class Canvas(ScrollView, can_focus=False, inherit_bindings=False):
         super().__init__(id=id)
         self.lines: list[Line] = []
         self._drawing = drawing
+        self._base = Style.null()
         self._painted: dict[int, tuple[Line, bool]] = {}
 
     @property
@@ -49,9 +50,13 @@ class Canvas(ScrollView, can_focus=False, inherit_bindings=False):
             if self.line_at(top + y) != self._painted.get(y):
                 self.refresh(Region(0, y, self.size.width, 1))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base = self.rich_style  # it takes longer to work out than a line does to draw
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         line, selected = self._painted[y] = self.line_at(self.scroll_offset.y + y)
-        inks, base = cast(BaseApp, self.app).inks, self.rich_style
+        inks, base = cast(BaseApp, self.app).inks, self._base
         over = inks["cursor"] if selected else Style.null()
         width = self.size.width
         return Strip(
