@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual.events import Key
+
 from notgreen.config.loading import parse_config
 from notgreen.model.answers import Answer, Inquiry
 from notgreen.model.findings import Report, Source, instant, overall, urgency
@@ -106,7 +108,16 @@ class Driven:
     async def press(self, *keys):
         for key in keys:
             await self.pilot.press(key)
+        while isinstance(self.app, ConsoleApp) and self.app.type_ahead.busy and self.app.is_running:
+            await asyncio.sleep(0.002)
         await self.pilot.pause()
+
+    def type_ahead(self, *keys):
+        """All at once, as a slow link delivers them."""
+        for key in keys:
+            self.app.post_message(
+                Key(key, "/" if key == "slash" else key if len(key) == 1 else None)
+            )
 
     async def sees(self, text):
         for _ in range(500):

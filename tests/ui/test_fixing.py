@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from notgreen.model.fixes import Options, Refused
 from tests.support.budget import LONG, plant_budget
-from tests.support.live import plan_for, running
+from tests.support.live import plan_for, running, until
 from tests.ui.fake_box import FakeBox, row, shown
 
 
@@ -63,6 +63,43 @@ async def test_confirm_false_skips_the_preview_only_where_nothing_is_lost():
         await ui.press("r")
         await ui.sees("the queue")
     assert len(box.asked) == 1
+
+
+async def test_confirm_false_still_asks_about_a_row_that_slid_under_the_cursor():
+    box = box_with()
+    async with shown(box, config="confirm = false") as ui:
+        box.set([row("other", "failed", fixes=["restart"])])
+        ui.app.main._displaced_at += 60
+        await ui.press("r")
+        await ui.sees("restart other")
+    assert box.asked == []
+
+
+async def test_keys_typed_ahead_go_where_they_would_have_gone_slowly():
+    box = box_with()
+    async with shown(box, config="confirm = false") as ui:
+        ui.type_ahead("slash", *"loop", "enter", "a", *"rqs", "tab", "backspace", "w", "enter")
+        await until(lambda: box.asked)
+        assert ui.app.main.filter == "loop"
+    assert box.asked == [("acknowledge", "looper", "rqs", 7 * 86400)]
+
+
+async def test_a_y_typed_before_the_preview_is_no_answer():
+    box = box_with()
+    async with shown(box) as ui:
+        ui.type_ahead("r", "y", "y")
+        await ui.sees("1. Stop it")
+        await ui.press()
+        assert "1. Stop it" in ui.text and box.asked == []
+
+
+async def test_the_end_of_a_long_preview_can_be_read_above_the_name_field():
+    box = box_with("disable", type_to_confirm="looper", steps=[f"Do {n}" for n in range(40)])
+    async with shown(box, size=(60, 16)) as ui:
+        await ui.press("s")
+        await ui.sees("the arrows show more")
+        await ui.press(*["pagedown"] * 6)
+        assert ui.line_of("Do 39") < ui.line_of("Type looper")
 
 
 async def test_options_are_checked_and_previewed_again():
@@ -126,9 +163,17 @@ async def test_a_real_budget_is_edited_and_a_refused_text_is_not_lost(home):
         await ui.sees("241 over the cap")
         await ui.press("escape")
         await ui.sees("xThe garage")
+        await ui.press("escape")
+        await ui.sees("Press esc again")
         assert notes.read_text() == LONG
         await ui.press("f7", *"Short", "ctrl+s")
         await ui.sees("Lines removed")
+        assert "CHANGED WHILE" not in ui.text
+        await ui.press("ctrl+c")
+        await ui.sees("1  Short")
+        notes.write_text(f"The agent's new entry\n{LONG}")
+        await ui.press("ctrl+s")
+        await ui.sees("CHANGED WHILE YOU EDITED")
         await ui.press("y")
         await ui.sees("FIXED")
         await ui.sees("OK   ok")

@@ -30,20 +30,22 @@ def hosts_of(arguments: argparse.Namespace, plan: Plan) -> tuple[Host, ...]:
 
 
 @contextmanager
-def open_box(plan: Plan, hosts: tuple[Host, ...] = ()) -> Iterator[Box]:
+def open_box(plan: Plan, hosts: tuple[Host, ...] = (), visit: bool = False) -> Iterator[Box]:
+    """With `visit`, a person is looking, and their next visit starts from what they see."""
     with ExitStack() as stack:
         if not hosts or any(host.name == THIS_BOX for host in hosts):
             server = ForkServer()  # first, so that its forks carry nothing of ours
             from notgreen.engine.local_box import LocalBox
 
             local = stack.enter_context(closing(LocalBox(plan, server)))
+            local.monitor.history.visiting = visit
         if not hosts:
             yield local
             return
         from notgreen.fleet.fleet import Fleet
         from notgreen.fleet.remote_box import RemoteBox
 
-        flags = ["--deep"] * plan.scope.deep
+        flags = ["--deep"] * plan.scope.deep + ["--visit"] * visit
         flags += ["--only", ",".join(plan.panes)] * (plan.panes != PANES)
         read_only = plan.scope.read_only
         yield Fleet(

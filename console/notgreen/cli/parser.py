@@ -57,6 +57,7 @@ def build_parser(with_commands: bool = True) -> argparse.ArgumentParser:
     command("init", "write a commented config from what is found; never overwrites")
     serve = command("serve", "stream reports to a console on another box; run for you over SSH")
     serve.add_argument("--pulse", type=float, default=5, metavar="SECONDS", help="signs of life")
+    serve.add_argument("--visit", action="store_true", help="a person is looking at the reports")
     _add_reading_flags(serve)
     completion = command("completion", "print a shell completion script")
     completion.add_argument("shell", choices=("bash", "zsh", "tcsh", "fish"))

@@ -8,7 +8,7 @@ from notgreen.cli.planning import make_plan
 
 def run(arguments: argparse.Namespace) -> int:
     plan = make_plan(arguments)
-    with open_box(plan) as box:
+    with open_box(plan, visit=arguments.visit) as box:
         import asyncio
 
         from notgreen.fleet.serving import Server

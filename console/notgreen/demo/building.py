@@ -7,7 +7,9 @@ from pathlib import Path
 
 from notgreen.accounts import calling_user
 from notgreen.config.loading import parse_config
+from notgreen.demo import past
 from notgreen.demo.stage import Stage
+from notgreen.engine.history.history import VISIT
 from notgreen.engine.history.store import Store
 from notgreen.engine.plan import Plan
 from notgreen.model.panes import Pane
@@ -25,6 +27,7 @@ def build_demo(folder: Path, now: float) -> Plan:
     stage = Stage(folder / "home", now)
     for pane in _ORDER:
         importlib.import_module(f"notgreen.demo.{pane}").plant(stage)
+    past.plant(stage)
     stage.write_settings()
     scope = Scope(
         home=stage.home,
@@ -37,11 +40,13 @@ def build_demo(folder: Path, now: float) -> Plan:
     history = scope.state_dir / "history.sqlite"
     with ThreadPoolExecutor(1) as thread:  # the caller may be running an event loop of its own
         thread.submit(asyncio.run, _remember(Store(history, scope.user), stage)).result()
-    return Plan(scope=scope, history=history, scripted=tuple(stage.scripted), demo=True)
+    scripted, since = tuple(stage.scripted), now - past.WATCHED_FOR
+    return Plan(scope=scope, history=history, scripted=scripted, demo=True, watched_since=since)
 
 
 async def _remember(store: Store, stage: Stage) -> None:
     try:
         await store.join_records(stage.past)
+        await store.put("notes", VISIT, stage.now, stage.now - past.LAST_VISIT_AGO)
     finally:
         await store.close()

@@ -38,7 +38,6 @@ class LocalBox:
         return self.monitor.alive_at
 
     async def run(self, on_report: Callable[[Report], None]) -> None:
-        self.monitor.history.visiting = not self.read_only  # a kiosk is no visit
         await self.monitor.run(on_report)
 
     def close(self) -> None:

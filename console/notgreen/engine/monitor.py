@@ -42,6 +42,7 @@ class Monitor:
         self.redactor = Redactor(secrets_in(os.environ) | secrets_in(config))
         self.workers = Workers(server or ForkServer(), self.redactor)
         self.history = History(plan.history, plan.scope.user)
+        self.history.timeline.watched_since = plan.watched_since
         self._changed = asyncio.Event()
         self._rules_due = 0.0
         self.tree = SourceTree(plan, self.workers, self._changed.set)

@@ -25,6 +25,8 @@ class Plan(Struct, kw_only=True):
     """Our store. Without one, history lasts as long as the process."""
     scripted: tuple[Probe, ...] = ()
     """Reads beside the systems' own."""
+    watched_since: float | None = None
+    """The demo dates every row that its history does not name from then."""
     demo: bool = False
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
+from textual import events
 from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.notifications import SeverityLevel
@@ -22,6 +23,7 @@ from notgreen.ui.fixing import Fixing
 from notgreen.ui.screens.main import MainScreen
 from notgreen.ui.screens.view import ROW_ACTIONS, View
 from notgreen.ui.terminal import clipboard_sequence
+from notgreen.ui.type_ahead import TypeAhead
 from notgreen.wording import local_time, span
 
 _CLOCK_SECONDS = 20.0
@@ -39,6 +41,13 @@ class ConsoleApp(BaseApp):
         self.keymap = keymap(config.keys)
         self.main = MainScreen()
         self.fixing = Fixing(self.box, self.show)
+        self.type_ahead = TypeAhead(self, super().on_event)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            await self.type_ahead.take(event)
+        else:
+            await super().on_event(event)
 
     def get_default_screen(self) -> Screen[None]:
         return self.main
@@ -88,7 +97,7 @@ class ConsoleApp(BaseApp):
             return
         if action in (*ROW_ACTIONS, "evidence"):
             if view.finding:
-                self._do_to_row(action, view.finding)
+                self._do_to_row(action, view.finding, view.finding_was_seen)
         elif action in ("help", "sources", "audit", "why"):
             self._open(action)
         elif action in ("refresh", "deep"):
@@ -106,7 +115,7 @@ class ConsoleApp(BaseApp):
         elif action in ("quit", "demo"):
             self.exit(action)
 
-    def _do_to_row(self, action: str, row: Finding) -> None:
+    def _do_to_row(self, action: str, row: Finding, seen: bool) -> None:
         from notgreen.ui.screens.reading import EvidenceScreen, LogScreen
 
         if action == "evidence":
@@ -120,7 +129,7 @@ class ConsoleApp(BaseApp):
         if action == "acknowledge" and is_problem(row):
             self.run_worker(flows.acknowledge(self, row))
         elif fix := next((fix for fix in row.fixes if action_of(fix) == action), None):
-            self.run_worker(flows.fix(self, row, fix))
+            self.run_worker(flows.fix(self, row, fix, always_ask=self.config.confirm or not seen))
         else:
             self.say(f"{clip(row.subject, 40)} is {row.state}: no {action} here.")
 
@@ -173,22 +182,25 @@ class ConsoleApp(BaseApp):
         self.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "interrupt":  # in the editor it copies, and must not cost the edit
-            return not self.screen.query("TextArea")
+        if action == "interrupt":  # it must not cost an edit: there it copies, or cancels a preview
+            return not getattr(self.screen, "takes_ctrl_c", False)
         return action != "command_palette" or isinstance(self.screen, View)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         """Ours alone: Textual's own include a screenshot, which writes a file."""
         view = next(each for each in reversed(self.screen_stack) if isinstance(each, View))
         row = view.finding
-        fixes = [(action, fix) for action, fix in view.row_hints() if action in FIX_ACTIONS]
-        named = [(action, f"{fix} {row.subject}") for action, fix in fixes if row]
-        for action, title in [*named, *((action, action) for action in _IN_PALETTE)]:
+        # A fix is bound to the row that its entry names, wherever the cursor is by then.
+        commands = [
+            (action, f"{fix} {row.subject}", partial(self._do_to_row, action, row, True))
+            for action, fix in view.row_hints()
+            if row and action in FIX_ACTIONS
+        ]
+        commands += [(action, action, partial(self._run, action, view)) for action in _IN_PALETTE]
+        for action, title, run in commands:
             if self.has(action):
                 hint = f"{ACTIONS[action][1]} ({self.key(action)})"
-                yield SystemCommand(
-                    _as_text(title), _as_text(hint), partial(self._run, action, view)
-                )
+                yield SystemCommand(_as_text(title), _as_text(hint), run)
 
     def _run(self, action: str, view: View) -> None:
         if action in ("overview", *PANES, "filter", "problems"):

@@ -6,10 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from notgreen.config.base import Seconds
 from notgreen.model.findings import Finding
-from notgreen.model.fixes import Options, Preview, Refused
+from notgreen.model.fixes import Options, Preview, Refused, Result
 from notgreen.ui.drawing.fixes import draw_preview, draw_refusal
 from notgreen.ui.drawing.ink import Line, paragraph, section
 from notgreen.ui.screens.dialogs import Choice, Confirmation, Form
@@ -27,44 +28,44 @@ _OPTION_LABELS = {
     "no_deliver": "Deliver to nobody",
     "undo": "Bring back what was last moved",
 }
+_WRITTEN_MEANWHILE = "THE FILE CHANGED WHILE YOU EDITED: what was written to it is not in your text"
 Offer = tuple[Drawing, Sequence[Choice], str]
 
 
-async def fix(app: "ConsoleApp", row: Finding, name: str) -> None:
+async def fix(app: "ConsoleApp", row: Finding, name: str, always_ask: bool) -> None:
+    """Once the user has written a text, every way out but success leads back to the editor."""
     options = Options()
+    edited: Preview | None = None
     while True:
-        asking = _Asking(app, row, name, options)
+        asking = _Asking(partial(app.box.preview, row, name, options), edited, always_ask)
         choice = await _confirm(app, f"{name} {row.subject}", asking.offer)
-        preview = asking.preview
-        if preview is None:
-            if asking.refusal and choice == "copy":
-                app.copy(asking.refusal.command)
-            if options.content is None:
-                return
-            # What the user wrote must not be lost to a refusal: back to the editor with it.
-            preview, choice = await _preview_or_none(app, row, name), "options"
-            if preview is None or preview.editor is None:
-                app.copy(options.content)
-                return
+        if asking.refusal and choice == "copy":
+            app.copy(asking.refusal.command)
+        if (preview := asking.preview or edited) is None:
+            return
         if choice == "run":
             app.back_to_main()
-            attempt = await app.fixing.follow(row, name, options, preview)
-            if options.content is None or (attempt.result and attempt.result.effect != "refused"):
+            result = (await app.fixing.follow(row, name, options, preview)).result
+            if not edited or (result and result.effect not in ("refused", "failed")):
                 return
-        elif choice is None and options.content is None:
+            await _confirm(app, f"{name} {row.subject}", partial(_not_saved, result))
+        elif choice is None and not edited:
             return
         if (changed := await _ask_options(app, preview, options)) is None:
             return
-        options = changed
+        options, edited = changed, edited or (preview if preview.editor else None)
 
 
 class _Asking:
-    def __init__(self, app: "ConsoleApp", row: Finding, name: str, options: Options) -> None:
+    def __init__(
+        self, ask: Callable[[], Awaitable[Preview]], edited: Preview | None, always_ask: bool
+    ) -> None:
+        """`edited` is the preview on which the editor was first opened."""
         self.preview: Preview | None = None
         self.refusal: Refused | None = None
-        self._ask = partial(app.box.preview, row, name, options)
-        self._edited = options.content is not None
-        self._confirm = app.config.confirm
+        self._ask = ask
+        self._edited = edited
+        self._always_ask = always_ask
 
     async def offer(self) -> Offer | Choice:
         try:
@@ -74,18 +75,18 @@ class _Asking:
             return partial(draw_refusal, error), ["copy"] if error.command else [], ""
         if preview.editor and not self._edited:
             return "options"
-        if not (self._confirm or preview.could_lose or preview.type_to_confirm or preview.needs):
+        if self._edited and self._edited.fingerprint != preview.fingerprint:
+            preview = replace(preview, could_lose=[_WRITTEN_MEANWHILE, *preview.could_lose])
+        if not (self._always_ask or preview.could_lose or preview.type_to_confirm or preview.needs):
             return "run"
         choices: list[Choice] = [] if preview.needs else ["run"]
         choices += ["options"] if preview.options else []
         return partial(draw_preview, preview), choices, preview.type_to_confirm
 
 
-async def _preview_or_none(app: "ConsoleApp", row: Finding, name: str) -> Preview | None:
-    try:
-        return await app.box.preview(row, name, Options())
-    except Refused:
-        return None
+async def _not_saved(result: Result | None) -> Offer:
+    text = f"{result.summary if result else 'No result came'}. Your text is kept in the editor."
+    return partial(paragraph, text), [], ""
 
 
 async def _confirm(

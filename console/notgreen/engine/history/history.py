@@ -11,7 +11,7 @@ from notgreen.model.findings import Finding
 from notgreen.model.fixes import Refused
 from notgreen.model.scope import Account
 
-_VISIT = "visit"
+VISIT = "visit"
 _VISIT_SECONDS = 300.0
 _PRUNE_SECONDS = 86400.0
 
@@ -74,7 +74,7 @@ class History:
     async def _exchange(self, store: Store, now: float, leaving: bool) -> None:
         timeline = self.timeline
         notes: dict[str, Any] = await store.all("notes", object)
-        visit = notes.pop(_VISIT, None)
+        visit = notes.pop(VISIT, None)
         self.notes = notes
         if not self._loaded:
             timeline.last_visit = visit if isinstance(visit, float) else None
@@ -96,5 +96,5 @@ class History:
             timeline.recovered.discard(key)
         timeline.acknowledged = await store.all("acknowledgements", Acknowledged)
         if self.visiting and (leaving or saving or now - self._visit_saved > _VISIT_SECONDS):
-            await store.put("notes", _VISIT, now, float(now))
+            await store.put("notes", VISIT, now, float(now))
             self._visit_saved = now

@@ -26,6 +26,7 @@ class Timeline:
         self.recovered: set[str] = set()
         """Acknowledged findings that are well again, so that a relapse must alarm."""
         self.last_visit: float | None = None
+        self.watched_since: float | None = None
         self._noted: dict[str, tuple[Finding, Finding]] = {}
         self._noted_at = -math.inf
 
@@ -69,6 +70,8 @@ class Timeline:
 
     def _note(self, finding: Finding, now: float) -> Record:
         record = self.records.setdefault(finding.id, Record())
+        if self.watched_since and not record.changes and "source_state" not in finding.facts:
+            record.enter(finding.state, self.watched_since)
         changed = record.enter(finding.state, now) or now - record.seen > _SEEN_SECONDS
         for name, value in () if finding.as_of else finding.measures.items():
             series = self.past.samples[finding.id, name] = record.samples.setdefault(name, [])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from notgreen.model.findings import Finding, Report, tally
-from notgreen.model.panes import PANES, VERDICTS, Pane
+from notgreen.model.panes import ALARMS, PANES, VERDICTS, Pane
 from notgreen.ui.drawing.ink import Line, clip, flow, joined, spread, width_of
 
 _ALWAYS = ("fail", "warn", "unknown", "ok")
@@ -22,13 +22,13 @@ def counts(tallied: Counter[str], always: Sequence[str] = (), rest: bool = True)
     )
 
 
-def draw_status(report: Report, badges: Line, width: int) -> Line:
+def draw_status(report: Report, verdict: str, badges: Line, width: int) -> Line:
     tallied = tally(report.findings)
     changed = sum(row.was is not None for row in report.findings)
     news: Line = [(f"  *{changed:,} changed", "accent")] if changed else []
     host: Line = [(f" {clip(report.host, 24)}  ", "strong")]
-    name: Line = [(" notgreen ", f"on-{report.verdict}")]
-    present = [verdict for verdict in (*_ALWAYS, *_SILENCED) if tallied[verdict]]
+    name: Line = [(" notgreen ", f"on-{verdict}")]
+    present = [each for each in (*_ALWAYS, *_SILENCED) if tallied[each]]
     for left in (
         [*name, *host, *counts(tallied, _ALWAYS), *news],
         [*name, *host, *counts(tallied, present, rest=False), *news],
@@ -62,9 +62,9 @@ def draw_tabs(
         return [*name, *count, (gap, "")]
 
     def count(pane: Pane, words: bool) -> Line:
-        if pane not in by_pane:
+        number, verdict = worst_count(by_pane.get(pane, ()))
+        if not number or (pane in reading and verdict not in ALARMS):
             return [(" …", "muted")]
-        number, verdict = worst_count(by_pane[pane])
         return [(f" {number:,} {verdict}" if words else f" {number:,}", verdict)]
 
     panes = [pane for pane in PANES if pane in by_pane or pane in reading or pane == shown]

@@ -1,5 +1,6 @@
 """Dialogs. Each returns an answer, and leaves the work to its caller."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypeVar
 
@@ -42,18 +43,20 @@ class Dialog(ModalScreen[T | None]):
 
 
 class Confirmation(Dialog[Choice]):
-    """Opens at once, and takes no `y` until `offer` has shown what it would agree to."""
+    """Opens at once, and takes no answer that was typed before `offer` showed the question."""
 
     AUTO_FOCUS = ""
+    takes_ctrl_c = True
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
         self.page = Page(lambda width: [[("Looking at it…", "muted")]])
         self.page.can_focus = False
         self.hints = [("esc", "cancel")]
-        self.choices: dict[str, Choice] | None = None
+        self.choices: dict[str, Choice] = {}
         self._foot = Vertical(self.keys, id="foot")
         self._name_to_type = ""
+        self._offered_at = float("inf")
 
     def compose(self) -> ComposeResult:
         with self.frame:
@@ -69,18 +72,31 @@ class Confirmation(Dialog[Choice]):
             await self._foot.mount(Label(Content(f"Type {name} to go on:")), field, before=0)
             field.focus()
         self.choices = {keys[choice]: choice for choice in choices}
-        other = "esc" if self._name_to_type else "any other key"
+        other = "esc" if self._name_to_type else "any other key" if choices else "any key"
         self.hints = [*self.choices.items(), (other, "cancel" if "run" in choices else "close")]
         self.page.draw(drawing)
+        self._offered_at = time.monotonic()
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._fit)
+
+    def _fit(self) -> None:
+        """The foot is docked, and would cover the end of a page that fills the dialog."""
+        room = max(self.size.height - self.frame.gutter.height - self._foot.outer_size.height, 1)
+        self.page.styles.max_height = room
+        self.frame.border_subtitle = "the arrows show more" if len(self.page.lines) > room else ""
         self.keys.draw()
 
     def on_key(self, event: events.Key) -> None:
         if event.key in _SCROLLING:
             self.page.action_do(_SCROLLING[event.key])
-        elif self.choices is None and event.key == "y":
+        elif event.key in ("escape", "ctrl+c"):
+            self.answer(None)
+        elif event.time < self._offered_at:
             self.app.bell()
-        elif not self._name_to_type or event.key in ("escape", "ctrl+o"):
-            self.answer((self.choices or {}).get(event.key))
+        elif not self._name_to_type or event.key == "ctrl+o":
+            self.answer(self.choices.get(event.key))
         else:
             return
         event.stop()

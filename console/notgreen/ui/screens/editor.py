@@ -16,6 +16,7 @@ _HINTS = [("^s", "save"), ("^k", "cut to line end"), ("^z", "undo"), ("esc", "ca
 
 
 class EditorScreen(ModalScreen[str | None]):
+    takes_ctrl_c = True
     BINDINGS = [
         Binding("ctrl+s,f2", "save"),
         Binding("escape", "cancel"),
@@ -26,6 +27,7 @@ class EditorScreen(ModalScreen[str | None]):
         self._editor = editor
         self._target = target
         self._warned = False
+        self._resumed = draft is not None
         self.area = TextArea(editor.text if draft is None else draft, show_line_numbers=True)
         self.area.cursor_blink = False
         self.gauge = Canvas(self._draw_gauge, id="gauge")
@@ -43,7 +45,7 @@ class EditorScreen(ModalScreen[str | None]):
         self.dismiss(self.area.text)
 
     def action_cancel(self) -> None:
-        if self._warned or not self.area.history.undo_stack:
+        if self._warned or not (self._resumed or self.area.history.undo_stack):
             self.dismiss(None)
         else:
             self._warned = True

@@ -1,5 +1,6 @@
 """The overview and the panes."""
 
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _PEEK = 4
 _PEEK_FROM = 18
+_NOTICING_SECONDS = 2.0
 
 
 class MainScreen(View):
@@ -46,6 +48,7 @@ class MainScreen(View):
         self._filter_box: Input | None = None
         self._touched = False
         """Until the user moves, the cursor stays on top while the first rows arrive."""
+        self._displaced_at = -_NOTICING_SECONDS
         self._last_selected: dict[Pane | None, str] = {}
 
     def compose(self) -> ComposeResult:
@@ -54,6 +57,11 @@ class MainScreen(View):
     @property
     def finding(self) -> Finding | None:
         return self.board.selected
+
+    @property
+    def finding_was_seen(self) -> bool:
+        noticed = time.monotonic() - self._displaced_at > _NOTICING_SECONDS
+        return noticed and self.board.active.cursor_in_sight
 
     @property
     def _has_nothing(self) -> bool:
@@ -73,13 +81,17 @@ class MainScreen(View):
         app = self.console_app
         report, (width, height) = app.box.report, self.size
         keys = {action: app.key(action) for action in ("overview", *PANES)}
-        self.status.draw(lambda width: [draw_status(report, self._badges(), width)])
+        verdict = "unknown" if app.feed.stale and report.verdict == "ok" else report.verdict
+        self.status.draw(lambda width: [draw_status(report, verdict, self._badges(), width)])
         tabs = draw_tabs(by_pane(report.findings), report.reading, self.pane, keys, width)
         activity = app.fixing.draw(width, max(height // 3, 3))
         for canvas, lines in ((self.tabs, tabs), (self.activity, activity)):
             _fill(canvas, lines)
         room = height - 2 - len(tabs) - len(activity) - (self._filter_box is not None)
+        before = self.finding
         peek = self._show_rows(keys, room, hold and self._touched, bool(activity))
+        if hold and before and self.finding and before.id != self.finding.id:
+            self._displaced_at = time.monotonic()
         self._touched |= not report.reading
         _resize(self.peek, peek)
         self._follow_selection()

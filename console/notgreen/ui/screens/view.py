@@ -34,6 +34,11 @@ class View(Screen[None], inherit_bindings=False):
         """The row that fix keys apply to."""
         return None
 
+    @property
+    def finding_was_seen(self) -> bool:
+        """Whether a key press can be taken to mean that row, without asking."""
+        return True
+
     def show(self) -> None:
         """Bring the screen up to date with the report."""
 

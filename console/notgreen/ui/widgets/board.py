@@ -111,6 +111,7 @@ class Board(Widget):
     def next_card(self, step: int) -> None:
         at = self._in_order.index(self.active) + step
         self._activate(self._in_order[at % len(self._in_order)])
+        self.active.select(self.active.cursor)
 
     def on_finding_list_clicked(self, event: FindingList.Clicked) -> None:
         self._activate(event.rows)

@@ -45,6 +45,10 @@ class FindingList(Canvas):
         return self.rows[self.cursor] if self.rows else None
 
     @property
+    def cursor_in_sight(self) -> bool:
+        return 0 <= self._starts[self.cursor] - self.scroll_offset.y < self.size.height
+
+    @property
     def length(self) -> int:
         """In lines."""
         return self._starts[-1]
