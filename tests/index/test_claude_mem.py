@@ -81,7 +81,7 @@ def test_queued_rows_only_look_burnt_until_the_worker_stops(mem, worker, look):
         log.write("[2026-12-25 02:58:43.415] [INFO ] [HTTP] a busy day\n" * 50_000)
     assert look()["docs/observations"].state == "draining"
     worker.kill()
-    assert look()["docs/observations"].state == "burnt"
+    eventually(lambda: look()["docs/observations"].state == "burnt")
 
 
 def test_no_chroma_at_all_is_one_failure_and_a_disabled_one_is_none(mem, stage, look):

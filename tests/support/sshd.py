@@ -81,7 +81,7 @@ def ssh_host(home, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     hosts = []
 
-    def start(name):
+    def start(name, terminal=False):
         host = SshHost(tmp_path / name, key)
         with config.open("a") as file:
             file.write(
@@ -91,8 +91,12 @@ def ssh_host(home, tmp_path, monkeypatch):
             )
         hosts.append(host)
         host.start()
-        login = subprocess.run(["ssh", "-oBatchMode=yes", name, "true"], capture_output=True)
-        need(login.returncode == 0, f"needs an account that may log in: {login.stderr}")
+        command = ["ssh", "-tt" if terminal else "-T", "-oBatchMode=yes", name, "true"]
+        login = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        need(
+            login.returncode == 0,
+            f"needs an sshd that may log us in, as root's can: {login.stderr}",
+        )
         return host
 
     yield start

@@ -81,7 +81,7 @@ def test_without_a_terminal_it_says_what_to_use(home):
 
 
 def test_the_console_fixes_through_a_real_sshd_and_a_cut_leaves_nothing(ssh_host):
-    host = ssh_host("lanbox")
+    host = ssh_host("lanbox", terminal=True)
     notes = plant_budget(host.home)
     with terminal(["ssh", "-t", "lanbox", host.program]) as window:
         window.wait_for("c compact")
@@ -100,7 +100,7 @@ def test_the_console_fixes_through_a_real_sshd_and_a_cut_leaves_nothing(ssh_host
 
 
 def test_the_documented_forced_command_gives_the_kiosk_and_no_shell(ssh_host, documented):
-    host = ssh_host("lanbox")
+    host = ssh_host("lanbox", terminal=True)
     plant_budget(host.home)
     options = documented("kiosk-and-ssh.md", "restrict,pty").partition(" ssh-ed25519")[0]
     options = options.replace("/home/you", str(host.home.path))

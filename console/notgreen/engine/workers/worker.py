@@ -67,6 +67,8 @@ def plain(error: Exception) -> Exception:
         return Absent(str(error))
     if isinstance(error, Unreadable):
         return Unreadable(str(error))
+    if isinstance(error, RecursionError):  # from 3.14 on, the JSON parser lets such data through
+        return Unreadable("its data is nested too deeply")
     if isinstance(error, OSError) and error.strerror:
         where = f"{error.filename}: " if error.filename else ""
         return Unreadable(where + error.strerror.lower())
