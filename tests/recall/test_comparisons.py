@@ -47,6 +47,8 @@ def test_a_mistyped_database_path_is_unknown_and_creates_nothing(home, db):
         ("equal", 0, 3, "mismatch"),
         ("equal", 0, 0, "unknown"),
         ("at-most", 2, 3, "ok"),
+        ("at-most", 0, 0, "ok"),
+        ("at-least", 0, 0, "unknown"),
         ("at-most", 4, 3, "mismatch"),
         ("at-least", 4, 3, "ok"),
         ("at-least", 2, 3, "mismatch"),

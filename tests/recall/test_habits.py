@@ -61,6 +61,15 @@ def test_an_index_that_no_transcript_searches(claw, rows):
     assert rows()["searches"].state == "ok"
 
 
+def test_with_no_rule_only_a_habit_of_searching_is_quiet(claw, rows):
+    claw.chat("main", *prompts(1, 2))
+    assert rows()["searches"].state == "never-searched"
+    claw.chat("second", called("memory_search", query="boiler"))
+    assert rows()["searches"].state == "ok"
+    claw.chat("third", *prompts(3))
+    assert rows()["searches"].state == "never-searched"
+
+
 @pytest.mark.parametrize(
     ("prompts_since", "minutes_apart", "manual_save", "failures", "state"),
     [
@@ -88,8 +97,11 @@ def test_prompts_that_arrive_while_observations_do_not(
         db.executemany("INSERT INTO user_prompts VALUES (1, ?)", times)
     health = {"consecutiveFailures": failures, "lastErrorAt": NOW_MS, "lastErrorMessage": "quota"}
     home.write(".claude-mem/observer-health.json", health)
+    home.write(".claude-mem/CAPTURE_BROKEN", "  timestamp: 2026-10-01T09:00:00.000Z\n")
     (row,) = recall_of("claude_mem", NOW)
     assert row.state == state
+    home.write(".claude-mem/CAPTURE_BROKEN", "  timestamp: 2026-10-18T12:00:01.000Z\n")
+    assert [row.state for row in recall_of("claude_mem", NOW)] == ["not-capturing"]
 
 
 @pytest.mark.parametrize("name", [name for name in CAPTURED_AT if "hermes" not in name])

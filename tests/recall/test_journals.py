@@ -108,3 +108,9 @@ def test_a_missing_folder_is_unknown_and_an_empty_one_stale(home, judged):
     assert journal(judged).state == "unknown"
     (home / "j").mkdir()
     assert journal(judged).state == "stale"
+
+
+def test_names_with_a_two_digit_year_are_not_passed_by_their_mtime(home, judged):
+    touch(home.write("j/09-27-26.md", "Fine."), 2026, 10, 18)
+    assert journal(judged).state == "unknown"
+    assert journal(judged, "by_mtime = true").state == "ok"

@@ -99,7 +99,7 @@ def test_sent_against_stored(home, recipe, store):
 def test_written_against_read(recipe, qdrant):
     qdrant.upsert(1)
     found = only(recipe())
-    assert (found.state, found.really) == ("mismatch", "writes 1, searches 0: no searches at all")
+    assert (found.state, found.really) == ("mismatch", "writes 1, searches 0: nothing in searches")
     qdrant.search()
     assert only(recipe()).state == "ok"
 

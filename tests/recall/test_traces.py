@@ -77,3 +77,10 @@ def test_stages_may_be_an_object_of_texts_or_ids(trace):
 )
 def test_a_trace_that_proves_nothing_is_unknown(trace, written):
     assert trace(written).state == "unknown"
+
+
+def test_an_entry_is_not_found_inside_a_longer_word(trace):
+    stages = {"search": ["note 1", "note 2"], "final": ["note 1", "note 2"]}
+    assert trace({"stages": stages, "prompt": "- note 12\n- note 2"}).facts["broken"] == [
+        "in-prompt"
+    ]

@@ -40,6 +40,10 @@ class Capture(Section, kw_only=True, frozen=True):
     """An agent's index is `never-searched` after this many prompts with no search."""
     unsearched_days: Positive = 3
     """On how many different days those prompts must fall."""
+    untold_prompts: Positive = 5
+    """With no rule that tells it to search, this many prompts are enough."""
+    untold_days: Positive = 2
+    """On how many different days those must fall."""
 
 
 class Journal(Section, kw_only=True, frozen=True):

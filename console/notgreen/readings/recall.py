@@ -63,6 +63,8 @@ class ObservationFlow(Reading, kw_only=True):
     failures: int
     """The observer's, in a row and since its last success."""
     error: str
+    hook_failed_at: float | None = None
+    """Only if no prompt or observation has come since."""
     database: str
     logs_folder: str
     worker_id: str
@@ -113,6 +115,8 @@ class Comparison(Reading, kw_only=True):
     must: str
     tolerance: float
     remedy: str
+    wants_none: bool = False
+    """It must be at most a constant 0, so finding nothing is what was asked for."""
 
 
 class Strays(Struct):

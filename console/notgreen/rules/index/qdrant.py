@@ -60,7 +60,7 @@ def _losses(collection: Collection) -> Iterator[Trouble]:
         if not collection.points:
             yield Trouble("empty", really, "See why the writer's embedder fails. " + _SEND_AGAIN)
         elif stored.alone == stored.number:
-            remedy = "Compare the two lists above, and set `key` or `strip` so that they can agree."
+            remedy = "Compare the evidence's two lists, and set `key` or `strip` to match them."
             yield Trouble("gap", f"{really}: no point matches its source", remedy)
         else:
             yield Trouble("gap", f"{really}: {stored.alone:,} without a point", _SEND_AGAIN)

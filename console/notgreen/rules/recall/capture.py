@@ -2,6 +2,7 @@
 
 import shlex
 
+from notgreen.config.recall import Capture
 from notgreen.model.evidence import Evidence, Table
 from notgreen.model.findings import Finding, instant
 from notgreen.readings.recall import ObservationFlow, SearchHabit
@@ -26,6 +27,9 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
         )
     elif flow.failures >= limits.failures:
         state, really = "not-capturing", f"its observer failed {flow.failures:,} times in a row"
+    elif flow.hook_failed_at:
+        state = "not-capturing"
+        really = f"a hook failed at {local_time(flow.hook_failed_at)}, and nothing came since"
     elif last:
         state, really = "ok", f"last observation {last}; {count(prompts, 'prompt')} since"
     else:
@@ -37,6 +41,11 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
         f"A model writes the observations. The newest log in {flow.logs_folder} says why it does "
         "not: mend that (a login, a quota, a missing claude command), then restart the worker."
     )
+    if flow.hook_failed_at:
+        remedy = (
+            f"Claude Code gave a hook no input; {flow.logs_folder}/runner-errors.log has the "
+            "details. If the next prompt does not clear this, upgrade claude-mem."
+        )
     return flow.finding(
         state,
         says="enabled",
@@ -60,22 +69,33 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
     )
 
 
+def _goes_unsearched(habit: SearchHabit, limits: Capture) -> bool:
+    prompts, days = sum(habit.prompts.values()), len(habit.prompts)
+    if habit.told_to:
+        enough = prompts >= limits.unsearched_prompts and days >= limits.unsearched_days
+        return enough and not habit.searches
+    # With no rule, only a habit of its own shows that it needs none.
+    enough = prompts >= limits.untold_prompts and days >= limits.untold_days
+    return enough and habit.searches * limits.unsearched_prompts < prompts
+
+
 def judge_searches(habit: SearchHabit, moment: Moment) -> Finding:
-    limits, prompts = moment.config.capture, sum(habit.prompts.values())
+    prompts = sum(habit.prompts.values())
     seen = count(prompts, "prompt" if habit.whole else "recent prompt")
     evidence = Evidence(
         says_from="the agent's memory index",
         really_from=f"tool calls in {habit.transcripts}",
         command=habit.command,
     )
-    if habit.searches:
-        state, really = "ok", f"{count(habit.searches, 'search', 'searches')} in {seen}"
-    elif habit.unrecorded:
-        state, really = "unused", f"searches by {habit.unrecorded} are not recorded"
-    elif prompts < limits.unsearched_prompts or len(habit.prompts) < limits.unsearched_days:
-        state, really = "unused", f"no search in {seen}: too little use to tell"
+    found = count(habit.searches, "search", "searches") if habit.searches else "no search"
+    if habit.unrecorded or not _goes_unsearched(habit, moment.config.capture):
+        state, really = "ok", f"{found} in {seen}"
+        if not habit.searches and habit.unrecorded:
+            state, really = "unused", f"searches by {habit.unrecorded} are not recorded"
+        elif not habit.searches:
+            state, really = "unused", f"{really}: too little use to tell"
     else:
-        state, really = "never-searched", f"no search in {seen} on {len(habit.prompts)} days"
+        state, really = "never-searched", f"{found} in {seen} on {count(len(habit.prompts), 'day')}"
         if habit.told_to:
             evidence.remedy = (
                 f"{habit.rules_file} tells it to search, to no effect. See in Budgets that the "

@@ -4,8 +4,11 @@ from notgreen.model.evidence import Block, Evidence, Lines
 from notgreen.model.findings import Finding
 from notgreen.readings.recall import Comparison, Side
 
-_REMEDY = "Run the commands below to see both sides, and mend the step that lies between them."
-_NOTHING = "Two empty sides prove nothing. Check that each reads the store that is in use."
+_REMEDY = "Mend the step between the two sides. The evidence has a command that shows each."
+_NOTHING = (
+    "Two empty sides prove nothing. Check that each reads the store that is in use. "
+    'If there should be none, say so with must = "at-most" and right = { value = 0 }.'
+)
 
 
 def judge_comparison(comparison: Comparison) -> Finding:
@@ -13,7 +16,7 @@ def judge_comparison(comparison: Comparison) -> Finding:
     difference, fault = _difference(comparison)
     tolerance = 0 if comparison.must == "both-nonzero" else comparison.tolerance
     state, really, remedy = "ok", f"{_figure(left)}, {_figure(right)}", ""
-    if not left.number and not right.number:
+    if not left.number and not right.number and not comparison.wants_none:
         state, really, remedy = "unknown", "both sides are empty", _NOTHING
     elif comparison.must == "subset" and not left.number:
         state, really = "unknown", f"{left.label} is empty, which is a subset of anything"
@@ -65,7 +68,7 @@ def _difference(comparison: Comparison) -> tuple[float, str]:
         return sum(side.alone for side in sides), ", ".join(faults)
     if must == "both-nonzero":
         idle = right if left.number else left
-        return int(not idle.number), f"no {idle.label} at all"
+        return int(not idle.number), f"nothing in {idle.label}"
     excess = round(left.number - right.number, 9)
     if must == "at-most":
         return max(excess, 0), f"{excess:,} too many"

@@ -1,5 +1,6 @@
 """Sets the prompts that arrive against the observations that are written."""
 
+import re
 import time
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from notgreen.model.probes import Absent, Outcome
 from notgreen.model.scope import Scope
 from notgreen.readings.recall import ObservationFlow
 from notgreen.systems.claude_mem.install import SYSTEM, Install
+from notgreen.systems.schedules import parse_time
 from notgreen.wording import one_line
 
 _CLOCK_SLACK = 300
@@ -49,7 +51,8 @@ def read_capture(scope: Scope, install: Install) -> Outcome:
         latest = max((row[3] for row in projects), default=until)
         # The summary that closes the last working turn comes before any of these prompts.
         summaries = store.value(_SUMMARIES, [first, until])
-        observer = _observer(install)
+        observer, hook_failed_at = _observer(install), _hook_failure(install)
+    newest = latest if projects else last
     failing = max(observer.last_success_at or 0, last) < (observer.last_error_at or 0) <= until
     flow = ObservationFlow(
         system=SYSTEM,
@@ -61,6 +64,7 @@ def read_capture(scope: Scope, install: Install) -> Outcome:
         summaries_since=summaries,
         failures=observer.consecutive_failures if failing else 0,
         error=one_line(observer.last_error_message or "") if failing else "",
+        hook_failed_at=hook_failed_at if newest < 1000 * hook_failed_at <= until else None,
         database=str(install.database),
         logs_folder=str(install.data_dir / "logs"),
         worker_id=install.worker_id,
@@ -71,3 +75,12 @@ def read_capture(scope: Scope, install: Install) -> Outcome:
 def _observer(install: Install) -> _Observer:
     path = install.data_dir / "observer-health.json"
     return shaped(files.read_json(path) or {}, _Observer, str(path))
+
+
+def _hook_failure(install: Install) -> float:
+    """When the marker was written, or 0. Nothing removes it, and a copy refreshes its mtime."""
+    marker = install.data_dir / "CAPTURE_BROKEN"
+    if not (status := files.status(marker)):
+        return 0
+    stamp = re.search(r"timestamp: (\S+)", files.read_text(marker) or "")
+    return (parse_time(stamp[1]) if stamp else None) or status.st_mtime

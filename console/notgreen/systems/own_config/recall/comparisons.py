@@ -52,6 +52,7 @@ def _read(scope: Scope, compare: Compare) -> Outcome:
         must=compare.must,
         tolerance=compare.tolerance,
         remedy=compare.remedy,
+        wants_none=compare.must == "at-most" and compare.right.value == 0,
     )
     return Outcome(
         readings=[reading], examined=int(left.number + right.number) if compare.as_sets else 2

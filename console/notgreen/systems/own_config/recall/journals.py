@@ -1,5 +1,6 @@
 """Reads a `[[journal]]`."""
 
+import re
 import stat
 import time
 from datetime import date
@@ -18,6 +19,7 @@ from notgreen.systems.own_config.declared import SYSTEM, or_unjudged
 from notgreen.systems.own_config.recall.manifests import by_manifest, is_manifest
 
 OWNER = "journal"
+_SHORT_YEAR = re.compile(r"(?<!\d)\d\d([-_.])\d\d\1\d\d(?!\d)")
 
 
 def probe(scope: Scope, journal: Journal) -> Probe:
@@ -64,4 +66,8 @@ def _coverage(scope: Scope, journal: Journal, path: Path, today: date) -> Covera
         return named
     if manifest := min(filter(is_manifest, entries), default=None):
         return by_manifest(root / manifest, journal, today)
+    if 2 * sum(bool(_SHORT_YEAR.search(name)) for name in entries) > len(entries):
+        raise Unreadable(
+            f"{root}: a two-digit year can be read three ways; rename, or set by_mtime"
+        )
     return by_mtime(root, entries, today)

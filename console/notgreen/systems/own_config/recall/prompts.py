@@ -6,6 +6,13 @@ from itertools import groupby
 _LIST_ITEM = re.compile(r"\s*([-*•]|\d+[.)]|\[[^\]]*\])\s")
 
 
+def _is_in(entry: str, text: str) -> bool:
+    """Whole: "note 1" is not in "note 12". Scripts without spaces have no such edges."""
+    start, end = (edge.isascii() and edge.isalnum() for edge in (entry[:1], entry[-1:]))
+    pattern = "(?<![A-Za-z0-9])" * start + re.escape(entry) + "(?![A-Za-z0-9])" * end
+    return entry in text and bool(re.search(pattern, text))
+
+
 def _spaced(text: str) -> str:
     return " ".join(text.split())
 
@@ -19,7 +26,7 @@ class Prompt:
         self._entries = [_spaced(entry) for entry in entries]
 
     def holds(self, entry: str) -> bool:
-        return _spaced(entry) in self._whole
+        return _is_in(_spaced(entry), self._whole)
 
     def memory_lines(self, pattern: str) -> int | None:
         """Without a pattern, the length of the lists in which the entries stand."""
@@ -31,4 +38,4 @@ class Prompt:
         return sum(map(len, ours)) or None
 
     def _has_entry(self, text: str) -> bool:
-        return any(entry in text for entry in self._entries)
+        return any(_is_in(entry, text) for entry in self._entries)
