@@ -14,11 +14,13 @@ from notgreen.demo.index_stores import ClaudeMemStore
 from notgreen.demo.stage import DAY, Stage
 from notgreen.model.fixes import Options, Refused
 from notgreen.model.scope import Account
+from notgreen.systems.claude_mem import control
 from notgreen.systems.claude_mem.fixes import Rebootstrap
 from notgreen.systems.claude_mem.install import load_install
 from notgreen.systems.claude_mem.worker import Worker
 from tests.support import NOTGREEN, eventually, fix_runs, need
 from tests.support.live import plan_for
+from tests.support.systemd import Manager
 from tests.upstream.program import alive, free_port
 
 BILLING = "index/claude-mem/billing/observations"
@@ -125,8 +127,9 @@ def test_what_cannot_work_is_refused_before_anything_is_stopped(home, worker, mo
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=5000))
         assert "5.0 kB is free" in refusal()
-        patch.setattr(Worker, "unit", "claude-mem.service")
-        assert "systemctl stop claude-mem.service && sleep 10 && mv " in refusal()
+        patch.setattr(Worker, "unit", "claude-mem-sync.service")
+        patch.setattr(control, "unit_running", lambda *_: None)
+        assert "systemctl stop claude-mem-sync.service && sleep 10 && mv " in refusal()
     worker.release("13.9.3")
     assert "upgrade first" in refusal()
     home.write(".claude/settings.json", {"enabledPlugins": {"claude-mem@thedotmack": False}})
@@ -134,6 +137,32 @@ def test_what_cannot_work_is_refused_before_anything_is_stopped(home, worker, mo
     worker.script.unlink()
     assert "no worker-service.cjs" in refusal()
     assert alive(process)
+
+
+@pytest.mark.rig("with-systemd")
+def test_a_worker_with_its_own_unit_stays_in_that_unit(home, worker):
+    manager = Manager(home)
+    runs = f"ExecStart={worker.bun.path} {worker.script} --daemon"
+    manager.start(memory=f"{runs}; Environment=HOME={home.path}; Restart=always")
+    eventually(lambda: "complete" in worker.log and worker.process)
+    for finding, name in (BILLING, "rebootstrap"), ("units/claude-mem/worker", "restart"):
+        before = worker.process
+        result = fix(home, finding, name)
+        assert result.effect == "fixed", result.summary
+        assert not alive(before)
+        assert manager.get("memory", "MainPID") == str(worker.process.pid)
+        assert manager.get("memory", "NRestarts") == "0"
+
+
+def test_a_worker_behind_a_prefix_is_left_alone_and_the_steps_are_shown(home, worker, tmp_path):
+    process = started(worker)
+    config = tmp_path / "config.toml"
+    config.write_text(f'[[home]]\npath = "{home.path}"\ncommand_prefix = ["env", "BOX=1"]')
+    flags = "--config", config, "--home", tmp_path
+    (row,) = home.check(*flags, "--only", "index").alarms()
+    result = fix(home, row["id"], "rebootstrap", *flags)
+    assert result.status == 3 and alive(process)
+    assert result.command.startswith("env BOX=1 npx claude-mem stop && sleep 10 && mv ")
 
 
 def test_a_fix_on_a_copied_home_never_reaches_the_live_worker(home, worker, tmp_path):

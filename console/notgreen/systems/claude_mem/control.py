@@ -12,11 +12,14 @@ from notgreen.access.processes import alive
 from notgreen.model.fixes import FixFailed, Refused, Work
 from notgreen.model.probes import Unreadable
 from notgreen.model.scope import Scope
-from notgreen.systems.claude_mem.install import Install
+from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.launching import launch_for
 from notgreen.systems.claude_mem.log import read_sweep
-from notgreen.systems.claude_mem.worker import Worker, as_run, find_worker
+from notgreen.systems.claude_mem.worker import SCRIPT, Worker, as_run, find_worker
 from notgreen.systems.reach import require_live
+from notgreen.systems.systemd.control import Control as Unit
+from notgreen.systems.systemd.runners import unit_running
+from notgreen.systems.systemd.state import exit_in_words, phase_of
 from notgreen.wording import count, span
 
 _LOOK_SECONDS = 0.1
@@ -45,8 +48,13 @@ class Control:
         worker = find_worker(scope, install)
         self.install = as_run(install, worker)
         _require_proof(scope, install, worker, by_hand)
+        self.unit = _own_unit(scope, worker, by_hand)
         self.launch = launch_for(scope, self.install, worker.process)
         self.first = worker
+
+    @property
+    def start_command(self) -> str:
+        return self.unit.shown("start") if self.unit else self.launch.shown
 
     def find(self) -> Worker:
         with suppress(Unreadable):
@@ -85,7 +93,10 @@ class Control:
 
     def stop(self, work: Work) -> None:
         worker = self.find()
-        if not (process := worker.process) or not worker.proof:
+        if self.unit:
+            self.unit.do(work, "stop")
+        # One that a hook has started is outside the unit.
+        if not (process := worker.process) or not worker.proof or not process.is_running():
             return
         work.step(f"Stop the worker, and wait until pid {process.pid} is gone")
 
@@ -101,34 +112,43 @@ class Control:
         raise FixFailed(f"pid {process.pid} does not end, even when killed")
 
     def start(self, work: Work) -> Worker:
-        work.step(f"Start the worker as {self.launch.user.name}")
         complaint = ""
         for _ in range(2):
             try:
-                complaint = self.launch.start().complaint
-            except Unreadable as error:
+                complaint = self._start_unit(self.unit, work) if self.unit else self._launch(work)
+            except (FixFailed, Unreadable) as error:
                 complaint = str(error)
-            # The launcher exits 0 whatever happened.
-            within(_ANSWER_SECONDS, lambda: not (new := self.find()).proof or new.health(), 0.25)
             if (worker := self.find()).proof and worker.health():
                 return worker
         raise FixFailed(
             f"the worker did not come up ({complaint}). Claude Code's next hook tries again, "
-            f"and so does: {self.launch.shown}"
+            f"and so does: {self.start_command}"
         )
+
+    def _launch(self, work: Work) -> str:
+        work.step(f"Start the worker as {self.launch.user.name}")
+        try:
+            return self.launch.start().complaint
+        finally:  # the launcher exits 0 whatever happened
+            within(_ANSWER_SECONDS, lambda: not (new := self.find()).proof or new.health(), 0.25)
+
+    def _start_unit(self, unit: Unit, work: Work) -> str:
+        unit.launch(work, "start")
+        within(_ANSWER_SECONDS, lambda: self.find().health() or phase_of(unit.read()) != "up", 0.25)
+        state = unit.read()
+        return "no answer" if phase_of(state) == "up" else exit_in_words(state)
+
+
+def _typed(by_hand: str, *program: str, unit: str = "") -> str:
+    stop, start = (f"{shlex.join([*program, verb])} {unit}".strip() for verb in ("stop", "start"))
+    return " && ".join(step for step in (stop, by_hand and "sleep 10", by_hand, start) if step)
 
 
 def _require_proof(scope: Scope, install: Install, worker: Worker, by_hand: str) -> None:
-    def typed(*program: str, unit: str = "") -> str:
-        stop, start = (
-            f"{shlex.join([*program, verb])} {unit}".strip() for verb in ("stop", "start")
-        )
-        return " && ".join(step for step in (stop, by_hand and "sleep 10", by_hand, start) if step)
-
     if scope.command_prefix:
         raise Refused(
             "its worker runs behind command_prefix, where its queue and pid cannot be followed",
-            typed(*scope.command_prefix, "npx", "claude-mem"),
+            _typed(by_hand, *scope.command_prefix, "npx", "claude-mem"),
         )
     beside_marks = install.marks_file.with_name(install.database.name)
     is_copy = not worker.in_sight or (beside_marks != install.database and beside_marks.exists())
@@ -137,10 +157,23 @@ def _require_proof(scope: Scope, install: Install, worker: Worker, by_hand: str)
             f"no worker on port {worker.port} provably serves {install.data_dir}; "
             "on a copy, the fix would reach the original"
         )
-    if worker.process and (unit := worker.unit):
-        own = "MANAGERPID" in worker.process.environ()
-        manager = ("systemctl", "--user") if own else ("sudo", "systemctl")
-        raise Refused(
-            f"{unit} runs the worker, and one that is started beside it would make it loop",
-            typed(*manager, unit=shlex.quote(unit)),
-        )
+
+
+def _own_unit(scope: Scope, worker: Worker, by_hand: str) -> Unit | None:
+    """The unit to go through: a worker that was started beside it would make it loop."""
+    if not worker.process or not (name := worker.unit):
+        return None
+    is_users = "MANAGERPID" in worker.process.environ()
+    manager = ("systemctl", "--user") if is_users else ("sudo", "systemctl")
+    typed = _typed(by_hand, *manager, unit=shlex.quote(name))
+    if unit := unit_running(scope, worker.process.pid, SYSTEM):
+        state = unit.read()
+        words = " ".join(word for command in state["ExecStart"] for word in command.argv)
+        if state["MainPID"] == worker.process.pid or SCRIPT in words:
+            try:
+                unit.require_rights("stop")
+            except Refused as refused:
+                raise Refused(refused.reason, typed) from None
+            unit.require_loaded(state)
+            return unit
+    raise Refused(f"the worker runs inside {name}, which may not start it again", typed)

@@ -34,12 +34,14 @@ def _preview(control: Control, between: list[str], then: list[str]) -> Preview:
             f"Stop the worker, and wait until pid {process.pid} is gone",
         ]
     how = "with the environment that it had" if process else f"as {control.launch.user.name}"
+    if control.unit:
+        steps[-1], how = f"Stop it: {control.unit.shown('stop')}", "again"
     hung = process and not control.first.health()
     return Preview(
         target=f"claude-mem's worker for {control.install.data_dir}",
-        steps=[*steps, *between, f"Start it {how}: {control.launch.shown}", *then],
+        steps=[*steps, *between, f"Start it {how}: {control.start_command}", *then],
         lock=f"claude-mem {control.install.data_dir.resolve()}",
-        fingerprint=f"{process and process.pid} {control.launch.shown}",
+        fingerprint=f"{process and process.pid} {control.start_command}",
         could_lose=["whatever it has queued, since it does not answer"] if hung else [],
     )
 

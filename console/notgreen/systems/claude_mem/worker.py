@@ -58,7 +58,7 @@ class Worker(Struct, kw_only=True):
         if self.process and self.alive:
             with suppress(OSError, psutil.Error):
                 groups = Path(f"/proc/{self.process.pid}/cgroup").read_text()
-                if found := re.search(r"/([^/\n]+\.service)$", groups, re.MULTILINE):
+                if found := re.search(r"/_?([^/\n]+\.service)$", groups, re.MULTILINE):
                     main = self.process.environ().get("SYSTEMD_EXEC_PID") == str(self.process.pid)
                     return found[1] if main or "claude-mem" in found[1] else ""
         return ""

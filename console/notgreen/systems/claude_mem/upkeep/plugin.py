@@ -13,6 +13,7 @@ from notgreen.model.probes import Absent, Outcome, Unreadable
 from notgreen.model.scope import Scope
 from notgreen.readings.upkeep import PluginScope, Versions, version_order
 from notgreen.systems.claude_mem.install import SYSTEM, Install
+from notgreen.systems.claude_mem.worker import find_worker
 
 _PLUGIN = "claude-mem@thedotmack"
 _MANAGED = Path("/etc/claude-code/managed-settings.json")
@@ -60,7 +61,7 @@ def read_versions(scope: Scope, install: Install) -> Outcome:
         command="claude plugin list",
     )
     versions.installed, versions.installed_from = _installed(install)
-    if scope.live and not scope.foreign and (url := _health_url(install)):
+    if scope.live and (url := _health_url(scope, install)):
         with suppress(Unreadable):  # Units reports a worker that is down
             versions.running = str(dig(http.request(url).json(), "version") or "")
             versions.running_from, versions.command = url, f"curl -s {url}"
@@ -111,10 +112,10 @@ def _installed(install: Install) -> tuple[str, str]:
     return "", ""
 
 
-def _health_url(install: Install) -> str:
-    """Only a worker that has left word of its port is asked."""
-    port = None
+def _health_url(scope: Scope, install: Install) -> str:
+    """Only a worker that has left word of its port, and may be this folder's, is asked."""
     with suppress(Unreadable):
-        port = dig(files.read_json(install.data_dir / "worker.pid"), "port")
-    port = port or install.settings.get("CLAUDE_MEM_WORKER_PORT")
-    return f"http://127.0.0.1:{port}/api/health" if str(port).isdecimal() else ""
+        worker = find_worker(scope, install)
+        if worker.in_sight and (worker.record or "CLAUDE_MEM_WORKER_PORT" in install.settings):
+            return f"{worker.url}/api/health"
+    return ""
