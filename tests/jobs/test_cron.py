@@ -47,10 +47,10 @@ def test_stock_files_are_quiet_and_a_users_job_needs_cron_to_run(home, etc):
 
     subprocess.run(["crontab", "-"], input="@daily true\n", text=True, check=True)
     checked = home.check("--only", "jobs,units")
-    (down,) = checked.alarms()
-    assert (down["subject"], down["state"]) == ("cron daemon", "down")
+    down = checked.row(subject="cron daemon", state="down")
     job = checked.row(subject="crontab: true")
-    assert (job["state"], job["cause"]) == ("unproven", down["id"])
+    assert (job["state"], job["cause"]) == ("broken", down["id"])
+    assert home.check("--only", "jobs").status == 2
 
 
 @pytest.mark.timeout(240)

@@ -53,6 +53,7 @@ def test_each_fault_stands_beside_a_look_alike_that_is_quiet(home):
         ("disabled", job("paused", next_run_at=ago(90_000), enabled=False, state="paused")),
         ("broken", job("drifted", model_snapshot="big-27b")),
         ("ok", job("pinned", model_snapshot="big-27b", model="big-27b")),
+        ("ok", job("no-agent", model_snapshot="big-27b", no_agent=True)),
         ("broken", job("no-script", script="gone.py")),
         ("ok", job("scripted", script="there.py")),
         ("unknown", job("bad-time", next_run_at="soon")),
@@ -75,6 +76,8 @@ def test_a_killed_run_is_stuck_though_its_job_says_ok(home, pid, state):
             "INSERT INTO executions VALUES ('x', ?, 'builtin', ?, 'running', ?, NULL, NULL)",
             (job_id, pid, ago(0)),
         )
+        ledger.execute("INSERT INTO executions VALUES ('y', 'z', '', 1, 'odd', '', NULL, NULL)")
+    assert read(home)["executions.db"].state == "unknown"
     finding = read(home)["nightly-journal"]
     assert (finding.says, finding.state) == ("ok", state)
 

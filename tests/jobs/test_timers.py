@@ -31,6 +31,7 @@ def test_every_kind_of_timer_gets_its_state(home, backend):
         "condition": f"{WORKS}; [Unit]; ConditionPathExists=/gone",
         "exec-condition": f"{WORKS}; ExecCondition=/bin/false",
         "ran-once": f"{WORKS}; [Unit]; ConditionPathExists={gate}",
+        "no-program": "Type=oneshot; ExecStart=-/gone/sync",
         "stays-active": f"{WORKS}; RemainAfterExit=yes",
     }
     waiting = {
@@ -63,7 +64,7 @@ def test_every_kind_of_timer_gets_its_state(home, backend):
         "ran-once": "skipping",
         **dict.fromkeys(["not-due", "far-zone"], "not-due"),
         **dict.fromkeys(["no-first-run", "past-date", "no-service"], "broken"),
-        **dict.fromkeys(["only-enabled", "stays-active"], "broken"),
+        **dict.fromkeys(["only-enabled", "stays-active", "no-program"], "broken"),
         "stamped": "unproven",
         "never-started": "disabled",
     }

@@ -145,6 +145,8 @@ def _lesser(service: Service, rhythm: Rhythm) -> Iterator[Trouble]:
 def _healthy(service: Service) -> Trouble:
     if service.phase == "stopped":
         return Trouble("stopped", "not running", fixes=("restart",))
+    if service.says == "activating":
+        return Trouble("running", "still starting, or a one-shot at work", fixes=("restart",))
     really = "ran to its end" if "exited" in service.says else "no restarts"
     return Trouble("running", really, fixes=("restart",))
 

@@ -88,6 +88,10 @@ class Scheduler(Struct):
     hidden: bool = False
     """Other users' processes cannot be seen from here."""
 
+    @property
+    def is_down(self) -> bool:
+        return not self.pid and not self.hidden
+
 
 def find_scheduler() -> Scheduler:
     """The oldest: each job's parent has the same name."""

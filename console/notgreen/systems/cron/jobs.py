@@ -15,7 +15,7 @@ from notgreen.readings.jobs import ScheduledJob, streak
 from notgreen.systems.cron import evidence, parts, tables
 from notgreen.systems.cron.rows import Rows
 from notgreen.systems.cron.tables import Table
-from notgreen.systems.cron.units import SYSTEM, scheduler_reading
+from notgreen.systems.cron.units import NOT_RUNNING, SYSTEM, scheduler_reading
 from notgreen.wording import count
 
 
@@ -97,7 +97,9 @@ class _Reader:
     def _counted(self, job: ScheduledJob, packaged: bool) -> Iterator[Reading]:
         """A package's job gets a row only for a fault: most stand down on a box with timers."""
         self.examined += 1
-        self.own_jobs += not packaged and not job.broken
+        if not packaged and not job.broken:
+            self.own_jobs += 1
+            job.broken = NOT_RUNNING if self.scheduler.is_down else None
         failed = streak(job.runs, "failed")
         if not packaged or job.broken or failed or (job.missed and self.scheduler.pid):
             yield job

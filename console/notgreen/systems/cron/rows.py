@@ -92,10 +92,7 @@ class Rows:
         job.says = "started" if runs else job.says
         if status := log.statuses.get(evidence.key_of(line)):
             job.setback = Reason(f"exit status {status}", "Run its command by hand to see why.")
-        is_down = not scheduler.pid and not scheduler.hidden
         job.unproven = _NO_JOURNAL if log.since is None else Reason("the log holds no start of it")
-        if is_down:
-            job.unproven = Reason("cron is not running", "Start it.", START, cause=SCHEDULER_ID)
         if line.expression in ("", "@reboot"):
             job.schedule = "at each boot" if line.expression else line.written
             return
@@ -110,10 +107,10 @@ class Rows:
         # Without rights to the system's journal, we may still see our own starts in it.
         since = since if line.user in log.users or os.geteuid() == 0 else None
         watch = Watch(since=since, until=now - self.scope.config.jobs.grace)
-        watch.awake = log.minutes if evidence.has_slept() and not is_down else None
+        watch.awake = log.minutes if evidence.has_slept() and not scheduler.is_down else None
         job.missed = missed_turn(line.expression, zone, runs, changed_at, watch)
         last_turn = schedules.due_before(line.expression, now, zone)
-        if changed_at and last_turn and last_turn < changed_at and not is_down:
+        if changed_at and last_turn and last_turn < changed_at:
             job.unproven = None  # it has not been due since it was written
 
 

@@ -1,6 +1,7 @@
 """The cron daemon's row in Units."""
 
 from notgreen.readings.base import finding_id
+from notgreen.readings.jobs import Reason
 from notgreen.readings.units import Daemon
 from notgreen.systems.cron.evidence import Scheduler
 from notgreen.wording import count
@@ -8,6 +9,7 @@ from notgreen.wording import count
 SYSTEM = "cron"
 SCHEDULER_ID = finding_id("units", SYSTEM, "", "", "daemon")
 START = "sudo systemctl start cron || sudo service cron start"
+NOT_RUNNING = Reason("cron is not running", "Start it.", START, cause=SCHEDULER_ID)
 
 
 def scheduler_reading(scheduler: Scheduler, own_jobs: int) -> list[Daemon]:

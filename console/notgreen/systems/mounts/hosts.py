@@ -33,9 +33,8 @@ def server_of(target: Target) -> tuple[str, int] | None:
     if usual is None and not _is_address(host):
         return None
     port = option(options, "port")
-    return host, int(port) if port.isdecimal() and 0 < int(port) < 65536 else usual or _PORTS[
-        "sshfs"
-    ]
+    is_given = port.isdecimal() and 0 < int(port) < 65536
+    return host, int(port) if is_given else usual or _PORTS["sshfs"]
 
 
 def check_host(target: Target, timeout: float) -> HostCheck | None:

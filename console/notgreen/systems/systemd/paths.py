@@ -17,7 +17,9 @@ from notgreen.systems.systemd.client import Command, Properties
 _INTERPRETER = re.compile(
     r"(ba|da|z|k)?sh|python[\d.]*|pypy\d*|node(js)?|bun|deno|tsx|ts-node|ruby|perl|php[\d.]*|java|uv"
 )
-_WRAPPERS = ("env", "exec", "nohup")
+_WRAPPERS = ("env", "exec", "nohup", "nice")
+_WRAPPERS_OPTION = re.compile(r"-i|-n|-?n?\d+")
+_CD = re.compile(r"cd +(/[\w./@+-]+) *&&(.*)")
 _NO_SCRIPT = re.compile(r"-[a-zA-Z]?[cem]|--eval|--print")
 _SCRIPT = re.compile(r"\.([cm]?[jt]s|py|sh|bash|rb|pl|php|jar)$")
 _EXPANDED_LATER = re.compile(r"[$*?`~=]|://")
@@ -59,7 +61,7 @@ def scripts_of(command: Command, base: str) -> list[Need]:
 
 
 def _scripts(command: Command, words: list[str], base: str) -> list[Need]:
-    while words and (PurePosixPath(words[0]).name in _WRAPPERS or "=" in words[0]):
+    while words and _only_wraps(words[0]):
         words = words[1:]
     if not words:
         return []
@@ -70,7 +72,7 @@ def _scripts(command: Command, words: list[str], base: str) -> list[Need]:
         return _need("program", command, words, base) if wrapped else []
     for index, word in enumerate(arguments):
         if program.endswith("sh") and re.fullmatch(r"-[a-z]*c", word):
-            return _scripts(command, _first_command(" ".join(arguments[index + 1 :])), base)
+            return _of_shell(command, " ".join(arguments[index + 1 :]), base)
         if _NO_SCRIPT.fullmatch(word) and not program.endswith("sh"):
             return []
         if word.startswith("-") or word == "run":
@@ -80,6 +82,17 @@ def _scripts(command: Command, words: list[str], base: str) -> list[Need]:
         if index == 0 or not arguments[index - 1].startswith("-"):
             return []
     return []
+
+
+def _only_wraps(word: str) -> bool:
+    is_option = "=" in word or bool(_WRAPPERS_OPTION.fullmatch(word))
+    return is_option or PurePosixPath(word).name in _WRAPPERS
+
+
+def _of_shell(command: Command, script: str, base: str) -> list[Need]:
+    if moved := _CD.match(script):
+        return [Need("working directory", (moved[1],)), *_of_shell(command, moved[2], moved[1])]
+    return _scripts(command, _first_command(script), base)
 
 
 def _first_command(script: str) -> list[str]:

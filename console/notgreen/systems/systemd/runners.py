@@ -10,7 +10,8 @@ from notgreen.model.scope import Scope
 from notgreen.systems.systemd.control import Control
 from notgreen.systems.systemd.manager import find_manager
 
-_CGROUP = re.compile(r"(?m)^(?:0:|\d+:name=systemd):.*?(?:/user@(\d+)\.service.*)?/([^/\n]+)$")
+_CGROUP = re.compile(r"(?m)^(?:0:|\d+:name=systemd):.*?(?:/user@(\d+)\.service.*)?/_?([^/\n]+)$")
+"""systemd puts a _ before a name that could be taken for a controller's file."""
 
 
 def unit_running(scope: Scope, pid: int, program: str) -> Control | None:

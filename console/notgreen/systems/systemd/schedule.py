@@ -1,10 +1,14 @@
 """When a timer fires, and why one never will."""
 
 import time
+from contextlib import suppress
+from pathlib import Path
 
+from notgreen.access.mount_table import mount_table
 from notgreen.readings.jobs import Reason
 from notgreen.systems.systemd.client import Properties
 from notgreen.systems.systemd.manager import Manager
+from notgreen.systems.systemd.paths import OnRemoteMount, first_missing, needs
 from notgreen.wording import span
 
 _AFTER = {
@@ -54,7 +58,21 @@ def why_it_cannot_fire(
             return None
         why = "the timer has failed" if timer["ActiveState"] == "failed" else "enabled, not started"
         return Reason(why, "Enabling a timer does not start it.", manager.shown("start", name))
-    return _why_spent(timer, service, attempted, edit)
+    return _why_spent(timer, service, attempted, edit) or _missing_file(manager, service)
+
+
+def _missing_file(manager: Manager, service: Properties | None) -> Reason | None:
+    """A working directory, and whatever an ExecStartPre= precedes, may be made at the start."""
+    if not service or service["LoadState"] != "loaded" or service["ExecStartPre"]:
+        return None
+    with suppress(OnRemoteMount):
+        home = manager.user.home if manager.user else Path("/")
+        missing = first_missing(needs(service, home), mount_table())
+        if missing and missing.role != "working directory":
+            remedy = f"Put the {missing.role} back, or correct {service['Id']}."
+            edit = manager.shown("edit --full", service["Id"])
+            return Reason(f"{missing.path} is missing", remedy, edit)
+    return None
 
 
 def _why_spent(

@@ -29,7 +29,7 @@ def broken(scope: Scope, install: Install, job: Job) -> Reason | None:
         if script.is_relative_to(install.home) and not files.exists(script):
             snippet = shown(install, "cron", "edit", job.id, "--script", "SCRIPT")
             return Reason(f"{script} is missing", "Put the script back, or name another.", snippet)
-    return _drift(install, job)
+    return None if job.no_agent else _drift(install, job)
 
 
 def _drift(install: Install, job: Job) -> Reason | None:

@@ -40,10 +40,11 @@ def read_jobs(scope: Scope, install: Install) -> Outcome:
         raise Absent(f"no {store.jobs_file(install)}")
     readings: list[Reading] = []
     try:
-        ledger = store.executions(install)
+        ledger, problem = store.executions(install)
     except Unreadable as error:
-        ledger = {}
-        readings.append(_unjudged(install, "executions.db", "", error))
+        ledger, problem = {}, error
+    if problem:
+        readings.append(_unjudged(install, "executions.db", "", problem))
     for number, record in enumerate(records or (), 1):
         job_id = str(dig(record, "id") or f"job-{number}")
         history = ledger.pop(job_id, [])
@@ -59,7 +60,7 @@ def read_jobs(scope: Scope, install: Install) -> Outcome:
 def recent_attempts(scope: Scope, install: Install, job_id: str) -> list[str]:
     lines = [
         f"{local_time(_began(each) or 0)}  {each.status:<9}  {one_line(each.error or '')}".rstrip()
-        for each in store.executions(install).get(job_id, [])[-RUNS_KEPT:]
+        for each in store.executions(install)[0].get(job_id, [])[-RUNS_KEPT:]
     ]
     return [*lines, "", *store.last_output(install, job_id).splitlines()[-200:]]
 

@@ -100,9 +100,9 @@ def job_records(install: Install) -> list[object] | None:
     return records
 
 
-def executions(install: Install) -> dict[str, list[Execution]]:
-    """By job id, oldest first. Releases before the ledger have none."""
-    path = executions_file(install)
+def executions(install: Install) -> tuple[dict[str, list[Execution]], Unreadable | None]:
+    """By job id, oldest first, and why a row was left out. Releases before the ledger have none."""
+    path, problem = executions_file(install), None
     by_job: dict[str, list[Execution]] = {}
     if files.exists(path):
         with database(path) as ledger:
@@ -111,9 +111,12 @@ def executions(install: Install) -> dict[str, list[Execution]]:
                 " ORDER BY julianday(claimed_at), rowid"  # as text, two offsets would sort wrongly
             )
         for row in rows:
-            execution = shaped(dict(row), Execution, str(path))
-            by_job.setdefault(execution.job_id, []).append(execution)
-    return by_job
+            try:
+                execution = shaped(dict(row), Execution, str(path))
+                by_job.setdefault(execution.job_id, []).append(execution)
+            except Unreadable as error:
+                problem = error
+    return by_job, problem
 
 
 def last_output(install: Install, job_id: str) -> str:
