@@ -10,6 +10,7 @@ import pytest
 from notgreen.demo.index_stores import index_notes
 from notgreen.demo.stage import DAY, HOUR
 from notgreen.model.probes import Unreadable
+from tests.support.openclaw_home import OpenClawHome, said
 from tests.support.stand_ins import http_server, program
 from tests.upstream.program import free_port
 
@@ -85,6 +86,30 @@ def test_each_fault_beside_its_healthy_twin(claw, stage, look):
     }
     assert rows["lost/memory"].facts["indexed"] is None
     assert not stage.agent_database("lost").exists()
+
+
+def test_an_index_that_nothing_has_tried_to_build_is_not_empty(home, claw, stage, look):
+    claw(unsearched={}, refused={})
+    for agent in ("unsearched", "refused"):
+        index(stage, agent, "", "", notes="nothing")
+        with stage.database(stage.agent_database(agent)) as db:
+            db.execute("CREATE TABLE memory_index_state (id, revision)")
+            if agent == "refused":
+                db.execute("CREATE TABLE memory_index_chunks_fts (text)")
+    rows = look()
+    assert states(rows) == {"unsearched": "off", "refused": "empty"}
+    program(home, "openclaw", "")
+    done = home.run("fix", "index/openclaw/unsearched/memory", "reindex", "--yes")
+    assert done.returncode == 2 and "still not built" in done.stdout
+
+
+@pytest.mark.parametrize("release", ["2026.4.15", "2026.7.1"])
+def test_an_older_release_has_no_index_file_until_the_first_search(home, look, release):
+    claw = OpenClawHome(home, release, gateway={"port": free_port()})
+    claw.note("MEMORY.md", "A heron.")
+    claw.chat("main", said("hello"))
+    row = look()["main/memory"]
+    assert (row.state, row.facts["indexed"], row.fixes) == ("off", None, ["reindex"])
 
 
 def test_which_files_are_notes(claw, stage, look):

@@ -9,6 +9,8 @@ import pytest
 
 from tests.models import replies
 from tests.models.replies import declare, states
+from tests.support.live import plan_for, running, until
+from tests.support.live import row as live_row
 
 SCHEMA_ERROR = "FailoverError: LLM request failed: provider rejected the request schema"
 
@@ -140,8 +142,29 @@ def test_a_provider_cools_down_while_none_of_its_profiles_can_be_used(home):
 def test_a_damaged_store_is_unknown_and_hides_no_configured_model(home, serve):
     openclaw(home, {"lan": provider(serve(replies.openai("m")).url)}, main=["lan/m"])
     home.write(".openclaw/agents/main/sessions/sessions.json", "{")
-    checked = home.check("--only", "models")
-    assert states(checked) == {"lan/m": "ok", "pins and cooldowns of main": "unknown"}
+    home.write(".openclaw/cron/jobs.json", "{")
+    checked = home.check("--only", "models,sessions,jobs")
+    assert checked.row(subject="lan/m")["state"] == "ok"
+    for subject, pane in (("pins and cooldowns of main", "sessions"), ("models of jobs", "jobs")):
+        row = checked.row(subject=subject, state="unknown")
+        assert row["cause"] == checked.row(pane=pane)["id"]
+
+
+def test_a_job_that_skips_for_a_dead_server_points_to_its_model(home, dead_url):
+    openclaw(home, {"attic": provider(dead_url(), "old")}, main=["cloud/m"])
+    state = {"lastRunStatus": "skipped", "lastError": "the local provider preflight failed"}
+    home.write(".openclaw/cron/jobs.json", {"jobs": [job("a", model="old") | {"state": state}]})
+    checked = home.check("--only", "models,jobs")
+    assert checked.row(state="never-ran")["cause"] == checked.row(state="unreachable")["id"]
+
+
+async def test_a_new_pin_shows_without_waiting_for_the_poll(home):
+    openclaw(home, {}, main=["cloud/m"])
+    index = home.write(".openclaw/agents/main/sessions/sessions.json", {})
+    home.configure('[refresh]\npoll = "1h"')
+    async with running(plan_for("--only", "models")) as box:
+        home.write(index, {"agent:main:x": {"providerOverride": "cloud", "modelOverride": "big"}})
+        assert await until(lambda: live_row(box, subject="cloud/big"))
 
 
 def test_hermes_and_claude_mem_name_servers_too(home, serve, dead_url):

@@ -85,3 +85,12 @@ def test_a_version_is_behind_the_installed_one_and_only_when_deep_the_latest(hom
         routes["/api/health"] = {"version": "13.15.0"}
         deep = versions("--deep")
     assert deep == {"claude-mem": ("behind", "13.25.3"), "openclaw": ("ok", "2026.9.6")}
+
+
+def test_a_registry_out_of_reach_is_no_alarm(home, monkeypatch):
+    program(home, "npm", "sys.exit('npm error code ENOTFOUND')")
+    monkeypatch.setenv("PATH", str(home / ".local/bin"))
+    home.write(".openclaw/openclaw.json", {"meta": {"lastTouchedVersion": "2026.9.6"}})
+    checked = home.check("--only", "upkeep", "--deep")
+    assert not checked.alarms()
+    assert any("latest release of openclaw" in gap for gap in checked["not_watched"])

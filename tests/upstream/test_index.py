@@ -1,7 +1,6 @@
 """The Index pane and its fixes, against the real programs."""
 
 import json
-import os
 import shutil
 import sqlite3
 import time
@@ -211,12 +210,8 @@ def test_reindex_cures_a_gap_and_a_changed_model(version, tmp_path, model_server
 
 def test_reindex_works_beside_a_running_gateway(tmp_path, model_server):
     with OpenClaw(tmp_path, model_server) as claw:
-        note = claw.workspace / "MEMORY.md"
-        note.write_text("The heron nests by the weir.")
+        (claw.workspace / "MEMORY.md").write_text("The heron nests by the weir.")
         claw.start().turn("hello")  # a turn that searches nothing builds no index
-        note.touch()
-        assert counts(check(claw).row(id=MEMORY), "in_flight") == (["MEMORY.md"],)
-        os.utime(note, (time.time() - 600,) * 2)
-        assert check(claw).row(id=MEMORY)["state"] == "empty"
+        assert check(claw).row(id=MEMORY)["state"] == "off"
         assert fix(claw, MEMORY, "reindex")[0] == 0
         assert check(claw).row(id=MEMORY)["state"] == "ok"

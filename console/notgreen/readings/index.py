@@ -67,6 +67,8 @@ class NotesIndex(Reading, kw_only=True):
     off: str = ""
     """Why no index is expected."""
     created: bool = True
+    untried: bool = False
+    """OpenClaw builds it at the agent's first search, which has not come yet."""
     stored: int = 0
     indexed: int = 0
     chunks: int = 0

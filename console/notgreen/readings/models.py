@@ -49,6 +49,15 @@ class ConfiguredModel(Reading, kw_only=True):
     unrescued: list[UnrescuedError] = []
 
 
+class UnreadStore(Reading, kw_only=True):
+    """A store that may name more models, and could not be read."""
+
+    pane: Pane = "models"
+    reason: str
+    read_by: tuple[Pane, str] | None = None
+    """The pane and the name of the sibling probe that reports this store's faults."""
+
+
 class Served(Struct, kw_only=True):
     name: str
     aliases: list[str] = []

@@ -29,6 +29,8 @@ class Pin(Struct, kw_only=True):
     is_default: bool
     stops_fallbacks: bool = False
     paid: bool = False
+    given: bool = False
+    """It is how a sub-agent is given its model, and ends with its task."""
 
 
 class Session(Reading, kw_only=True, omit_defaults=True):

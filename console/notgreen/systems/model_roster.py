@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
-from notgreen.access import http, trail
+from notgreen.access import http
 from notgreen.access.sqlite import Changed
 from notgreen.model.calls import call
+from notgreen.model.panes import Pane
 from notgreen.model.probes import Absent, Outcome, Probe, Unreadable
 from notgreen.model.scope import Scope
-from notgreen.readings.base import Unjudged
-from notgreen.readings.models import ConfiguredModel
+from notgreen.readings.models import ConfiguredModel, UnreadStore
 from notgreen.systems.conversations import is_own_server
 from notgreen.systems.model_servers import MOST_REQUESTS, Endpoint, read_listing
 from notgreen.systems.model_trials import REQUESTS_PER_MODEL, Candidate, try_models
@@ -38,7 +38,7 @@ class Roster:
     def __init__(self, scope: Scope, system: str, owner: str, origin: object) -> None:
         self._scope, self._system, self._owner, self._origin = scope, system, owner, str(origin)
         self._models: dict[str, tuple[Route, ConfiguredModel]] = {}
-        self._unread: list[Unjudged] = []
+        self._unread: list[UnreadStore] = []
 
     def add(self, route: Route, user: str = "") -> ConfiguredModel:
         """Without a `user` it is only declared, and raises no alarm."""
@@ -58,23 +58,22 @@ class Roster:
         return [first, *others]
 
     @contextmanager
-    def consulting(self, what: str) -> Iterator[None]:
-        """For a store that may name more models. It changes with every turn, so it is polled."""
+    def consulting(self, what: str, read_by: tuple[Pane, str] | None = None) -> Iterator[None]:
+        """For a store that may name more models."""
         try:
-            with trail.unwatched():
-                yield
+            yield
         except Absent:
             pass
         except Changed:
             raise
         except Unreadable as error:
             self._unread.append(
-                Unjudged(
-                    pane="models",
+                UnreadStore(
                     system=self._system,
                     owner=self._owner,
                     subject=what,
                     reason=str(error),
+                    read_by=read_by,
                 )
             )
 

@@ -25,10 +25,13 @@ def read_latest(scope: Scope, package: str) -> Outcome:
     if npm is None:
         raise Absent("no npm to ask for the latest release")
     asking = ["view", package, "version"]
-    finished = commands.run([npm, *asking], timeout=_TIMEOUT, user=scope.user, env=env)
+    try:
+        finished = commands.run([npm, *asking], timeout=_TIMEOUT, user=scope.user, env=env)
+    except Unreadable as error:
+        return _not_looked_up(package, str(error))
     version = finished.stdout.strip()
     if finished.status or not re.fullmatch(r"\d+\.\d+\.\d+\S*", version):
-        raise Unreadable(f"npm view {package}: {finished.complaint}")
+        return _not_looked_up(package, f"npm view: {finished.complaint}")
     latest = LatestRelease(
         system=package,
         owner="",
@@ -37,3 +40,9 @@ def read_latest(scope: Scope, package: str) -> Outcome:
         command=shlex.join(["npm", *asking]),
     )
     return Outcome(readings=[latest], examined=1, detail=version)
+
+
+def _not_looked_up(package: str, why: str) -> Outcome:
+    """A box that cannot reach a registry is no less healthy."""
+    gap = f"the latest release of {package} (npm could not look it up)"
+    return Outcome(state="absent", detail=why, not_watched=[gap])

@@ -83,10 +83,13 @@ def judge_notes(index: NotesIndex, trial: EmbeddingTrial | None, moment: Moment)
 
 def _troubles(index: NotesIndex, tally: str, course: Course, moment: Moment) -> Iterator[Trouble]:
     reindex = index.reindex_command
-    if not index.created:
+    if not index.created and not index.untried:
         really = f"no index was found for its {count(index.stored, 'note')}"
         remedy = f"It would be in {index.really_from}. A reindex builds it."
         yield Trouble("unknown", really, remedy, reindex, fixes=_REINDEX)
+    elif index.untried:
+        really = f"not built until its first search; {count(index.stored, 'note')} to index"
+        yield Trouble("off", really, "A reindex builds it now.", reindex, fixes=_REINDEX)
     elif index.hollow:
         really = f"{tally}, without one chunk" if index.indexed else tally
         yield Trouble("empty", really, _WHY, reindex, fixes=_REINDEX)

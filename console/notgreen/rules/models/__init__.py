@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.model.panes import STATES
-from notgreen.readings.models import ConfiguredModel, Listing, Trial
+from notgreen.readings.models import ConfiguredModel, Listing, Trial, UnreadStore
 from notgreen.rules.base import Moment, Readings, Trouble, worst
 from notgreen.rules.models.evidence import MOST_SHOWN, evidence_of
 from notgreen.rules.models.fallbacks import fallback_troubles
@@ -29,6 +30,16 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
         if shown.state == "unreachable" and first != case.model.id:
             shown.cause = first
         yield _finding(case, shown, troubles, moment)
+    yield from map(_unread, readings.of(UnreadStore))
+
+
+def _unread(store: UnreadStore) -> Finding:
+    cause = None
+    if store.read_by:
+        pane, probe = store.read_by
+        cause = f"{pane}/source/{store.source.rpartition('/')[0]}/{probe}"
+    evidence = Evidence(remedy="A model that only this store names is not checked until it reads.")
+    return store.finding("unknown", says="", really=store.reason, cause=cause, evidence=evidence)
 
 
 def _outages(cases: list[Case]) -> dict[str, str]:
@@ -38,7 +49,7 @@ def _outages(cases: list[Case]) -> dict[str, str]:
         for case in cases
         if case.troubles[0].state == "unreachable" and case.listing and case.listing.trouble
     ]
-    down.sort(key=lambda model: (len(model.used_by), model.id))
+    down.sort(key=lambda model: (bool(model.fallbacks), len(model.used_by), model.id))
     return {model.server: model.id for model in down if model.used_by}
 
 

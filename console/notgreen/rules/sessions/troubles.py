@@ -10,7 +10,7 @@ _MOSTLY = 2 / 3
 
 
 def troubles(session: Session, moment: Moment) -> Iterator[Trouble]:
-    if session.pin and not session.finished:
+    if session.pin and not session.pin.given and not session.finished:
         yield _pinned(session, session.pin)
     if (session.percent or 0) >= moment.config.sessions.heavy_percent:
         yield _weight(session, moment)

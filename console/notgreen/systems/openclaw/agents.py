@@ -46,7 +46,7 @@ def resolve_model(settings: dict[str, Any], name: str) -> str:
 
 
 def declared_agents(
-    scope: Scope, settings: dict[str, Any], state_dir: Path, origin: str
+    scope: Scope, settings: dict[str, Any], state_dir: Path, default_workspace: Path, origin: str
 ) -> list[Agent]:
     section = shaped(settings.get("agents") or {}, dict[str, Any], f"{origin}: agents")
     defaults = shaped(section.get("defaults") or {}, dict[str, Any], f"{origin}: agents.defaults")
@@ -60,11 +60,12 @@ def declared_agents(
         folder = state_dir / "agents" / name
         agent_dir = scope.locate(entry["agentDir"]) if entry.get("agentDir") else folder / "agent"
         model, fallbacks = _models(entry.get("model"), defaults.get("model"))
+        usual = default_workspace if name == heir else state_dir / f"workspace-{name}"
         agents.append(
             Agent(
                 id=name,
                 default=name == default,
-                workspace=_workspace(scope, name, entry, defaults, state_dir, name == heir),
+                workspace=_workspace(scope, name, entry, defaults, usual, name == heir),
                 folder=folder,
                 database=agent_dir / "openclaw-agent.sqlite",
                 model=resolve_model(settings, model) if model else None,
@@ -92,7 +93,7 @@ def _workspace(
     name: str,
     entry: dict[str, Any],
     defaults: dict[str, Any],
-    state_dir: Path,
+    usual: Path,
     inherits: bool,
 ) -> Path:
     if entry.get("workspace"):
@@ -100,7 +101,7 @@ def _workspace(
     if defaults.get("workspace"):
         shared = scope.locate(defaults["workspace"])
         return shared if inherits else shared / name
-    return state_dir / ("workspace" if inherits else f"workspace-{name}")
+    return usual
 
 
 def _models(own: Any, default: Any) -> tuple[str | None, list[str]]:

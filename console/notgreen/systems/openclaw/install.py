@@ -10,16 +10,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from notgreen.access import files, trail
+from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
 from notgreen.access.sqlite import database
 from notgreen.model.probes import Absent, Unreadable
 from notgreen.model.scope import Scope, home_in
 from notgreen.readings.base import finding_id
+from notgreen.systems.dotenv import read_dotenv
 from notgreen.systems.openclaw.agents import Agent, declared_agents
 from notgreen.systems.openclaw.settings import read_settings
 
 SYSTEM = "openclaw"
 DEFAULT_PORT = 18789
+_DEV_PORT = 19001
+_LAST_WITH_FIXED_DEFAULTS = (2026, 7, 35)
+"""Until then neither the default port nor the default workspace moves with the state folder."""
 _CONFIG_NAMES = ("openclaw.json", "clawdbot.json")
 
 Version = tuple[int, int, int]
@@ -74,11 +79,10 @@ def main_state_dir(scope: Scope) -> Path:
 
 
 def find_profiles(scope: Scope) -> dict[str, Path]:
-    home = _expanded(scope.env.get("OPENCLAW_HOME"), scope.home) or scope.home
     main = main_state_dir(scope)
     return {
         folder.name.removeprefix(".openclaw-"): folder
-        for folder in files.list_dir(home)
+        for folder in files.list_dir(_home(scope))
         if re.fullmatch(r"\.openclaw-[\w-]+", folder.name)
         and folder != main
         and not re.search(r"(?i)-(bak|backup|old|copy|orig)\b", folder.name)
@@ -89,7 +93,7 @@ def load_install(scope: Scope, state_dir: Path, profile: str) -> tuple[Scope, In
     """The install, and the scope with what its files tell of their original home."""
     env = {} if profile else scope.env
     candidates = [state_dir / name for name in _CONFIG_NAMES]
-    config_path = _expanded(env.get("OPENCLAW_CONFIG_PATH"), scope.home) or next(
+    config_path = _expanded(env.get("OPENCLAW_CONFIG_PATH"), _home(scope)) or next(
         filter(files.exists, candidates), candidates[0]
     )
     release, stored_path = _from_database(state_dir / "state/openclaw.sqlite")
@@ -97,22 +101,66 @@ def load_install(scope: Scope, state_dir: Path, profile: str) -> tuple[Scope, In
         stored_dir = stored_path.parent.parent
         original = stored_dir if state_dir == scope.home else home_in(stored_path)
         scope = replace(scope, original_home=original)
-    settings = read_settings(scope, config_path, state_dir)
+    is_volume = scope.foreign and state_dir == scope.home
+    tilde = "~/", "~/" if _home(scope) == scope.home else f"{_home(scope)}/"
+    if is_volume:
+        tilde = "~/.openclaw/", "~/"
+    settings = read_settings(scope, config_path, state_dir, tilde)
     if settings is None and not any(files.exists(state_dir / name) for name in ("state", "agents")):
         raise Absent(f"no {config_path}")
     settings = settings or {}
-    port = _port(env.get("OPENCLAW_GATEWAY_PORT"), dig(settings, "gateway", "port"))
+    if scope.foreign and not scope.original_home:
+        original = _home_in_settings(settings, ".openclaw" if is_volume else state_dir.name)
+        if original:
+            scope = replace(scope, original_home=original / ".openclaw" if is_volume else original)
+    release = release or str(dig(settings, "meta", "lastTouchedVersion") or "")
+    version, env = parse_version(release), read_dotenv(state_dir / ".env") | env
+    _, lock = gateway_lock(state_dir)
+    port = _port(
+        alive(dig(lock, "pid")) and lock["port"],  # `gateway run --port` is recorded nowhere else
+        env.get("OPENCLAW_GATEWAY_PORT"),
+        dig(settings, "gateway", "port"),
+        _port_of_profile(profile, version),
+    )
+    workspace = _default_workspace(scope, env, state_dir, profile, version)
     return scope, Install(
         state_dir=state_dir,
         config_path=config_path,
         settings=settings,
         profile=profile,
-        release=release or str(dig(settings, "meta", "lastTouchedVersion") or ""),
-        agents=declared_agents(scope, settings, state_dir, str(config_path)),
+        release=release,
+        agents=declared_agents(scope, settings, state_dir, workspace, str(config_path)),
         port=port,
         gateway_url=_gateway_url(scope, profile, port),
         gateway_id=finding_id("units", SYSTEM, scope.place, "", "gateway"),
     )
+
+
+def gateway_lock(state_dir: Path) -> tuple[Path | None, Any]:
+    """What a gateway that has not stopped cleanly wrote of itself, if it can be read."""
+    with suppress(Unreadable):
+        for folder in files.list_dir(state_dir / "tmp"):
+            path = folder / "gateway.state.lock"
+            lock = files.read_json(path) if folder.name.startswith("openclaw-") else None
+            if dig(lock, "port"):  # maintenance commands take this lock too
+                return path, lock
+    return None, None
+
+
+def _default_workspace(
+    scope: Scope, env: Mapping[str, str], state_dir: Path, profile: str, version: Version | None
+) -> Path:
+    if chosen := env.get("OPENCLAW_WORKSPACE_DIR", "").strip():
+        return scope.locate(chosen)
+    beside = state_dir / "workspace"
+    if version is None or version > _LAST_WITH_FIXED_DEFAULTS or state_dir == scope.home:
+        return beside
+    fixed = _home(scope) / ".openclaw" / (f"workspace-{profile}" if profile else "workspace")
+    return fixed if fixed != beside and files.exists(fixed) else beside
+
+
+def _home(scope: Scope) -> Path:
+    return _expanded(scope.env.get("OPENCLAW_HOME"), scope.home) or scope.home
 
 
 def _expanded(value: str | None, home: Path) -> Path | None:
@@ -134,9 +182,31 @@ def _from_database(path: Path) -> tuple[str, Path | None]:
     return release, Path(stored) if isinstance(stored, str) else None
 
 
+def _home_in_settings(settings: dict[str, Any], folder: str) -> Path | None:
+    """Releases with no database tell their home only by a workspace that the config spells out."""
+    listed = dig(settings, "agents", "list")
+    for entry in [dig(settings, "agents", "defaults"), *(listed if type(listed) is list else ())]:
+        workspace = Path(str(dig(entry, "workspace")))
+        if workspace.is_absolute() and folder in workspace.parts:
+            return home_in(workspace)
+    return None
+
+
 def _port(*candidates: object) -> int:
     ports = (int(str(port)) for port in candidates if str(port).isdecimal())
     return next((port for port in ports if 0 < port < 65536), DEFAULT_PORT)
+
+
+def _port_of_profile(profile: str, version: Version | None) -> int:
+    """Recent releases give each profile a port of its own, from the FNV-1a hash of its name."""
+    if profile == "dev":
+        return _DEV_PORT
+    if not profile or (version and version <= _LAST_WITH_FIXED_DEFAULTS):
+        return DEFAULT_PORT
+    hashed = 2166136261
+    for byte in profile.encode():
+        hashed = (hashed ^ byte) * 16777619 % 2**32
+    return 20000 + hashed % 40000
 
 
 def _gateway_url(scope: Scope, profile: str, port: int) -> str:

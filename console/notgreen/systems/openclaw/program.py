@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,13 @@ import psutil
 
 from notgreen.access.commands import Finished
 from notgreen.access.processes import has_open
+from notgreen.access.shapes import dig
 from notgreen.model.fixes import FixFailed, Refused
 from notgreen.model.scope import Scope
 from notgreen.systems.openclaw.install import Install, Version, parse_version, state_dir_for
 from notgreen.systems.reach import OwnersProgram, as_seen_inside, listener
+
+_HELD_OPEN = ("state/openclaw.sqlite", "tasks/runs.sqlite", "tmp/openclaw-*/gateway.state.lock")
 
 
 def shown(install: Install, *arguments: str) -> str:
@@ -29,6 +33,8 @@ def serves(process: psutil.Process, state_dir: Path) -> bool | None:
         names = [process.name(), *(Path(word).name for word in process.cmdline()[:2])]
         if not any(name.startswith("openclaw") for name in names):
             return None
+        if folders := _state_dirs_in_use(process):
+            return any(folder.samefile(state_dir) for folder in folders)
         env = process.environ()
         theirs = state_dir_for(env, Path(env["HOME"]))
         # Through its own root, since a container may have another folder of the same name.
@@ -37,6 +43,20 @@ def serves(process: psutil.Process, state_dir: Path) -> bool | None:
         return None
     # `--profile` moves the folder from inside the process, where we cannot see it.
     return None if not same and state_dir.name.startswith(".openclaw-") else same
+
+
+def _state_dirs_in_use(process: psutil.Process) -> list[Path]:
+    """By the files that a gateway keeps open. Reading the links touches none of them."""
+    folders = []
+    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+        with suppress(OSError):
+            target = descriptor.readlink()
+            folders += [
+                Path(f"/proc/{process.pid}/root{target.parents[held.count('/')]}")
+                for held in _HELD_OPEN
+                if target.match(held)
+            ]
+    return folders
 
 
 class OpenClaw(OwnersProgram):
@@ -49,12 +69,18 @@ class OpenClaw(OwnersProgram):
         }
         if install.profile:
             aim["OPENCLAW_PROFILE"] = install.profile
+        if not scope.command_prefix:  # the very port whose holder is checked below
+            aim |= {"OPENCLAW_GATEWAY_PORT": str(install.port), "OPENCLAW_GATEWAY_URL": ""}
+        if dig(install.settings, "gateway", "mode") == "remote":
+            raise Refused('gateway.mode is "remote", so the command would reach another box')
         super().__init__(scope, "openclaw", install.state_dir, aim)
         self.install = install
         if not scope.command_prefix:
             gateway = listener(install.port)
             proof = serves(gateway, install.state_dir) if gateway else None
-            if proof is False or (scope.foreign and not proof):
+            # A profile may be a copy too, with the first one's port and token.
+            needs_proof = scope.foreign or (install.profile and gateway)
+            if proof is False or (needs_proof and not proof):
                 raise Refused(
                     f"no gateway on port {install.port} provably serves {install.state_dir}; "
                     "on a copy, the fix would reach the original"

@@ -20,19 +20,22 @@ _MAX_BYTES = 16_000_000
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
 
 
-def read_settings(scope: Scope, path: Path, state_dir: Path) -> dict[str, Any] | None:
+def read_settings(
+    scope: Scope, path: Path, state_dir: Path, tilde: tuple[str, str]
+) -> dict[str, Any] | None:
+    """`tilde` is a start of paths, such as `~/`, and what it stands for."""
     if not files.exists(path):
         return None
     raw = _read(scope, path, ())
     if not isinstance(raw, dict):
         raise Unreadable(f"{path}: unknown format: not an object")
-    declared = dig(raw, "env", "vars")
+    declared = (raw.get("env"), dig(raw, "env", "vars"))
     variables = {
-        **(declared if isinstance(declared, dict) else {}),
+        **{name: text for each in declared if type(each) is dict for name, text in each.items()},
         **read_dotenv(state_dir / ".env"),
         **scope.env,
     }
-    settings: dict[str, Any] = _substitute(raw, variables)
+    settings: dict[str, Any] = _substitute(raw, variables, tilde)
     trail.hide(secret for secret in secrets_in(settings) if not _VARIABLE.fullmatch(secret))
     return settings
 
@@ -83,14 +86,14 @@ def _joined(base: Any, over: Any) -> Any:
     return base + over if isinstance(base, list) and isinstance(over, list) else over
 
 
-def _substitute(value: Any, variables: Mapping[str, Any]) -> Any:
+def _substitute(value: Any, variables: Mapping[str, Any], tilde: tuple[str, str]) -> Any:
     def expand(match: re.Match[str]) -> str:
         return match[0][1:] if match[1] else str(variables.get(match[2]) or match[0])
 
     if isinstance(value, str):
-        return _VARIABLE.sub(expand, value)
+        return _VARIABLE.sub(expand, value.replace(*tilde, 1) if value.startswith("~") else value)
     if isinstance(value, list):
-        return [_substitute(item, variables) for item in value]
+        return [_substitute(item, variables, tilde) for item in value]
     if isinstance(value, dict):
-        return {key: _substitute(item, variables) for key, item in value.items()}
+        return {key: _substitute(item, variables, tilde) for key, item in value.items()}
     return value

@@ -58,6 +58,8 @@ def read_index(scope: Scope, install: Install, agent: Agent) -> Outcome:
         index.off = "no notes to index"
     elif not store.table and not _was_used(agent):
         index.off = "this agent has not been used yet"
+    elif store.untried:
+        index.untried = True
     elif store.table:
         _compare(scope, install, agent, index, on_disk, store)
         if built := store.identity:

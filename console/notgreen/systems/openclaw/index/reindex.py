@@ -48,6 +48,8 @@ class Reindex(Fix):
         facts = after.facts if after else {}
         # A note that was changed lately raises no alarm, and is not indexed for that.
         unfinished = facts.get("in_flight") or (after and after.state == "draining")
+        if after and "off" in (after.state, *facts.get("also", ())):
+            result.effect, result.summary = "no effect", "it is still not built"
         if finished.status and (result.effect != "fixed" or unfinished or "--force" in arguments):
             result.effect, result.summary = "failed", finished.complaint
         elif result.effect == "fixed" and unfinished:

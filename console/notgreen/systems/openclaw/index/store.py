@@ -17,6 +17,8 @@ KEYWORDS_ONLY = "fts-only"
 _IN_AGENT_DATABASE = ("memory_index_sources", "memory_index_chunks", "memory_index_meta")
 _IN_OWN_FILE = ("files", "chunks", "meta")
 _MOVED_IN = (2026, 6, 9)
+_ALWAYS_MADE_FROM = (2026, 8, 1)
+"""From then on the tables come with the agent's first turn, and before with its first search."""
 
 
 class IndexedFile(Struct):
@@ -42,6 +44,8 @@ class Store(Struct, kw_only=True):
     files: dict[str, IndexedFile] = {}
     """Notes, by their path from the workspace. Transcripts are left out."""
     identity: Identity | None = None
+    untried: bool = False
+    """No search or reindex has set about building it yet."""
 
 
 def read_store(scope: Scope, install: Install, agent: Agent) -> Store:
@@ -59,7 +63,9 @@ def read_store(scope: Scope, install: Install, agent: Agent) -> Store:
                 stores.append(_read(db, *tables))
             if stores[-1].table:
                 return stores[-1]
-    return stores[0] if stores else Store(path=places[0][0])
+    store = stores[0] if stores else Store(path=places[0][0])
+    store.untried = (install.version or _MOVED_IN) < _ALWAYS_MADE_FROM
+    return store
 
 
 def _own_file(scope: Scope, install: Install, agent: Agent) -> Path:
@@ -88,6 +94,8 @@ def _read(db: Database, sources: str, chunks: str, meta: str) -> Store:
         if path in held:
             held[path].chunks, held[path].without_vector = number, bare or 0
     store = Store(path=db.path, table=sources, files=held)
+    # The first attempt adds the full-text table, even if the embedding provider then refuses.
+    store.untried = not held and "memory_index_state" in tables and f"{chunks}_fts" not in tables
     if written := db.value(f"SELECT value FROM {meta} WHERE key = 'memory_index_meta_v1'"):
         origin = f"{db.path}: {meta}"
         store.identity = shaped(files.parse_json(written, origin), Identity, origin)

@@ -3,9 +3,10 @@
 import re
 
 from notgreen.access.shapes import dig
+from notgreen.readings.base import finding_id
 from notgreen.readings.jobs import Reason, Run
-from notgreen.systems.openclaw.agents import Agent
-from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.agents import Agent, resolve_model
+from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.jobs import timing
 from notgreen.systems.openclaw.jobs.formats import Entry, Job
 from notgreen.systems.openclaw.program import shown
@@ -97,12 +98,15 @@ class Diagnosis:
             passing = skips == 1 and ran is not None and self._skip != "disabled"
         return f"skipped: {why}" if why and passing else ""
 
-    def skipped(self) -> Reason:
+    def skipped(self, place: str) -> Reason:
         if _SERVER_DOWN.search(self._error):
             remedy = "Start that server, or give the job another model. It skips until then."
             snippet = self._edit("--model", self._agent().model or "PROVIDER/MODEL")
             snippet = snippet if self._job.payload.model else ""
-            return Reason("its model's server is down", remedy, snippet, self._error)
+            model = self._job.payload.model or self._agent().model or ""
+            name = resolve_model(self._install.settings, model)
+            row = finding_id("models", SYSTEM, place, "", name)
+            return Reason("its model's server is down", remedy, snippet, self._error, cause=row)
         if why := _BUSY.get(self._skip) or _IDLE.get(self._skip):
             return self._for_heartbeat(why)
         if "no resolvable owner" in self._error:

@@ -113,7 +113,7 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record) -> Sc
     if result == "failed" or reading.gave_up:
         reading.setback = diagnosis.failed()
     elif result == "skipped":
-        reading.setback = diagnosis.skipped()
+        reading.setback = diagnosis.skipped(scope.place)
         if not reading.spent:
             reading.mended = diagnosis.mended()
             reading.resting = diagnosis.resting(runs, skips, scope.config.jobs.busy_skips)

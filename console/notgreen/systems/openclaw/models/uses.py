@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from notgreen.access.shapes import dig
+from notgreen.model.panes import Pane
 from notgreen.model.probes import Outcome
 from notgreen.model.scope import Scope
 from notgreen.readings.models import ConfiguredModel, UnrescuedError
@@ -40,11 +41,12 @@ class _Census:
         shared: dict[str, Usage] = {}
         for agent in agents:
             self._add_configured(agent)
-        with roster.consulting("models of jobs"):
+        with roster.consulting("models of jobs", ("jobs", "jobs")):
             self._add_jobs()
             shared = shared_usage(self._install)
         for agent in agents:
-            with roster.consulting(f"pins and cooldowns of {agent.id}"):
+            read_by: tuple[Pane, str] = "sessions", f"sessions-{agent.id}"
+            with roster.consulting(f"pins and cooldowns of {agent.id}", read_by):
                 usage = shared | own_usage(agent)
                 try:
                     self._add_pins(agent)

@@ -34,12 +34,12 @@ def read_habits(scope: Scope, install: Install, agent: Agent) -> Outcome:
     now, zone = scope.now or time.time(), _zone(agent)
     today = datetime.fromtimestamp(now).astimezone(zone).date()
     notes = _notes(agent, today)
-    chunks, activity, transcripts = 0, Activity(), ""
+    chunks, untried, activity, transcripts = 0, False, Activity(), ""
     with trail.unwatched():
         with suppress(Unreadable):  # Index reports it
             if not why_off(install, search_of(install, agent)):
-                indexed = read_store(scope, install, agent).files
-                chunks = sum(file.chunks for file in indexed.values())
+                index = read_store(scope, install, agent)
+                chunks, untried = sum(file.chunks for file in index.files.values()), index.untried
         if not notes and not chunks:
             raise Absent(f"no daily notes in {agent.workspace / 'memory'}, and no index")
         with suppress(Absent), open_store(scope, install, agent) as store:
@@ -58,7 +58,7 @@ def read_habits(scope: Scope, install: Install, agent: Agent) -> Outcome:
                 rules_file=rules_file,
             )
         )
-    if chunks and transcripts:
+    if (chunks or untried) and transcripts:
         readings.append(
             SearchHabit(
                 system=SYSTEM,

@@ -8,16 +8,16 @@ _LAST_WITH_DAILY_RESET = (2026, 7, 1)
 _DAY = 86400
 
 
-def _kind(key: str) -> str:
+def kind_of(key: str) -> str:
     return (key.split(":", 2)[-1] if key.startswith("agent:") else key).partition(":")[0]
 
 
 def finished(key: str, entry: Entry) -> str:
     if entry.archived_at:
         return "archived"
-    if _kind(key) == "cron" and ":run:" in key:
+    if kind_of(key) == "cron" and ":run:" in key:
         return "a past run of a job"
-    if _kind(key) == "subagent" and entry.status != "running":
+    if kind_of(key) == "subagent" and entry.status != "running":
         return "a finished sub-agent"
     return ""
 
@@ -25,7 +25,7 @@ def finished(key: str, entry: Entry) -> str:
 def resets_at(install: Install, key: str, entry: Entry) -> float | None:
     """The latest that it can be, so that a session in use is never taken for a spent one."""
     updated = (entry.updated_at or 0) / 1000
-    if _kind(key) == "cron":
+    if kind_of(key) == "cron":
         return 0  # every run of an isolated job starts afresh
     settings = install.settings.get("session")
     if not updated or dig(settings, "resetByType") or dig(settings, "resetByChannel"):

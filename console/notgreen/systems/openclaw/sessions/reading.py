@@ -65,6 +65,8 @@ def _belongs_to_another(install: Install, store: Store, key: str) -> bool:
 def _session(install: Install, store: Store, key: str, entries: Mapping[str, Entry]) -> Session:
     agent, entry = store.agent, entries[key]
     pin = models.pin_of(install, agent, entry)
+    if pin and lifetime.kind_of(key) == "subagent":
+        pin.by, pin.given = "its parent", True
     inherited = models.parents_pin(install, agent, entry, entries)
     last_used = entry.model and entry.model_provider and f"{entry.model_provider}/{entry.model}"
     model = pin.model if pin else inherited or last_used or agent.model

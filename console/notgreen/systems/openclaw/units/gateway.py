@@ -56,7 +56,7 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
 def _on_this_box(
     scope: Scope, install: Install, process: psutil.Process | None
 ) -> tuple[Answer, str, psutil.Process | None]:
-    port = install.port
+    port = _port_held(process, install.port) if process else install.port
     host, holder = _listening(process, port) if process else (None, None)
     if host is None:
         host, holder = _listening(None, port)
@@ -77,6 +77,16 @@ def _on_this_box(
     if answer == "silent" and is_elsewhere:
         answer, seen = "out-of-sight", "no gateway on this box serves this home"
     return answer, seen, process
+
+
+def _port_held(process: psutil.Process, expected: int) -> int:
+    """`gateway run --port` overrides the config. Its helpers' ports lie just above its own."""
+    with suppress(psutil.Error):
+        sockets = process.net_connections("tcp")
+        ports = {each.laddr[1] for each in sockets if each.status == psutil.CONN_LISTEN}
+        if ports and expected not in ports:
+            return min(ports)
+    return expected
 
 
 def _listening(

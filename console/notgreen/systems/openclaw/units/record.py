@@ -6,12 +6,12 @@ from pathlib import Path
 import psutil
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import trail
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
 from notgreen.access.sqlite import database
 from notgreen.model.probes import Unreadable
-from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.install import Install, gateway_lock
 from notgreen.systems.openclaw.program import serves
 
 
@@ -31,13 +31,10 @@ class LastStart(Struct):
 
 def last_start(install: Install) -> LastStart:
     """Only hints, so one that cannot be read is left out: the health request decides."""
-    with suppress(Unreadable):
-        for folder in files.list_dir(install.state_dir / "tmp"):
-            path = folder / "gateway.state.lock"
-            lock = files.read_json(path) if folder.name.startswith("openclaw-") else None
-            if dig(lock, "port"):  # maintenance commands take this lock too
-                stated = dig(lock, "stateDir")
-                return LastStart(str(path), dig(lock, "pid"), "running", stated and Path(stated))
+    path, lock = gateway_lock(install.state_dir)
+    if path:
+        stated = dig(lock, "stateDir")
+        return LastStart(str(path), dig(lock, "pid"), "running", stated and Path(stated))
     with suppress(Unreadable), trail.unwatched(), database(install.database) as state:
         for pid, ended, outcome in state.rows(
             "SELECT pid, completed_at_ms, outcome FROM gateway_boot_lifecycle"

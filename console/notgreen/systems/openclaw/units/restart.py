@@ -3,11 +3,12 @@
 import psutil
 
 from notgreen.access.processes import alive
+from notgreen.access.shapes import dig
 from notgreen.model.fixes import Refused
 from notgreen.model.scope import Scope
 from notgreen.readings.units import Daemon
 from notgreen.systems.gateways import RestartGateway
-from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.install import DEFAULT_PORT, Install
 from notgreen.systems.openclaw.program import OpenClaw
 from notgreen.systems.openclaw.units.gateway import look_at_gateway
 from notgreen.systems.openclaw.units.record import last_start
@@ -32,4 +33,6 @@ class Restart(RestartGateway):
 
     def arguments(self) -> list[str]:
         profile = ["--profile", self.install.profile] if self.install.profile else []
-        return [*profile, "gateway", "run"]
+        port = self.install.port
+        usual = port == (dig(self.install.settings, "gateway", "port") or DEFAULT_PORT)
+        return [*profile, "gateway", "run", *([] if usual else ["--port", str(port)])]
