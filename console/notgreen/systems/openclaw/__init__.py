@@ -8,7 +8,8 @@ from notgreen.model.calls import call
 from notgreen.model.probes import Outcome, Probe
 from notgreen.model.scope import Scope
 from notgreen.systems.discovery import pane_probes, panes_of, with_profiles
-from notgreen.systems.openclaw.install import find_profiles, load_install, main_state_dir
+from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
+from notgreen.systems.openclaw.install import load_install
 
 
 def discover(scope: Scope) -> Outcome:

@@ -1,4 +1,4 @@
-"""Finds an OpenClaw state folder, and what every reader needs to know of it."""
+"""What every reader needs to know of an OpenClaw state folder."""
 
 import re
 from collections.abc import Mapping
@@ -18,6 +18,7 @@ from notgreen.model.scope import Scope, home_in
 from notgreen.readings.base import finding_id
 from notgreen.systems.dotenv import read_dotenv
 from notgreen.systems.openclaw.agents import Agent, declared_agents
+from notgreen.systems.openclaw.folders import CONFIG_NAMES, expanded, openclaw_home
 from notgreen.systems.openclaw.settings import read_settings
 
 SYSTEM = "openclaw"
@@ -25,7 +26,6 @@ DEFAULT_PORT = 18789
 _DEV_PORT = 19001
 _LAST_WITH_FIXED_DEFAULTS = (2026, 7, 35)
 """Until then neither the default port nor the default workspace moves with the state folder."""
-_CONFIG_NAMES = ("openclaw.json", "clawdbot.json")
 
 Version = tuple[int, int, int]
 
@@ -62,47 +62,19 @@ def parse_version(text: str) -> Version | None:
     return (int(match[1]), int(match[2]), int(match[3])) if match else None
 
 
-def state_dir_for(env: Mapping[str, str], home: Path) -> Path:
-    """Where OpenClaw keeps its state when started with these variables."""
-    home = _expanded(env.get("OPENCLAW_HOME"), home) or home
-    return _expanded(env.get("OPENCLAW_STATE_DIR"), home) or home / ".openclaw"
-
-
-def main_state_dir(scope: Scope) -> Path:
-    usual = state_dir_for(scope.env, scope.home)
-    if usual.name != ".openclaw" or files.exists(usual):
-        return usual
-    if scope.foreign and files.exists(scope.home / _CONFIG_NAMES[0]):
-        return scope.home  # a volume that holds the state folder itself
-    legacy = usual.with_name(".clawdbot")
-    return legacy if files.exists(legacy) else usual
-
-
-def find_profiles(scope: Scope) -> dict[str, Path]:
-    main = main_state_dir(scope)
-    return {
-        folder.name.removeprefix(".openclaw-"): folder
-        for folder in files.list_dir(_home(scope))
-        if re.fullmatch(r"\.openclaw-[\w-]+", folder.name)
-        and folder != main
-        and not re.search(r"(?i)-(bak|backup|old|copy|orig)\b", folder.name)
-    }
-
-
 def load_install(scope: Scope, state_dir: Path, profile: str) -> tuple[Scope, Install]:
     """The install, and the scope with what its files tell of their original home."""
     env = {} if profile else scope.env
-    candidates = [state_dir / name for name in _CONFIG_NAMES]
-    config_path = _expanded(env.get("OPENCLAW_CONFIG_PATH"), _home(scope)) or next(
+    candidates = [state_dir / name for name in CONFIG_NAMES]
+    config_path = expanded(env.get("OPENCLAW_CONFIG_PATH"), openclaw_home(scope)) or next(
         filter(files.exists, candidates), candidates[0]
     )
     release, stored_path = _from_database(state_dir / "state/openclaw.sqlite")
-    if scope.foreign and not scope.original_home and stored_path:
-        stored_dir = stored_path.parent.parent
-        original = stored_dir if state_dir == scope.home else home_in(stored_path)
-        scope = replace(scope, original_home=original)
     is_volume = scope.foreign and state_dir == scope.home
-    tilde = "~/", "~/" if _home(scope) == scope.home else f"{_home(scope)}/"
+    if scope.foreign and not scope.original_home and stored_path:
+        original = stored_path.parent.parent if is_volume else home_in(stored_path)
+        scope = replace(scope, original_home=original)
+    tilde = "~/", "~/" if openclaw_home(scope) == scope.home else f"{openclaw_home(scope)}/"
     if is_volume:
         tilde = "~/.openclaw/", "~/"
     settings = read_settings(scope, config_path, state_dir, tilde)
@@ -155,18 +127,10 @@ def _default_workspace(
     beside = state_dir / "workspace"
     if version is None or version > _LAST_WITH_FIXED_DEFAULTS or state_dir == scope.home:
         return beside
-    fixed = _home(scope) / ".openclaw" / (f"workspace-{profile}" if profile else "workspace")
+    fixed = (
+        openclaw_home(scope) / ".openclaw" / (f"workspace-{profile}" if profile else "workspace")
+    )
     return fixed if fixed != beside and files.exists(fixed) else beside
-
-
-def _home(scope: Scope) -> Path:
-    return _expanded(scope.env.get("OPENCLAW_HOME"), scope.home) or scope.home
-
-
-def _expanded(value: str | None, home: Path) -> Path | None:
-    if not value or not value.strip():
-        return None
-    return home / value.strip().removeprefix("~").lstrip("/") if value[0] == "~" else home / value
 
 
 def _from_database(path: Path) -> tuple[str, Path | None]:

@@ -13,7 +13,8 @@ from notgreen.access.processes import has_open
 from notgreen.access.shapes import dig
 from notgreen.model.fixes import FixFailed, Refused
 from notgreen.model.scope import Scope
-from notgreen.systems.openclaw.install import Install, Version, parse_version, state_dir_for
+from notgreen.systems.openclaw.folders import state_dir_for
+from notgreen.systems.openclaw.install import Install, Version, parse_version
 from notgreen.systems.reach import OwnersProgram, as_seen_inside, listener
 
 _HELD_OPEN = ("state/openclaw.sqlite", "tasks/runs.sqlite", "tmp/openclaw-*/gateway.state.lock")

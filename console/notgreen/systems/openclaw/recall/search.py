@@ -12,7 +12,8 @@ from notgreen.model.fixes import FixFailed
 from notgreen.model.probes import Unreadable
 from notgreen.model.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
-from notgreen.systems.openclaw.install import Install, find_profiles, load_install, main_state_dir
+from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
+from notgreen.systems.openclaw.install import Install, load_install
 from notgreen.systems.openclaw.program import OpenClaw, shown
 from notgreen.systems.searching import Found, Hit, hits_wanted
 from notgreen.wording import one_line

@@ -56,7 +56,7 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
 def _on_this_box(
     scope: Scope, install: Install, process: psutil.Process | None
 ) -> tuple[Answer, str, psutil.Process | None]:
-    port = _port_held(process, install.port) if process else install.port
+    port = port_held(process, install.port) if process else install.port
     host, holder = _listening(process, port) if process else (None, None)
     if host is None:
         host, holder = _listening(None, port)
@@ -79,7 +79,7 @@ def _on_this_box(
     return answer, seen, process
 
 
-def _port_held(process: psutil.Process, expected: int) -> int:
+def port_held(process: psutil.Process, expected: int) -> int:
     """`gateway run --port` overrides the config. Its helpers' ports lie just above its own."""
     with suppress(psutil.Error):
         sockets = process.net_connections("tcp")

@@ -10,7 +10,7 @@ from notgreen.readings.units import Daemon
 from notgreen.systems.gateways import RestartGateway
 from notgreen.systems.openclaw.install import DEFAULT_PORT, Install
 from notgreen.systems.openclaw.program import OpenClaw
-from notgreen.systems.openclaw.units.gateway import look_at_gateway
+from notgreen.systems.openclaw.units.gateway import look_at_gateway, port_held
 from notgreen.systems.openclaw.units.record import last_start
 
 
@@ -33,6 +33,7 @@ class Restart(RestartGateway):
 
     def arguments(self) -> list[str]:
         profile = ["--profile", self.install.profile] if self.install.profile else []
-        port = self.install.port
+        process = self.process()
+        port = port_held(process, self.install.port) if process else self.install.port
         usual = port == (dig(self.install.settings, "gateway", "port") or DEFAULT_PORT)
         return [*profile, "gateway", "run", *([] if usual else ["--port", str(port)])]

@@ -11,7 +11,8 @@ from notgreen.model.probes import Absent, Unreadable
 from notgreen.model.scope import Scope
 from notgreen.model.searches import Search
 from notgreen.systems.openclaw.agents import Agent
-from notgreen.systems.openclaw.install import Install, find_profiles, load_install, main_state_dir
+from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
+from notgreen.systems.openclaw.install import Install, load_install
 from notgreen.systems.openclaw.why.chats import search_chats
 from notgreen.systems.openclaw.why.index import Index
 from notgreen.systems.openclaw.why.notes import search_bootstrap, search_notes
