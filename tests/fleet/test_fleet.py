@@ -1,6 +1,7 @@
 import json
 import signal
-from contextlib import asynccontextmanager
+import sqlite3
+from contextlib import asynccontextmanager, closing
 
 import pytest
 
@@ -23,6 +24,11 @@ async def fleet(*flags):
     with open_box(plan, hosts_of(arguments, plan)) as box:
         async with settled(box):
             yield box
+
+
+def visited(home):
+    with closing(sqlite3.connect(home / ".local/state/notgreen/history.sqlite")) as history:
+        return history.execute("SELECT count(*) FROM notes WHERE key = 'visit'").fetchone()[0]
 
 
 async def test_two_hosts_are_live_one_is_cut_and_recovers_and_one_is_fixed(ssh_host):
@@ -119,6 +125,7 @@ def test_check_why_and_fix_reach_a_host_whose_login_prints_a_greeting(home, ssh_
     nas.program.write_text(nas.program.read_text().replace("exec", "printf 'Hi\\nthere'; exec"))
     checked = home.check("--host", "nas", "--only", "budgets")
     assert (checked.status, checked.row()["id"]) == (2, f"nas:{ID}")
+    assert not visited(nas.home)
     nas.home.write(".hermes/memories/MEMORY.md", "The heron is purple.")
     (answer,) = json.loads(home.run("why", "heron", "--host", "nas", "--json").stdout)["answers"]
     assert (answer["place"], answer["diagnosis"]) == ("nas", "in-prompt")
@@ -142,3 +149,4 @@ def test_the_console_shows_both_hosts_and_quitting_ends_both_sessions(ssh_host):
         window.press("q")
         window.wait_for("EXIT 0")
     eventually(lambda: are_gone(remote))
+    assert all(visited(host.home) for host in hosts)

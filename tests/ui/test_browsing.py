@@ -43,7 +43,9 @@ async def test_selection_and_scroll_hold_still_while_rows_come_and_go(size):
     rows = [row(f"unit-{number:03}") for number in range(200)]
     box = FakeBox(rows)
     async with shown(box, size) as ui:
-        await ui.press("1", "pagedown", "pagedown", "pagedown", "k", "k")
+        await ui.press("1")
+        await ui.sees("REALLY")
+        await ui.press("pagedown", "pagedown", "pagedown", "k", "k")
         subject = ui.selected
         line = ui.line_of(subject)
         box.set([row("a-new-failure", "ghost"), *rows[5:]])

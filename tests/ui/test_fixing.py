@@ -131,6 +131,16 @@ async def test_a_refusal_shows_what_to_type_instead():
     assert box.asked == []
 
 
+async def test_a_preview_that_breaks_leaves_the_console_open():
+    box = box_with()
+    box.previewed = TypeError("a secret")
+    async with shown(box) as ui:
+        await ui.press("r")
+        await ui.sees("failed at that: TypeError.")
+        await ui.press("escape", "j")
+        assert ui.selected == "other"
+
+
 async def test_unpin_all_lists_and_clears_only_the_pinned():
     states = {"a": "pinned", "b": "pinned", "c": "pinned-default"}
     box = FakeBox([row(name, state, "sessions", fixes=["unpin"]) for name, state in states.items()])

@@ -32,9 +32,9 @@ def test_a_change_on_disk_shows_and_resizing_redraws(notes):
 
 
 @pytest.mark.parametrize("command", [[], ["kiosk"]])
-@pytest.mark.parametrize("locale", ["C", "en_US.ISO-8859-1"])
+@pytest.mark.parametrize("locale", [{"LANG": "C"}, {"LC_ALL": "en_US.ISO-8859-1"}])
 def test_a_locale_without_utf8_gets_ascii(notes, command, locale):
-    with terminal([*NOTGREEN, *command], (150, 40), LANG=locale, LC_ALL=locale) as window:
+    with terminal([*NOTGREEN, *command], (150, 40), **locale) as window:
         assert window.wait_for("FAIL truncated").isascii()
 
 

@@ -24,6 +24,15 @@ def told(*spells):
     return said
 
 
+def test_a_row_that_vanished_is_not_said_to_have_recovered():
+    episodes = {}
+    for now, rows in ((0, [BAD]), (100, [BAD]), (200, []), (900, [])):
+        report = Report(host="box", at=NOW, verdict="fail", findings=rows)
+        news = news_in(report, episodes, Watch(), now)
+    message = compose("recovery", news["recovery"], "box", now)
+    assert message.title == "box: looper is gone" and message.body.startswith("GONE looper")
+
+
 def test_a_fault_is_told_once_and_so_is_its_recovery():
     assert told((3600, [BAD]), (3600, [WELL])) == [("alert", "looper"), ("recovery", "looper")]
 

@@ -1,6 +1,6 @@
 """The console: routes each action to the screen or dialog that carries it out."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 
 from textual import events
@@ -105,7 +105,7 @@ class ConsoleApp(BaseApp):
         elif action == "unpin-all":
             from notgreen.ui import flows
 
-            self.run_worker(flows.unpin_all(self))
+            self.run_worker(self.guarded(partial(flows.unpin_all, self)))
         elif action == "copy":
             self.copy(view.text_to_copy())
         elif action == "theme":
@@ -127,9 +127,12 @@ class ConsoleApp(BaseApp):
         from notgreen.ui import flows
 
         if action == "acknowledge" and is_problem(row):
-            self.run_worker(flows.acknowledge(self, row))
+            self.run_worker(self.guarded(partial(flows.acknowledge, self, row)))
         elif fix := next((fix for fix in row.fixes if action_of(fix) == action), None):
-            self.run_worker(flows.fix(self, row, fix, always_ask=self.config.confirm or not seen))
+            always_ask = self.config.confirm or not seen
+            self.run_worker(self.guarded(partial(flows.fix, self, row, fix, always_ask)))
+        elif self.mode == "saved" and action in FIX_ACTIONS:
+            self.say("There are no fixes with --now: these are saved files.")
         else:
             self.say(f"{clip(row.subject, 40)} is {row.state}: no {action} here.")
 
@@ -157,6 +160,17 @@ class ConsoleApp(BaseApp):
             self.say(str(error), "warning")
         else:
             self.say("Running the deep probes." if deep else "Reading everything again.")
+
+    def guarded(self, work: Callable[[], Awaitable[None]]) -> Callable[[], Awaitable[None]]:
+        """For a worker. One that fails must not take the console with it."""
+
+        async def run() -> None:
+            try:
+                await work()
+            except Exception as error:  # its text is not redacted, so only its kind is shown
+                self.say(f"notgreen itself failed at that: {type(error).__name__}.", "error")
+
+        return run
 
     def back_to_main(self) -> None:
         while len(self.screen_stack) > 1:

@@ -104,7 +104,7 @@ async def _confirm(
         else:
             dialog.answer(offer)
 
-    filling = app.run_worker(fill())
+    filling = app.run_worker(app.guarded(fill))
     try:
         return await answered
     finally:

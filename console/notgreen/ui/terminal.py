@@ -59,7 +59,10 @@ def glyph_filter(settings: Console) -> Glyphs | None:
 
 def _speaks_utf8() -> bool:
     # Python writes UTF-8 in the C locale too, so its own encoding says too little.
-    locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_CTYPE", "LANG"))), "")
+    # There it also sets LC_CTYPE to C.UTF-8, which then counts only if nothing else is set.
+    coerced = sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8"
+    names = ("LC_ALL", "LANG", "LC_CTYPE") if coerced else ("LC_ALL", "LC_CTYPE", "LANG")
+    locale = next(filter(None, map(os.environ.get, names)), "")
     encoding = sys.__stderr__.encoding if sys.__stderr__ else ""
     old = os.environ.get("TERM", "").startswith("vt")
     return not old and all("utf8" in name.lower().replace("-", "") for name in (locale, encoding))

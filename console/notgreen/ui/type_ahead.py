@@ -7,7 +7,6 @@ Textual routes a burst of keys before it acts on the first. Over a slow link, th
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from textual.app import App
 from textual.events import Event
@@ -15,7 +14,7 @@ from textual.message_pump import MessagePump
 
 _QUIET_ROUNDS = 2
 """One for the key to reach its binding, and one for the message that the binding sends."""
-_MOST_SECONDS = 0.5
+_MOST_SECONDS = 2.0
 
 
 class TypeAhead:
@@ -51,6 +50,10 @@ class TypeAhead:
 
 async def _caught_up(node: MessagePump) -> None:
     reached = asyncio.Event()
-    if node.call_later(reached.set):
-        with suppress(TimeoutError):  # one that is being removed drops its messages
-            await asyncio.wait_for(reached.wait(), _MOST_SECONDS)
+    if node.is_running and node.call_later(reached.set):
+        waiting = asyncio.create_task(reached.wait())
+        try:  # one that is being removed ends without reading its messages
+            either = [waiting] if isinstance(node, App) else [waiting, node.task]
+            await asyncio.wait(either, timeout=_MOST_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            waiting.cancel()

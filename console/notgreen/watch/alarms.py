@@ -10,6 +10,8 @@ from notgreen.model.findings import Finding, Report
 from notgreen.model.panes import ALARMS, Verdict
 
 Kind = Literal["alert", "reminder", "recovery", "test"]
+GONE = "gone"
+"""The state of a row that vanished. Its alarm is over, but nobody saw it get well."""
 
 _RELAPSE_WITHIN = 86400.0
 _MOST_DOUBLINGS = 6
@@ -121,9 +123,7 @@ def _recoveries(
             if episode.told is None and not episode.relapses:
                 del episodes[key]
             elif episode.told:
-                state, really = (
-                    (row.state, row.really) if row else ("gone", "it is no longer there")
-                )
+                state, really = (row.state, row.really) if row else (GONE, "it is no longer there")
                 recovered.append(replace(episode.told, state=state, really=really, remedy=""))
             episode.over = True
     return recovered

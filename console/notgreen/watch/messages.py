@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from notgreen.model.findings import instant
-from notgreen.watch.alarms import Item, Kind
+from notgreen.watch.alarms import GONE, Item, Kind
 from notgreen.wording import count, one_line
 
 _MOST_WRITTEN_OUT = 12
@@ -44,6 +44,8 @@ def _headline(kind: Kind, items: list[Item]) -> str:
         return "a test from notgreen"
     name = one_line(items[0].subject, 80) if len(items) == 1 else ""
     if kind == "recovery":
+        if any(item.state == GONE for item in items):
+            return f"{name} is gone" if name else f"{count(len(items), 'alarm')} ended"
         return f"{name or count(len(items), 'alarm')} recovered"
     still = "still " if kind == "reminder" else ""
     if name:
@@ -54,7 +56,7 @@ def _headline(kind: Kind, items: list[Item]) -> str:
 def _lines(kind: Kind, item: Item) -> list[str]:
     name = one_line(f"{item.subject} ({' '.join(filter(None, (item.system, item.owner)))})")
     if kind == "recovery":
-        return [f"RECOVERED {name}: {one_line(item.really)}"]
+        return [f"{'GONE' if item.state == GONE else 'RECOVERED'} {name}: {one_line(item.really)}"]
     says = f"says {item.says}; really " if item.says else ""
     details = [says + item.really, item.causes and f"causes: {', '.join(item.causes)}", item.remedy]
     head = f"{item.verdict.upper()} {item.state}: {name}"

@@ -63,8 +63,10 @@ def draw_tabs(
 
     def count(pane: Pane, words: bool) -> Line:
         number, verdict = worst_count(by_pane.get(pane, ()))
-        if not number or (pane in reading and verdict not in ALARMS):
+        if pane in reading and verdict not in ALARMS:
             return [(" …", "muted")]
+        if not number:
+            return []
         return [(f" {number:,} {verdict}" if words else f" {number:,}", verdict)]
 
     panes = [pane for pane in PANES if pane in by_pane or pane in reading or pane == shown]

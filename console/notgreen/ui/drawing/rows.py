@@ -1,5 +1,6 @@
 """Findings as rows: what the system says beside what is really so."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -20,6 +21,7 @@ _SPARK_FROM = 44
 _AGE = 6
 _AGE_STEP = 300
 _MOST_WRAPPED = 3
+_ALIKE = 10
 _PLAIN_OWNERS = ("default", "system", "user")
 
 
@@ -76,6 +78,8 @@ class Columns(Struct, frozen=True):
     name: int
     says: int
     age: int
+    alike: frozenset[str] = frozenset()
+    """The beginnings that several names share. Those names show their ends when cut."""
 
     @classmethod
     def fitting(cls, rows: Sequence[Finding], width: int) -> "Columns":
@@ -84,14 +88,15 @@ class Columns(Struct, frozen=True):
             return max(min(found, int(width * share)), least) + 1 + (width >= _EXTRAS_FROM)
 
         stacked, roomy = width < _STACKED_BELOW, width >= _EXTRAS_FROM
+        names = {name_of(row) for row in rows}
+        beginnings = Counter(name[:_ALIKE] for name in {name for name, _ in names})
         return cls(
             width=width,
             state=widest((row.state for row in rows), 5, 0.3),
-            name=widest(
-                (" ".join(name_of(row)).strip() for row in rows), 7, 0.4 if stacked else 0.22
-            ),
+            name=widest((" ".join(name).strip() for name in names), 7, 0.4 if stacked else 0.22),
             says=widest((row.says for row in rows), 4, 0.23 if stacked else 0.13 - 0.02 * roomy),
             age=_AGE if roomy and any(row.since for row in rows) else 0,
+            alike=frozenset(start for start, number in beginnings.items() if number > 1),
         )
 
     @property
@@ -134,7 +139,7 @@ class Columns(Struct, frozen=True):
             ("*" if row.was else " ", "accent"),
             (label_of(row).ljust(_LABEL - 1), ink),
             *fit([(row.state, ink)], self.state),
-            *_name(row, self.name - 1, "" if quiet else "strong"),
+            *_name(row, self.name - 1, "" if quiet else "strong", self.alike),
             (" ", ""),
         ]
         says_room = self.width - width_of(head) if self.stacked else self.says
@@ -181,9 +186,9 @@ def _lines_of(text: str, width: int, most: int) -> list[str]:
     return [*lines[: most - 1], clip(" ".join(lines[most - 1 :]), width)]
 
 
-def _name(row: Finding, width: int, ink: str) -> Line:
+def _name(row: Finding, width: int, ink: str, alike: frozenset[str]) -> Line:
     name, detail = name_of(row)
-    keep_end = not row.host and "/" in name  # a path's end is what tells it apart
+    keep_end = not row.host and ("/" in name or name[:_ALIKE] in alike)  # the end tells it apart
     room = width - (min(cell_len(detail), width // 4) + 1 if detail else 0)
     return fit(
         [(clip(name, room, keep_end), ink), (f" {detail}" if detail else "", "muted")], width

@@ -87,7 +87,7 @@ class LogScreen(ReadingScreen):
         self._notice = "Reading…"
 
     def on_mount(self) -> None:
-        self.run_worker(self._read())
+        self.run_worker(self.console_app.guarded(self._read))
 
     async def _read(self) -> None:
         try:
@@ -114,7 +114,7 @@ class AuditScreen(ReadingScreen):
         self.attempts: list[Attempt] | None = None
 
     def on_mount(self) -> None:
-        self.run_worker(self._read())
+        self.run_worker(self.console_app.guarded(self._read))
 
     async def _read(self) -> None:
         self.attempts = (await self.console_app.box.audit())[:_MOST_ATTEMPTS]

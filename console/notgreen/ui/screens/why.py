@@ -1,6 +1,7 @@
 """Asks why an agent does not know something."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.widgets import Input
@@ -41,7 +42,8 @@ class WhyScreen(ReadingScreen):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip():
             self.set_focus(self.page)
-            self.run_worker(self._search(event.value), exclusive=True)
+            search = self.console_app.guarded(partial(self._search, event.value))
+            self.run_worker(search, exclusive=True)
 
     async def _search(self, text: str) -> None:
         self.inquiry = Inquiry(text=text)
