@@ -77,7 +77,9 @@ class Monitor:
         try:
             while True:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), self._clock_seconds)
+                    # Not wait_for, which on Python 3.11 can swallow a cancellation.
+                    async with asyncio.timeout(self._clock_seconds):
+                        await self._changed.wait()
                 filling = self.report.reading and self.report.findings
                 await asyncio.sleep(_FILLING_SECONDS if filling else _GATHER_SECONDS)
                 self._changed.clear()

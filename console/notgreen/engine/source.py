@@ -82,7 +82,8 @@ class LiveSource:
                 return
             with suppress(TimeoutError):
                 poll = self.scope.config.refresh.poll
-                await asyncio.wait_for(self._due.wait(), pause and min(pause, poll))
+                async with asyncio.timeout(pause and min(pause, poll)):
+                    await self._due.wait()
 
     def _pause(self) -> float | None:
         poll = self.scope.config.refresh.poll

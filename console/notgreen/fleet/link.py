@@ -118,7 +118,8 @@ class Link:
             self._host.timeout if self._writer else max(self._host.timeout, _STARTING_SECONDS)
         )
         try:
-            return await asyncio.wait_for(stream.readline(), patience)
+            async with asyncio.timeout(patience):
+                return await stream.readline()
         except TimeoutError:
             raise Lost(f"no answer for {span(patience)}") from None
         except ValueError:

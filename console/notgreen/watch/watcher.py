@@ -133,7 +133,8 @@ class Watcher:
     async def _rest(self, seconds: float) -> bool:
         """Returns whether to go on."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._stopping.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._stopping.wait()
         return not self._stopping.is_set()
 
     async def _note_outcome(self, label: str, error: str, waiting: int) -> None:
