@@ -153,3 +153,27 @@ async def test_an_ignored_row_stays_and_stops_alarming(home, plan, rule, verdict
     report = await once(plan(probe(obey, home.write("f", "x")), config=config))
     assert report.verdict == verdict
     assert [row.ignored for row in report.findings] == ["meant" if verdict == "ok" else None]
+
+
+async def test_a_frozen_fork_server_stops_no_caller_and_leaves_nothing_green(home, plan):
+    paths = [home.write(f"f{number}", "text") for number in range(60)]
+    probes = [probe(obey, path, name=path.name) for path in paths]
+    async with running(plan(probe(stay, name="r", resident=True, every=1), *probes)) as box:
+        server = psutil.Process(int(row(box, subject="toy").really)).parent()
+        server.suspend()
+        try:
+            box.refresh()
+            await until(lambda: all(source(box.report, p.name).state != "read" for p in paths))
+        finally:
+            server.resume()
+        await until(lambda: all(source(box.report, p.name).state == "read" for p in paths))
+
+
+async def test_a_watched_file_that_lies_still_is_polled_less_than_a_busy_one(home, plan):
+    still, busy = home.write("still", "a"), home.write("busy", "b")
+    os.utime(still, (0, 0))
+    probes = [probe(obey, path, name=path.name) for path in (still, busy)]
+    async with running(plan(*probes, config='[refresh]\npoll = "10s"')) as box:
+        sources = box.monitor.tree.sources
+        await until(lambda: sources["still"]._pause() == 50)
+        assert sources["busy"]._pause() < 50
