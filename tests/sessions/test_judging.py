@@ -26,6 +26,7 @@ def test_each_state_beside_its_quiet_twin(home):
         "dormant": (entry(90, idle=31 * DAY), "heavy"),
         "cron:job": (entry(90), "heavy"),
         "subagent:done": (entry(90, status="done"), "heavy"),
+        "subagent:long-done": (entry(90, idle=2 * DAY, status="done"), "ok"),
         "subagent:busy": (entry(status="running", **pin), "ok"),
         "stale-count": (entry(90, totalTokensFresh=False), "unmeasured"),
         "no-window": (entry(contextTokens=None), "unmeasured"),

@@ -59,7 +59,7 @@ def _finding(session: Session, fresh: FreshTurns, moment: Moment) -> Finding:
 
 def _untroubled(session: Session) -> Trouble:
     if session.percent is not None:
-        return Trouble("ok", usage(session))
+        return Trouble("ok", "; ".join(filter(None, [usage(session), session.finished])))
     if session.tokens is not None:
         really = f"{session.tokens:,} tokens, of a window that is not recorded"
         return Trouble("unmeasured", really, "Give the model's context size in its config.")

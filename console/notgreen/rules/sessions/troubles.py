@@ -12,7 +12,9 @@ _MOSTLY = 2 / 3
 def troubles(session: Session, moment: Moment) -> Iterator[Trouble]:
     if session.pin and not session.pin.given and not session.finished:
         yield _pinned(session, session.pin)
-    if (session.percent or 0) >= moment.config.sessions.heavy_percent:
+    limits = moment.config.sessions
+    long_over = session.finished and moment.now - (session.updated_at or 0) > limits.finished_for
+    if (session.percent or 0) >= limits.heavy_percent and not long_over:
         yield _weight(session, moment)
     if session.unsaved and not session.finished:
         yield Trouble(
