@@ -44,4 +44,3 @@ def plant(stage: Stage) -> None:
     rose("budgets/openclaw/research/MEMORY.md", "used", range(16_000, 18_400, 250), DAY)
     rose("budgets/hermes/default/MEMORY.md", "used", [*range(1_720, 2_201, 80), 2_200], DAY)
     rose("sessions/openclaw/main/agent:main:main", "tokens", range(32_000, 104_000, 8_000), DAY)
-    rose("index/claude-mem/billing/observations", "gap", [4_832, 4_832], DAY)

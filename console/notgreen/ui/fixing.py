@@ -5,7 +5,7 @@ from collections.abc import Callable
 from notgreen.model.box import Box
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import Attempt, Options, Preview
-from notgreen.ui.drawing.ink import Line
+from notgreen.ui.drawing.ink import Line, text_of
 
 _STEPS_SHOWN = 2
 
@@ -49,5 +49,8 @@ class Fixing:
         )
         lines = [*newest, *(other[0] for other in others)]
         if len(lines) > most_lines:
-            lines[most_lines - 1 :] = [[("  … the audit log has the rest", "muted")]]
+            cut = most_lines - 1
+            # Half of a path or a command is worse than none.
+            starts = (at for at in range(cut, 1, -1) if not text_of(lines[at]).startswith("   "))
+            lines[next(starts, cut) :] = [[("  … the audit log has the rest", "muted")]]
         return lines

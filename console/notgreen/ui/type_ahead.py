@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 
 from textual.app import App
-from textual.events import Event
+from textual.events import Event, Key
 from textual.message_pump import MessagePump
 
 _QUIET_ROUNDS = 2
@@ -27,16 +27,22 @@ class TypeAhead:
     async def take(self, event: Event) -> None:
         if self.busy:
             self._waiting.append(event)
-            return
-        self.busy = True
+        elif await self._pass_on(event):
+            self.busy = True
+            self._app.run_worker(self._deliver_the_rest())
+
+    async def _pass_on(self, event: Event) -> bool:
+        """Returns whether the next key must wait for it. Text for a field need not."""
+        field = self._app.focused
+        text = isinstance(event, Key) and event.is_printable
         await self._deliver(event)
-        self._app.run_worker(self._deliver_the_rest())
+        return not (text and field and field.check_consume_key("a", "a"))
 
     async def _deliver_the_rest(self) -> None:
         await self._settle()
         while self._waiting:
-            await self._deliver(self._waiting.popleft())
-            await self._settle()
+            if await self._pass_on(self._waiting.popleft()):
+                await self._settle()
         self.busy = False
 
     async def _settle(self) -> None:
