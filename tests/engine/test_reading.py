@@ -177,3 +177,10 @@ async def test_a_watched_file_that_lies_still_is_polled_less_than_a_busy_one(hom
         sources = box.monitor.tree.sources
         await until(lambda: sources["still"]._pause() == 50)
         assert sources["busy"]._pause() < 50
+
+
+async def test_reads_that_fail_on_one_file_make_one_alarm(home, plan):
+    one, other = (home.write(name, "not a database" * 99) for name in ("one", "other"))
+    paths = {"a": one, "b": one, "c": other}
+    report = await once(plan(*(probe(count_rows, paths[name], name=name) for name in paths)))
+    assert [row.cause for row in report.findings] == [None, "jobs/source/a", None]

@@ -34,6 +34,7 @@ def with_failed_sources(
     ]
     failures: list[Finding] = []
     old: dict[str, tuple[str, float]] = {}
+    alike: dict[str, str] = {}
     for source in sources:
         if source.failing:
             first, *others = (
@@ -41,7 +42,11 @@ def with_failed_sources(
                 for pane in source.probe.panes
                 if pane in plan.panes
             )
-            first.cause = _mount_under(source, broken_mounts)
+            # One corrupt database fails every read of it, with the same words.
+            same = alike.setdefault(first.really, first.id)
+            first.cause = _mount_under(source, broken_mounts) or (
+                None if same == first.id else same
+            )
             failures += [first, *(replace(other, cause=first.id) for other in others)]
             old[first.source] = first.id, source.read_at or 0.0
     return [

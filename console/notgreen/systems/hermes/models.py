@@ -31,13 +31,13 @@ def read_models(scope: Scope, install: Install) -> Outcome:
     if install.model:
         fallbacks = [routes.to(str(each["model"]), each) for each in _fallbacks(install)]
         roster.add_chain(install.profile, routes.to(install.model, {}), fallbacks)
-    with roster.consulting("models of jobs"):
+    with roster.consulting("models of jobs", ("jobs", "jobs")):
         for job in stored_jobs(install):
             name = job.model or install.model
             if name and job.active and not job.no_agent and (job.model or job.base_url):
                 where = {"provider": job.provider, "base_url": job.base_url}
                 roster.add(routes.to(name, where), f"job {job.name or job.id}")
-    with roster.consulting("models of pins"):
+    with roster.consulting("models of pins", ("sessions", "sessions")):
         pins = Counter(
             routes.to(pin.model, {"provider": pin.provider, "base_url": pin.base_url})
             for pin in live_overrides(install)
