@@ -79,6 +79,16 @@ class OnTerminal:
     def pss_mb(self) -> float:
         return self.total(lambda process: process.memory_full_info().pss) / 1e6
 
+    def own_mb(self) -> float:
+        """PSS less mapped files, whose share moves with whatever else the machine runs."""
+        return self.total(_anonymous_kb) / 1e3
+
+
+def _anonymous_kb(process: psutil.Process) -> float:
+    with suppress(OSError), open(f"/proc/{process.pid}/smaps_rollup") as lines:
+        return sum(int(line.split()[1]) for line in lines if line.startswith("Pss_Anon"))
+    return 0
+
 
 class Cost(NamedTuple):
     seconds: float

@@ -20,7 +20,7 @@ from notgreen.demo.stage import Stage
 _CONFIG = '[refresh]\npoll = "3s"\n[mounts]\nevery = "1s"\n'
 _KEYS = ("0", "1", "3", "4", "5", "j", "j", "k", "\r", "\r", "l", "?", "A", "\x12")
 _PARTS = 6
-_ALLOWED = {"PSS (MB)": 5.0, "Descriptors": 8.0, "Processes": 2.0}
+_ALLOWED = {"Anonymous PSS (MB)": 5.0, "Descriptors": 8.0, "Processes": 2.0}
 """How far the last part's median may lie above the second's. The first is warming up."""
 
 
@@ -56,7 +56,7 @@ def main() -> None:
             while time.perf_counter() < end:
                 disturb(running, home, dice, len(samples["Processes"]))
                 running.drain(1)
-                samples["PSS (MB)"].append(running.pss_mb())
+                samples["Anonymous PSS (MB)"].append(running.own_mb())
                 samples["Descriptors"].append(running.total(psutil.Process.num_fds))
                 samples["Processes"].append(len(running.tree()))
             (home / ".openclaw/workspace-ops/SOUL.md").write_text("x" * 77_777)
