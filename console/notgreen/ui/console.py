@@ -1,6 +1,7 @@
 """The console: routes each action to the screen or dialog that carries it out."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from functools import partial
 
 from textual import events
@@ -55,6 +56,7 @@ class ConsoleApp(BaseApp):
     def on_mount(self) -> None:
         self.set_keymap({action: ",".join(self.keymap[action]) for action in self.config.keys})
         self.feed.on_change = self.show
+        self.screen_change_signal.subscribe(self, lambda _: _release_closed_screens())
         self.set_interval(min(_CLOCK_SECONDS, self.feed.stale_after / 2), self.show)
 
     def on_unmount(self) -> None:
@@ -221,6 +223,14 @@ class ConsoleApp(BaseApp):
             self.back_to_main()
             view = self.main
         view.action_do(action)
+
+
+def _release_closed_screens() -> None:
+    """A private cache of Textual's keeps the drawn lines of its last 1,024 widgets alive."""
+    with suppress(ImportError, AttributeError):
+        from textual._styles_cache import StylesCache
+
+        StylesCache.get_inner_outer.cache_clear()
 
 
 def _as_text(label: str) -> str:
