@@ -68,7 +68,6 @@ class Entry(Stored):
     compaction_count: int | None = None
     compaction_checkpoints: list[Checkpoint] | None = None
     memory_flush: Flush | None = None
-    memory_flush_at: float | None = None
     memory_flush_compaction_count: int | None = None
     usage_family_session_ids: list[str] | None = None
     system_prompt_report: PromptReport | None = None
