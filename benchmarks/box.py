@@ -1,5 +1,6 @@
 """The box that is measured: the demo's home, read live, beside real units."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -23,6 +24,8 @@ _EVENT_TEXT = "We talked about the importer, and then about the weather. " * 33
 def enter_rigs(module: str, *rigs: str) -> None:
     """Starts `module` again inside the rigs, with a loopback of its own."""
     if "UNIT_DIR" not in os.environ:
+        # As pip did for the peers; with PYTHONDONTWRITEBYTECODE, an editable install never is.
+        compileall.compile_dir(ROOT / "console", quiet=1)
         alone = ["unshare", "--net", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"]
         inside = [str(ROOT / "tests/rigs" / rig) for rig in rigs]
         os.execvp("unshare", [*alone, *inside, sys.executable, "-m", module, *sys.argv[1:]])
