@@ -2,6 +2,7 @@ import asyncio
 import os
 import signal
 import sqlite3
+from pathlib import Path
 
 import psutil
 import pytest
@@ -184,3 +185,14 @@ async def test_reads_that_fail_on_one_file_make_one_alarm(home, plan):
     paths = {"a": one, "b": one, "c": other}
     report = await once(plan(*(probe(count_rows, paths[name], name=name) for name in paths)))
     assert [row.cause for row in report.findings] == [None, "jobs/source/a", None]
+
+
+async def test_reads_give_way_to_other_sessions_and_the_caller_keeps_its_priority(plan):
+    ours = os.nice(0)
+    async with running(plan(probe(stay, resident=True, every=1))) as box:
+        pid = int(box.report.findings[0].really)
+        assert psutil.Process(pid).nice() == min(ours + 10, 19)
+        assert os.sched_getscheduler(pid) == os.SCHED_BATCH
+        if os.geteuid() == 0 and (session := Path(f"/proc/{pid}/autogroup")).exists():
+            assert session.read_text().split()[-1:] in ([], ["10"])
+    assert os.nice(0) == ours

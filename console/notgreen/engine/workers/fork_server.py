@@ -15,7 +15,6 @@ from typing import NoReturn
 from notgreen.engine.workers.wire import HEADER, Task, receive_exactly, receive_one
 
 _NICENESS = 10
-"""The screen, and the agents, come before the reads."""
 _NEEDED_BY_MOST = (
     "encodings.utf_8_sig",
     "notgreen.engine.workers.worker",
@@ -99,7 +98,7 @@ def _serve(descriptor: int) -> NoReturn:
 def _detach(descriptor: int) -> socket.socket:
     """Let go of the terminal and of every pipe: a stuck fork would keep `| cat` or ssh open."""
     os.setsid()
-    os.nice(_NICENESS)
+    _give_way()
     os.chdir("/")
     signal.set_wakeup_fd(-1)
     kept = 3
@@ -111,6 +110,17 @@ def _detach(descriptor: int) -> socket.socket:
     control = socket.socket(fileno=kept)
     control.setblocking(True)
     return control
+
+
+def _give_way() -> None:
+    """The screen, and the agents, come before the reads."""
+    os.nice(_NICENESS)
+    if sys.platform == "linux":
+        with suppress(OSError):  # a batch process that wakes up interrupts nobody
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        # With autogroups, a process's own niceness counts only within its session.
+        with suppress(OSError), open("/proc/self/autogroup", "w") as session:
+            session.write(str(_NICENESS))
 
 
 def _obey(control: socket.socket, forks: set[int]) -> None:
