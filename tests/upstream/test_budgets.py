@@ -131,7 +131,7 @@ def test_the_lines_said_to_be_cut_are_those_that_the_model_lacks(fixture, reques
         claw.turn("hello", session="budget")
         row = budgets(claw).row(subject="SOUL.md")
     finally:
-        path.unlink()
+        path.write_text("Be brief.")  # OpenClaw refuses every turn once its workspace is emptied
 
     prompt = json.dumps(model_server.chats[-1]["messages"], ensure_ascii=False)
     assert row["state"] == "truncated"
