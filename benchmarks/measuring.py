@@ -23,6 +23,7 @@ SIZE = (40, 120)
 class OnTerminal:
     def __init__(self, command: Sequence[str], env: dict[str, str]) -> None:
         env = {**env, "TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
+        self._below: set[psutil.Process] = set()
         self.started = time.perf_counter()
         self.pid, self._screen = pty.fork()
         if self.pid == 0:
@@ -63,8 +64,10 @@ class OnTerminal:
         return written
 
     def tree(self) -> list[psutil.Process]:
+        """With the orphans of a process that was killed, for as long as they run."""
         top = psutil.Process(self.pid)
-        return [top, *top.children(recursive=True)]
+        self._below = set(filter(_is_alive, self._below.union(top.children(recursive=True))))
+        return [top, *sorted(self._below, key=lambda process: process.pid)]
 
     def total(self, measure: Callable[[psutil.Process], float]) -> float:
         total = 0.0
@@ -82,6 +85,12 @@ class OnTerminal:
     def own_mb(self) -> float:
         """PSS less mapped files, whose share moves with whatever else the machine runs."""
         return self.total(_anonymous_kb) / 1e3
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def _anonymous_kb(process: psutil.Process) -> float:
