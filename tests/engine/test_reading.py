@@ -2,12 +2,15 @@ import asyncio
 import os
 import signal
 import sqlite3
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
+from notgreen.accounts import calling_user
 from notgreen.engine.monitor import Monitor
+from notgreen.engine.workers.read_lock import read_lock
 from notgreen.model.fixes import Refused
 from tests.engine.toy_reads import count_rows, keep_secret, obey, probe, say_depth, stay
 from tests.support.live import row, running, until
@@ -196,3 +199,21 @@ async def test_reads_give_way_to_other_sessions_and_the_caller_keeps_its_priorit
         if os.geteuid() == 0 and (session := Path(f"/proc/{pid}/autogroup")).exists():
             assert session.read_text().split()[-1:] in ([], ["10"])
     assert os.nice(0) == ours
+
+
+async def test_a_stuck_read_that_outlived_its_fork_server_still_ends_with_us(home, plan):
+    async with running(plan(probe(obey, home.write("f", "hang")))):
+        stuck = psutil.Process(int((home / "reads").read_text()))
+        server = stuck.parent()
+        server.kill()
+        await until(lambda: server.status() == "zombie")
+    await until(lambda: not stuck.is_running() or stuck.status() == "zombie")
+
+
+def test_a_read_whose_caller_left_does_not_slip_past_the_lock(tmp_path):
+    def tell_nobody(waiting):
+        raise BrokenPipeError
+
+    lock = partial(read_lock, str(tmp_path), calling_user(), 1.0, tell_nobody)
+    with lock(), pytest.raises(BrokenPipeError), lock():
+        pytest.fail("it ran beside the stuck read")

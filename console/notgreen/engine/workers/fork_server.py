@@ -57,8 +57,10 @@ class ForkServer:
         return ours
 
     def kill(self, pid: int) -> None:
-        with suppress(OSError):
+        try:
             self._control.send(HEADER.pack(pid))
+        except OSError:  # its forks outlive a server that was killed
+            _kill(pid)
 
     def close(self) -> None:
         self._control.close()

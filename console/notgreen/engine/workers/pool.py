@@ -46,9 +46,10 @@ class Workers:
         """
         # What a person asked for goes first, then the reads that lead to rows rather than to more.
         make_way = await self._turns.take(min(task.source.count("/"), 1) if task.source else 2)
-        reader, writer = await asyncio.open_connection(sock=self._start())
+        connection, server = self._start(), self._server
+        reader, writer = await asyncio.open_connection(sock=connection)
         writer.write(frame(task))
-        pid, progress = 0, Progress(self._server.pid)
+        pid, progress = 0, Progress(server.pid)
         since, expected = time.time(), 0.0
         incoming = asyncio.ensure_future(receive(reader))
         try:
@@ -82,7 +83,7 @@ class Workers:
             incoming.cancel()
             writer.close()
             if pid:
-                self._server.kill(pid)
+                server.kill(pid)
 
     async def stream(
         self, call: Call, scope: Scope, deadline: float, redact: bool = True

@@ -44,6 +44,8 @@ def read_lock(
     path = folder / hashlib.sha256(os.fsencode(name)).hexdigest()[:24]
     try:
         descriptor = _acquire(path, user, deadline, tell)
+    except ConnectionError:  # nobody waits for this read any more
+        raise
     except OSError:  # a full disk must not stop the monitor
         descriptor = None
     try:
