@@ -86,6 +86,10 @@ class OnTerminal:
         """PSS less mapped files, whose share moves with whatever else the machine runs."""
         return self.total(_anonymous_kb) / 1e3
 
+    def top_mb(self) -> float:
+        """The same, for the process that was started."""
+        return _anonymous_kb(psutil.Process(self.pid)) / 1e3
+
 
 def _is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):

@@ -20,7 +20,12 @@ from notgreen.demo.stage import Stage
 _CONFIG = '[refresh]\npoll = "3s"\n[mounts]\nevery = "1s"\n'
 _KEYS = ("0", "1", "3", "4", "5", "j", "j", "k", "\r", "\r", "l", "?", "A", "\x12")
 _PARTS = 6
-_ALLOWED = {"Anonymous PSS (MB)": 5.0, "Descriptors": 8.0, "Processes": 2.0}
+_ALLOWED = {
+    "Memory, all (MB)": 5.0,
+    "Memory, console (MB)": 5.0,
+    "Descriptors": 8.0,
+    "Processes": 2.0,
+}
 """How far the last part's median may lie above the second's. The first is warming up."""
 
 
@@ -56,7 +61,8 @@ def main() -> None:
             while time.perf_counter() < end:
                 disturb(running, home, dice, len(samples["Processes"]))
                 running.drain(1)
-                samples["Anonymous PSS (MB)"].append(running.own_mb())
+                samples["Memory, all (MB)"].append(running.own_mb())
+                samples["Memory, console (MB)"].append(running.top_mb())
                 samples["Descriptors"].append(running.total(psutil.Process.num_fds))
                 samples["Processes"].append(len(running.tree()))
             (home / ".openclaw/workspace-ops/SOUL.md").write_text("x" * 77_777)
@@ -74,7 +80,12 @@ def report(samples: dict[str, list[float]], minutes: float) -> None:
         length = len(values) // _PARTS
         medians = [statistics.median(values[n * length :][:length]) for n in range(_PARTS)]
         all_flat &= (flat := medians[-1] - medians[1] <= _ALLOWED[name])
-        print(f"| {name}", *(f"{m:.0f}" for m in medians), "yes |" if flat else "no |", sep=" | ")
+        print(
+            f"| {name}",
+            *(f"{round(m, 1):g}" for m in medians),
+            "yes |" if flat else "no |",
+            sep=" | ",
+        )
     sys.exit(not all_flat)
 
 
