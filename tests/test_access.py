@@ -1,7 +1,12 @@
 import os
+import socket
 import sqlite3
 import sys
+import threading
+import time
+from contextlib import suppress
 
+import httpx
 import pytest
 
 from notgreen.access import commands, files, http
@@ -102,3 +107,28 @@ def test_arguments_reach_a_command_as_they_are():
     hostile = "$(false); 'a' \"b\" *"
     echo = [sys.executable, "-c", "import sys; print(sys.argv[1])", hostile]
     assert commands.run(echo, timeout=30).stdout == hostile + "\n"
+
+
+def test_our_own_slow_start_is_not_held_against_a_server(monkeypatch):
+    transport = httpx.HTTPTransport
+
+    def starved(**options):
+        time.sleep(1.2)
+        return transport(**options)
+
+    monkeypatch.setattr(httpx, "HTTPTransport", starved)
+    with http_server({"/": "here"}) as server:
+        assert http.request(server.url, timeout=1).text == "here"
+
+
+def test_a_reply_that_trickles_for_ever_is_no_answer():
+    def trickle(listener):
+        with listener.accept()[0] as client, suppress(OSError):
+            client.sendall(b"HTTP/1.1 200 OK\r\ncontent-length: 1000000\r\n\r\n")
+            while client.send(b"x"):
+                time.sleep(0.02)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, args=[listener], daemon=True).start()
+        with pytest.raises(http.NoAnswer, match="no answer in"):
+            http.request(f"http://127.0.0.1:{listener.getsockname()[1]}", timeout=0.3)

@@ -54,24 +54,24 @@ def request(
     config names, so neither is followed."""
     import httpx  # 77 ms, which a read of files alone should not pay
 
-    started = time.monotonic()
     # Loading the trusted certificates takes 90 ms, and plain HTTP needs none.
     secure = url.lower().startswith("https:")
     tls = ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     method = method or ("GET" if json is None else "POST")
     transport = httpx.HTTPTransport(verify=tls, uds=unix_socket)
+    started = time.monotonic()  # not sooner: on a busy box, setting up can take seconds
     try:
         with (
             httpx.Client(transport=transport, trust_env=False, timeout=timeout) as client,
             client.stream(method, url, json=json, headers=headers) as response,
         ):
-            body = bytearray()
+            body, deadline = bytearray(), time.monotonic() + timeout
             for chunk in response.iter_bytes():
+                if body and time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("the reply trickles")
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
                     raise Unreadable(f"{url}: reply over the limit of {size(MAX_REPLY_BYTES)}")
-                if time.monotonic() - started > timeout:
-                    raise httpx.ReadTimeout("the reply trickles")
     except httpx.TimeoutException:
         raise NoAnswer(f"{url}: no answer in {timeout:g}s") from None
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError):
