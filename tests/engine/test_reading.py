@@ -3,7 +3,6 @@ import os
 import signal
 import sqlite3
 from functools import partial
-from pathlib import Path
 
 import psutil
 import pytest
@@ -190,14 +189,12 @@ async def test_reads_that_fail_on_one_file_make_one_alarm(home, plan):
     assert [row.cause for row in report.findings] == [None, "jobs/source/a", None]
 
 
-async def test_reads_give_way_to_other_sessions_and_the_caller_keeps_its_priority(plan):
+async def test_reads_give_way_and_the_caller_keeps_its_priority(plan):
     ours = os.nice(0)
     async with running(plan(probe(stay, resident=True, every=1))) as box:
         pid = int(box.report.findings[0].really)
         assert psutil.Process(pid).nice() == min(ours + 10, 19)
         assert os.sched_getscheduler(pid) == os.SCHED_BATCH
-        if os.geteuid() == 0 and (session := Path(f"/proc/{pid}/autogroup")).exists():
-            assert session.read_text().split()[-1:] in ([], ["10"])
     assert os.nice(0) == ours
 
 

@@ -115,14 +115,12 @@ def _detach(descriptor: int) -> socket.socket:
 
 
 def _give_way() -> None:
-    """The screen, and the agents, come before the reads."""
+    """The screen, and the agents, come before the reads. The session's own niceness (autogroup)
+    is left alone: raising it starves the reads on a box whose cores are all busy."""
     os.nice(_NICENESS)
     if sys.platform == "linux":
         with suppress(OSError):  # a batch process that wakes up interrupts nobody
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-        # With autogroups, a process's own niceness counts only within its session.
-        with suppress(OSError), open("/proc/self/autogroup", "w") as session:
-            session.write(str(_NICENESS))
 
 
 def _obey(control: socket.socket, forks: set[int]) -> None:
