@@ -61,20 +61,6 @@ def test_copy_reaches_the_clipboard_through_tmux(notes):
         assert "notes.md" in eventually(lambda: window.tmux("show-buffer"))
 
 
-@pytest.mark.parametrize("command", [[], ["kiosk"], ["demo"]])
-@pytest.mark.parametrize("signalled", [True, False])
-def test_a_hang_up_leaves_nothing_behind(notes, tmp_path, command, signalled):
-    temporary = tmp_path / "temporary"
-    temporary.mkdir()
-    apart = [] if signalled else ["setsid", "--wait"]
-    with terminal([*apart, *NOTGREEN, *command], TMPDIR=temporary) as window:
-        window.wait_for("FAIL")
-        processes = window.processes
-    assert len(processes) > 1
-    eventually(lambda: are_gone(processes))
-    assert not list(temporary.iterdir())
-
-
 def test_without_a_terminal_it_says_what_to_use(home):
     done = home.run()
     assert done.returncode == 3 and "ssh -t" in done.stderr

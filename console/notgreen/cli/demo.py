@@ -15,11 +15,13 @@ from notgreen.engine.workers.fork_server import ForkServer
 def run(arguments: argparse.Namespace) -> int:
     own = make_plan(arguments).scope
     server = ForkServer()
+    from notgreen.cli.leaving import unwind_on_signals
     from notgreen.cli.screen import require_terminal, show
     from notgreen.demo.building import build_demo
     from notgreen.engine.local_box import LocalBox
 
     require_terminal()
+    unwind_on_signals()
     with tempfile.TemporaryDirectory(prefix="notgreen-demo-") as folder:
         plan = build_demo(Path(folder), own.now or time.time())
         plan.scope = replace(plan.scope, read_only=own.read_only)

@@ -4,11 +4,10 @@ import asyncio
 import gc
 import importlib
 import os
-import select
-import signal
 import sys
 from typing import TYPE_CHECKING
 
+from notgreen.cli.leaving import leave_on_hang_up
 from notgreen.cli.parser import UsageError
 from notgreen.config import Config
 from notgreen.model.box import Box
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
 
 _APPS = {"console": "ConsoleApp", "kiosk": "KioskApp"}
 _STARTING_SECONDS = 0.3
-_LEAVING_SECONDS = 3
-_HANG_UP_SECONDS = 2.0
 
 
 def require_terminal() -> None:
@@ -44,9 +41,7 @@ async def _show(face: str, box: Box, config: Config, mode: "Mode") -> str | None
     module = await asyncio.to_thread(importlib.import_module, f"notgreen.ui.{face}")
     app: BaseApp = getattr(module, _APPS[face])(feed, config, mode)
     asyncio.get_running_loop().call_later(_STARTING_SECONDS, _collect_garbage_from_now_on)
-    watching = asyncio.create_task(_leave_on_hang_up(app))
-    for number in (signal.SIGHUP, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, _leave, app)
+    watching = leave_on_hang_up(app.exit)
     try:
         closed_by = await app.run_async(mouse=config.console.mouse and face == "console")
     finally:
@@ -60,17 +55,3 @@ async def _show(face: str, box: Box, config: Config, mode: "Mode") -> str | None
 def _collect_garbage_from_now_on() -> None:
     gc.freeze()
     gc.enable()
-
-
-def _leave(app: "BaseApp") -> None:
-    signal.alarm(_LEAVING_SECONDS)  # writing to a dead terminal may never end
-    app.exit()
-
-
-async def _leave_on_hang_up(app: "BaseApp") -> None:
-    """Under sudo or nohup, a lost terminal sends us no signal."""
-    poll = select.poll()
-    poll.register(sys.stdin, select.POLLHUP)
-    while not poll.poll(0):
-        await asyncio.sleep(_HANG_UP_SECONDS)
-    _leave(app)
