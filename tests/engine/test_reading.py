@@ -13,6 +13,7 @@ from notgreen.engine.workers.read_lock import read_lock
 from notgreen.model.fixes import Refused
 from tests.engine.toy_reads import count_rows, keep_secret, obey, probe, say_depth, stay
 from tests.support.live import row, running, until
+from tests.support.terminal import are_gone
 
 
 async def once(plan):
@@ -111,14 +112,27 @@ async def test_a_killed_fork_server_is_replaced(home, plan):
         path.write_text("after")
         box.refresh()
         await until(lambda: row(box, really="after"))
-    await until(lambda: not any(p.is_running() and p.status() != "zombie" for p in orphans))
+    await until(lambda: are_gone(orphans))
+
+
+async def test_the_watcher_ends_with_its_fork_server_and_another_takes_over(home, plan):
+    path = home.write("f", "before")
+    async with running(plan(probe(obey, path))) as box:
+        await until(lambda: box.monitor.tree.watched)
+        server = psutil.Process(box.monitor.workers._server.pid)
+        orphans = server.children()
+        server.kill()
+        await until(lambda: are_gone(orphans))
+        path.write_text("after")
+        await until(lambda: row(box, really="after") and box.monitor.tree.watched)
+    assert orphans
 
 
 async def test_nothing_is_left_running_after_a_close(plan):
     async with running(plan(probe(stay, resident=True, every=1))) as box:
         resident = psutil.Process(int(box.report.findings[0].really))
         family = [resident, resident.parent()]
-    await until(lambda: not any(p.is_running() and p.status() != "zombie" for p in family))
+    await until(lambda: are_gone(family))
 
 
 async def test_a_secret_that_one_read_saw_is_masked_in_all(home, plan):
@@ -204,7 +218,7 @@ async def test_a_stuck_read_that_outlived_its_fork_server_still_ends_with_us(hom
         server = stuck.parent()
         server.kill()
         await until(lambda: server.status() == "zombie")
-    await until(lambda: not stuck.is_running() or stuck.status() == "zombie")
+    await until(lambda: are_gone([stuck]))
 
 
 def test_a_read_whose_caller_left_does_not_slip_past_the_lock(tmp_path):

@@ -19,7 +19,7 @@ def changes(scope: Scope, paths: list[str]) -> Generator[dict[str, Stamp]]:
 
     Watching a hung mount freezes the interpreter, so remote paths are left to the poll.
     """
-    table = mount_table()
+    table, parent = mount_table(), os.getppid()
     local = [path for path in paths if not ((mount := mount_of(path, table)) and mount.remote)]
     known: dict[str, Stamp] = {}
     while by_folder := _by_folder(local):
@@ -35,6 +35,8 @@ def changes(scope: Scope, paths: list[str]) -> Generator[dict[str, Stamp]]:
             yield_on_timeout=True,
             ignore_permission_denied=True,
         ):
+            if os.getppid() != parent:  # with the fork server gone, nobody may be left to end us
+                return
             touched = {folder for _, path in events for folder in (path, os.path.dirname(path))}
             near = [path for folder in touched for path in by_folder.get(folder, ())]
             fresh = {path: stamp(path) for path in (*candidates, *near)}
