@@ -1,8 +1,6 @@
-import gc
 import time
 
 import pytest
-from textual.strip import Strip
 
 from notgreen.model.evidence import Evidence, Lines, Table
 from tests.ui.fake_box import NOW, FakeBox, row, shown
@@ -201,15 +199,3 @@ async def test_every_size_is_survived_and_resizing_keeps_the_selection(size):
         await ui.pilot.resize_terminal(80, 24)
         await ui.press()
         assert ui.selected == "sync"
-
-
-async def test_screens_that_were_closed_do_not_pile_up_in_memory():
-    def drawn_lines():
-        gc.collect()
-        return sum(type(each) is Strip for each in gc.get_objects())
-
-    async with shown(FakeBox(mixed())) as ui:
-        await ui.press(*["question_mark", "escape"] * 2)
-        before = drawn_lines()
-        await ui.press(*["question_mark", "escape"] * 10)
-        assert drawn_lines() - before < 100

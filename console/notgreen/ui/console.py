@@ -182,6 +182,11 @@ class ConsoleApp(BaseApp):
         self.clear_notifications()
         self.notify(text, severity=severity, timeout=4, markup=False)
 
+    def clear_notifications(self) -> None:
+        super().clear_notifications()
+        for screen in self.screen_stack:  # Textual leaves each toast's holder mounted for good
+            screen.query("ToastHolder").remove()
+
     def copy(self, text: str) -> None:
         if text:
             self.copy_to_clipboard(text)

@@ -196,6 +196,8 @@ class MainScreen(View):
     def _close_filter(self) -> None:
         if self._filter_box:
             self.set_focus(None)
+            # The box subscribed itself, and the screen's signal would keep it alive.
+            self.text_selection_started_signal.unsubscribe(self._filter_box)
             self._filter_box.remove()
             self._filter_box = None
         self.show()
