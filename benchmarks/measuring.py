@@ -82,13 +82,13 @@ class OnTerminal:
     def pss_mb(self) -> float:
         return self.total(lambda process: process.memory_full_info().pss) / 1e6
 
-    def own_mb(self) -> float:
-        """PSS less mapped files, whose share moves with whatever else the machine runs."""
-        return self.total(_anonymous_kb) / 1e3
-
     def top_mb(self) -> float:
-        """The same, for the process that was started."""
+        """Resident and not from a file. Unlike PSS, it stays put when a sharer comes or goes."""
         return _anonymous_kb(psutil.Process(self.pid)) / 1e3
+
+    def worker_mb(self) -> float:
+        """The same, as a mean over the processes below it."""
+        return statistics.mean([*filter(None, map(_anonymous_kb, self.tree()[1:]))] or [0]) / 1e3
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -99,7 +99,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 def _anonymous_kb(process: psutil.Process) -> float:
     with suppress(OSError), open(f"/proc/{process.pid}/smaps_rollup") as lines:
-        return sum(int(line.split()[1]) for line in lines if line.startswith("Pss_Anon"))
+        return sum(int(line.split()[1]) for line in lines if line.startswith("Anonymous"))
     return 0
 
 
