@@ -30,7 +30,9 @@ def hosts_of(arguments: argparse.Namespace, plan: Plan) -> tuple[Host, ...]:
 
 
 @contextmanager
-def open_box(plan: Plan, hosts: tuple[Host, ...] = (), visit: bool = False) -> Iterator[Box]:
+def open_box(
+    plan: Plan, hosts: tuple[Host, ...] = (), visit: bool = False, on_screen: bool = False
+) -> Iterator[Box]:
     """With `visit`, a person is looking, and their next visit starts from what they see."""
     with ExitStack() as stack:
         if not hosts or any(host.name == THIS_BOX for host in hosts):
@@ -39,6 +41,7 @@ def open_box(plan: Plan, hosts: tuple[Host, ...] = (), visit: bool = False) -> I
 
             local = stack.enter_context(closing(LocalBox(plan, server)))
             local.monitor.history.visiting = visit
+            local.screen_is_starting = on_screen
         if not hosts:
             yield local
             return

@@ -10,7 +10,7 @@ from notgreen.cli.planning import make_plan
 
 def run(arguments: argparse.Namespace, face: str = "console") -> int:
     plan = make_plan(arguments)
-    with open_box(plan, hosts_of(arguments, plan), visit=face == "console") as box:
+    with open_box(plan, hosts_of(arguments, plan), visit=face == "console", on_screen=True) as box:
         from notgreen.cli.screen import require_terminal, show
 
         require_terminal()

@@ -26,5 +26,6 @@ def run(arguments: argparse.Namespace) -> int:
         plan = build_demo(Path(folder), own.now or time.time())
         plan.scope = replace(plan.scope, read_only=own.read_only)
         with closing(LocalBox(plan, server)) as box:
+            box.screen_is_starting = True
             show("console", box, own.config, "demo")
     return 0

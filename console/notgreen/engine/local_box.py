@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from notgreen.engine.fixing.gate import Gate
 
 _LOGS_DEADLINE = 10.0
+_SCREEN_START_SECONDS = 0.25
 
 
 class LocalBox:
@@ -23,6 +24,8 @@ class LocalBox:
 
     def __init__(self, plan: Plan, server: ForkServer | None = None) -> None:
         self.monitor = Monitor(plan, server)
+        self.screen_is_starting = False
+        """If so, the first reads leave it a core."""
         self._plan = plan
 
     @property
@@ -38,6 +41,9 @@ class LocalBox:
         return self.monitor.alive_at
 
     async def run(self, on_report: Callable[[Report], None]) -> None:
+        if self.screen_is_starting:
+            self.screen_is_starting = False
+            self.monitor.workers.turns.spare_a_core(_SCREEN_START_SECONDS)
         await self.monitor.run(on_report)
 
     def close(self) -> None:

@@ -34,7 +34,7 @@ class Workers:
     def __init__(self, server: ForkServer, redactor: Redactor) -> None:
         self._server = server
         self.redactor = redactor
-        self._turns = Turns()
+        self.turns = Turns()
 
     def close(self) -> None:
         self._server.close()
@@ -45,7 +45,7 @@ class Workers:
         After a reply, `quiet` seconds of silence are expected. Closing this kills the task.
         """
         # What a person asked for goes first, then the reads that lead to rows rather than to more.
-        make_way = await self._turns.take(min(task.source.count("/"), 1) if task.source else 2)
+        make_way = await self.turns.take(min(task.source.count("/"), 1) if task.source else 2)
         connection, server = self._start(), self._server
         reader, writer = await asyncio.open_connection(sock=connection)
         writer.write(frame(task))
