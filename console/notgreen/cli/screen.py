@@ -36,6 +36,8 @@ def show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
 async def _show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
     for name in ("COLUMNS", "LINES"):  # if exported, they would outvote every resize
         os.environ.pop(name, None)
+    # The first rows, and every key, wait for the next frame. An idle screen draws none.
+    os.environ.setdefault("TEXTUAL_FPS", "120")
     feed = Feed(box, config)
     # Importing Textual takes as long as the first reads, so they go on meanwhile.
     module = await asyncio.to_thread(importlib.import_module, f"notgreen.ui.{face}")
