@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sqlite3
+import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -50,9 +51,11 @@ def against_doctor(folder: Path) -> Iterator[Row]:
     moved = re.sub(r'"/[^"]*?/\.openclaw', f'"{theirs}/.openclaw', settings.read_text())
     settings.write_text(moved)
     check = [*NOTGREEN, "check", "--json", "--home", str(ours), "--now", CAPTURED_AT[_CAPTURE]]
-    quick = timed(check, environment(folder), 9)
     env = environment(theirs) | {"PATH": peers.openclaw_path(), "OPENCLAW_NO_AUTO_UPDATE": "1"}
-    slow = timed([str(shutil.which("openclaw", path=env["PATH"])), "doctor", "--json"], env, 3)
+    doctor = [str(shutil.which("openclaw", path=env["PATH"])), "doctor", "--json"]
+    # In turns, since a shared machine's speed drifts by a third within a minute.
+    rounds = [(timed(check, environment(folder), 5), timed(doctor, env, 1)) for _ in range(3)]
+    quick, slow = map(statistics.median, zip(*rounds, strict=True))
     found = f"{slow / quick:.0f} times: {quick:.2f} s against {slow:.1f} s"
     yield measure, target, found, slow >= 25 * quick
 
