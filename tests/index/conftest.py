@@ -20,6 +20,7 @@ from notgreen.systems import claude_mem, openclaw
 from tests.support import eventually
 from tests.support.live import plan_for
 from tests.support.stand_ins import program
+from tests.support.terminal import are_gone
 from tests.upstream.program import free_port
 
 
@@ -104,7 +105,7 @@ class StandInWorker:
     def kill(self):
         if process := self.process:
             process.kill()
-            eventually(lambda: not self.process)
+            eventually(lambda: are_gone([process]))
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Timers under a real systemd: "triggered" is not "ran"."""
 
+import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -80,6 +82,23 @@ def test_every_kind_of_timer_gets_its_state(home, backend):
     }
     assert "ConditionPathExists" in rows["condition"]["really"]
     assert rows["fails"]["cause"] == checked.row(subject="fails.service")["id"]
+
+
+def test_a_slow_journal_is_asked_first_where_it_decides_the_state(home):
+    manager, gate = Manager(home), home.write("gate", "")
+    gated = f"{WORKS}; [Unit]; ConditionPathExists={gate}"
+    manager.write("service", aa=WORKS, ran_once=gated, zz=WORKS)
+    manager.start("timer", aa=SOON, ran_once=SOON, zz=SOON)
+    fired(manager, "aa", "ran-once", "zz")
+    gate.unlink()
+    manager.ctl("start", "ran-once")
+    fired(manager)
+    real = shutil.which("journalctl")
+    slow = f'#!/bin/sh\ncase "$*" in *ran-once*) exec {real} "$@";; esac; exec sleep 30'
+    (wrapper := home.write("bin/journalctl", slow)).chmod(0o755)
+
+    checked = home.check("--only", "jobs", env={"PATH": f"{wrapper.parent}:{os.environ['PATH']}"})
+    assert states(by_name(checked, "jobs")) == {"aa": "ok", "ran-once": "skipping", "zz": "ok"}
 
 
 @both_backends

@@ -17,6 +17,7 @@ from notgreen.systems.systemd.client import Client, Properties, is_stock
 from notgreen.systems.systemd.fixes import RunTimersService
 from notgreen.systems.systemd.manager import SYSTEM, Manager
 from notgreen.systems.systemd.schedule import in_words, next_run, why_it_cannot_fire
+from notgreen.systems.systemd.state import was_skipped
 
 _JOURNAL_EVENTS = 60
 _JOURNAL_SECONDS = 1.0
@@ -44,10 +45,10 @@ class Timers:
         if unread := {self._services[n] for n in timers.keys() & self._services} - units.keys():
             units = units | self._client.describe(sorted(unread))
         self._journal_until = time.monotonic() + _JOURNAL_SECONDS
-        return {
-            name: self._job(timer, units.get(self._services.get(name, "")))
-            for name, timer in timers.items()
-        }
+        pairs = [(timer, units.get(self._services.get(name, ""))) for name, timer in timers.items()]
+        pairs.sort(key=lambda pair: not _state_hangs_on_its_past(*pair))
+        jobs = {timer["Id"]: self._job(timer, service) for timer, service in pairs}
+        return {name: jobs[timer["Id"]] for name, timer in timers.items()}
 
     def _job(self, timer: Properties, service: Properties | None) -> ScheduledJob | None:
         manager, name = self._manager, timer["Id"]
@@ -110,6 +111,13 @@ class Timers:
                     journal.entries(self._manager, service, _JOURNAL_EVENTS, attempts.KINDS, left)
                 )
         return attempts.Attempts()
+
+
+def _state_hangs_on_its_past(timer: Properties, service: Properties | None) -> bool:
+    """Only the journal tells `skipping` from `never-ran`, so these are the first to ask it."""
+    if service is None or service["LoadState"] != "loaded":
+        return False
+    return was_skipped(service) and not _is_distributions(timer)
 
 
 def _is_distributions(timer: Properties) -> bool:
