@@ -1,12 +1,12 @@
 """Opens the console or the kiosk on a box."""
 
 import asyncio
-import gc
 import importlib
 import os
 import sys
 from typing import TYPE_CHECKING
 
+from notgreen.cli import heap
 from notgreen.cli.leaving import leave_on_hang_up
 from notgreen.cli.parser import UsageError
 from notgreen.config import Config
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from notgreen.ui.base_app import BaseApp, Mode
 
 _APPS = {"console": "ConsoleApp", "kiosk": "KioskApp"}
-_STARTING_SECONDS = 0.3
 
 
 def require_terminal() -> None:
@@ -29,7 +28,7 @@ def require_terminal() -> None:
 
 def show(face: str, box: Box, config: Config, mode: "Mode") -> str | None:
     """Returns the action that closed it."""
-    gc.disable()  # starting makes little garbage, and looking for it is a tenth of the wait
+    heap.pause_collecting()
     return asyncio.run(_show(face, box, config, mode))
 
 
@@ -42,18 +41,14 @@ async def _show(face: str, box: Box, config: Config, mode: "Mode") -> str | None
     # Importing Textual takes as long as the first reads, so they go on meanwhile.
     module = await asyncio.to_thread(importlib.import_module, f"notgreen.ui.{face}")
     app: BaseApp = getattr(module, _APPS[face])(feed, config, mode)
-    asyncio.get_running_loop().call_later(_STARTING_SECONDS, _collect_garbage_from_now_on)
+    tending = asyncio.create_task(heap.tend())
     watching = leave_on_hang_up(app.exit)
     try:
         closed_by = await app.run_async(mouse=config.console.mouse and face == "console")
     finally:
+        tending.cancel()
         watching.cancel()
         await feed.stop()
     if app.return_code:
         raise SystemExit(3)  # Textual has printed why
     return closed_by
-
-
-def _collect_garbage_from_now_on() -> None:
-    gc.freeze()
-    gc.enable()
