@@ -2,6 +2,7 @@ import asyncio
 import os
 import signal
 import sqlite3
+import sys
 from functools import partial
 
 import psutil
@@ -228,3 +229,16 @@ def test_a_read_whose_caller_left_does_not_slip_past_the_lock(tmp_path):
     lock = partial(read_lock, str(tmp_path), calling_user(), 1.0, tell_nobody)
     with lock(), pytest.raises(BrokenPipeError), lock():
         pytest.fail("it ran beside the stuck read")
+
+
+async def test_reading_again_interns_no_new_name(home, plan, monkeypatch):
+    """Some Pythons never free an interned string, and the others grow their table of them."""
+    path, interned, intern = home.write("f", "0"), set(), sys.intern
+    monkeypatch.setattr(sys, "intern", lambda text: interned.add(text) or intern(text))
+    async with running(plan(probe(obey, path))) as box:
+        known = []
+        for text in "12345":
+            path.write_text(text)
+            await until(lambda text=text: row(box, really=text))
+            known.append(set(interned))
+    assert known[-1] == known[1]

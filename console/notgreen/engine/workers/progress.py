@@ -1,7 +1,6 @@
 """Tells a process that is working from one that is blocked."""
 
 import time
-from pathlib import Path
 
 _WORKING_TICKS = 3
 
@@ -10,7 +9,8 @@ class Progress:
     """On a loaded box, or with a large store, a read is slow without being stuck."""
 
     def __init__(self, pid: int) -> None:
-        self._stat = Path(f"/proc/{pid}/stat")
+        # Not a Path, which would intern every worker's pid; some Pythons never free those.
+        self._stat = f"/proc/{pid}/stat"
         self._ticks: int | None = None
         self._seen = time.monotonic()
 
@@ -19,7 +19,8 @@ class Progress:
 
     def blocked_for(self) -> float:
         try:
-            fields = self._stat.read_bytes().rpartition(b")")[2].split()
+            with open(self._stat, "rb") as file:
+                fields = file.read().rpartition(b")")[2].split()
             # Its own time, and that of the programs that it has run.
             running, ticks = fields[0] == b"R", sum(map(int, fields[11:15]))
         except (OSError, IndexError):
