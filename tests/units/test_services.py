@@ -17,7 +17,9 @@ UNLIMITED = "[Unit]; StartLimitIntervalSec=0"
 def test_every_kind_of_service_gets_its_state(home, backend):
     config = '[[unit]]\nname = "nowhere"\n[[unit]]\nname = "wanted"\nmust_run = true'
     manager = Manager(home, backend, config)
-    script = home.write("my tools/crash.sh", "echo 'Error: no token' >&2; exit 3")
+    # journald files a line under its unit only if the writer still lives when it is read.
+    crash = "echo 'Error: no token' >&2; journalctl --sync; exit 3"
+    script = home.write("my tools/crash.sh", crash)
     manager.write(
         "service",
         misspelt="ExecStrat=/bin/true",
@@ -29,7 +31,7 @@ def test_every_kind_of_service_gets_its_state(home, backend):
         no_folder=f"ExecStart=/bin/sleep 600; WorkingDirectory=/gone; {ALWAYS}",
         no_binary=f"ExecStart=/gone/server; {ALWAYS}",
         clean_exit=f"ExecStart=/bin/true; {ALWAYS}",
-        spaced=f'ExecStart=/bin/sh "{script}"; {ALWAYS}',
+        blank_in_path=f'ExecStart=/bin/sh "{script}"; {ALWAYS}',
         slow_crash='ExecStart=/bin/sh -c "sleep 3 && exit 1"; Restart=always',
         gave_up="ExecStart=/bin/false; Restart=always",
         ignored="Type=oneshot; ExecStart=-/bin/false",
@@ -49,7 +51,7 @@ def test_every_kind_of_service_gets_its_state(home, backend):
     assert checked.source("systemd/user")["detail"] == f"through {backend}"
     assert states(rows) == {
         **dict.fromkeys(["no-script", "no-folder", "no-binary"], "ghost"),
-        **dict.fromkeys(["clean-exit", "spaced", "slow-crash"], "crash-loop"),
+        **dict.fromkeys(["clean-exit", "blank-in-path", "slow-crash"], "crash-loop"),
         **dict.fromkeys(["gave-up", "misspelt", "nowhere"], "failed"),
         **dict.fromkeys(["healthy", "dbus"], "running"),
         "wanted": "down",
@@ -65,7 +67,7 @@ def test_every_kind_of_service_gets_its_state(home, backend):
     assert missing == ["/gone/fixer.sh", "/gone", "/gone/server"]
     assert rows["no-script"]["facts"]["restarts"] >= 3
     assert rows["no-script"]["facts"]["restarts_per_hour"] > 0
-    assert rows["spaced"]["quote"] == "Error: no token"
+    assert rows["blank-in-path"]["quote"] == "Error: no token"
     assert rows["gave-up"]["really"] == "gave up after 5 restarts: exit status 1"
     assert checked.status == 2
 

@@ -20,13 +20,22 @@ mkdir -p "$units" $run $cg "$home/.config/notgreen"
 printf '[Service]\nExecStart=/bin/sh %s\n' "$home/api.sh" >"$units/api.service"
 printf '[units]\nbackend = "%s"\nsettle = "1s"\n' "$BACKEND" >"$home/.config/notgreen/config.toml"
 chown -R $uid:$uid "$home" $run $cg; chmod 700 $run
+# Locks of its own: a rig beside this one restarts the same unit of the same user.
+install -d -m 700 -o $uid /tmp/notgreen-$uid
+mount -n -t tmpfs -o mode=700,uid=$uid locks /tmp/notgreen-$uid
 as="setpriv --reuid $uid --regid $uid --clear-groups env -i HOME=$home XDG_RUNTIME_DIR=$run"
 (echo $BASHPID >$cg/cgroup.procs
  exec $as SYSTEMD_UNIT_PATH=$units:/run/base SYSTEMD_GENERATOR_PATH=/run/empty \
    SYSTEMD_ENVIRONMENT_GENERATOR_PATH=/run/empty /lib/systemd/systemd --user --log-target=journal
 ) &>/dev/null &
 for _ in {1..300}; do $as systemctl --user start api 2>/dev/null && break; sleep .1; done
-until $as systemctl --user -q is-failed api; do sleep .1; done
+# journald files a line under its unit only if the writer still lives when it is read.
+for _ in {1..100}; do
+  until $as systemctl --user -q is-failed api; do sleep .1; done
+  journalctl --sync
+  journalctl -q _SYSTEMD_USER_UNIT=api.service | grep -q 'cannot open' && break
+  $as systemctl --user reset-failed api; $as systemctl --user start api
+done
 export SUDO_UID=$uid SUDO_USER=tester NOTGREEN_WITHOUT=cron,containers
 unset XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME
 "$@" check --json --only units >"$OUT/check" || true
