@@ -61,6 +61,38 @@ def test_copy_reaches_the_clipboard_through_tmux(notes):
         assert "notes.md" in eventually(lambda: window.tmux("show-buffer"))
 
 
+@pytest.mark.parametrize(
+    ("opening", "opened", "following", "expected"),
+    [
+        ("?", "this row's log", "S", "Sources"),
+        ("?", "this row's log", "5", "This pane has nothing"),
+        ("/", "filter: words", "5", "This pane has nothing"),
+        ("a", "Reason", "Enter", "esc back"),
+    ],
+)
+def test_an_escape_counts_although_a_key_comes_with_it(notes, opening, opened, following, expected):
+    with terminal(NOTGREEN, (100, 50)) as window:
+        window.wait_for("FAIL truncated", "live")
+        window.press(opening)
+        window.wait_for(opened)
+        window.press("Escape", following)
+        window.wait_for(expected)
+        window.press("Escape")
+        assert opened not in window.wait_for("FAIL truncated", "/ filter")
+
+
+def test_alt_keys_that_have_a_use_are_not_taken_apart(home):
+    plant_budget(home, before='keys.sources = "alt+s"')
+    with terminal(NOTGREEN) as window:
+        window.wait_for("c compact")
+        window.press("M-s")
+        window.wait_for("Sources")
+        window.press("Escape", "c")
+        window.wait_for("240 over")
+        window.press("M-q", "F7", "BSpace")
+        window.wait_for("100 free")
+
+
 def test_without_a_terminal_it_says_what_to_use(home):
     done = home.run()
     assert done.returncode == 3 and "ssh -t" in done.stderr

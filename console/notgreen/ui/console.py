@@ -19,6 +19,7 @@ from notgreen.ui.base_app import BaseApp, Mode
 from notgreen.ui.bindings import CHANGING, FIX_ACTIONS, action_of, key_label
 from notgreen.ui.drawing.ink import Line, clip
 from notgreen.ui.drawing.rows import is_problem
+from notgreen.ui.escape import keep_escapes
 from notgreen.ui.feed import Feed
 from notgreen.ui.fixing import Fixing
 from notgreen.ui.screens.main import MainScreen
@@ -43,12 +44,18 @@ class ConsoleApp(BaseApp):
         self.main = MainScreen()
         self.fixing = Fixing(self.box, self.show)
         self.type_ahead = TypeAhead(self, super().on_event)
+        keep_escapes(self._means_alt)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             await self.type_ahead.take(event)
         else:
             await super().on_event(event)
+
+    def _means_alt(self, character: str) -> bool:
+        chord = f"alt+shift+{character.lower()}" if character.isupper() else f"alt+{character}"
+        editing = any(getattr(screen, "takes_alt", False) for screen in self.screen_stack)
+        return editing or any(chord in keys for keys in self.keymap.values())
 
     def get_default_screen(self) -> Screen[None]:
         return self.main

@@ -17,6 +17,7 @@ _HINTS = [("^s", "save"), ("^k", "cut to line end"), ("^z", "undo"), ("esc", "ca
 
 class EditorScreen(ModalScreen[str | None]):
     takes_ctrl_c = True
+    takes_alt = True
     BINDINGS = [
         Binding("ctrl+s,f2", "save"),
         Binding("escape", "cancel"),
