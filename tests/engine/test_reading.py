@@ -102,6 +102,23 @@ async def test_a_frozen_resident_is_old_and_a_killed_one_is_restarted(plan):
         await until(lambda: not row(box, really=str(pid)) and source(box.report).state == "read")
 
 
+async def test_a_resident_that_answers_after_each_kill_never_turns_its_rows_unknown(plan):
+    async with running(plan(probe(stay, resident=True, every=0.2))) as box:
+        for _ in range(3):
+            pid = row(box, subject="toy").really
+            os.kill(int(pid), signal.SIGKILL)
+            await until(lambda pid=pid: box.report.findings[1:] or not row(box, really=pid))
+            assert source(box.report).state == "read"
+
+
+async def test_a_resident_that_dies_before_it_answers_is_unreadable(home, plan):
+    path = home.write("f", "fine")
+    async with running(plan(probe(obey, path, resident=True, every=0.2))) as box:
+        path.write_text("die")
+        await until(lambda: row(box, really="its worker died"))
+        assert source(box.report).state == "unreadable"
+
+
 async def test_a_killed_fork_server_is_replaced(home, plan):
     path = home.write("f", "before")
     async with running(

@@ -135,7 +135,8 @@ class LiveSource:
         except OSError as error:
             failure = f"no worker could be started: {error.strerror}"
         self._deaths += 1
-        if once or self._deaths > 1:
+        # A resident that answers each time it is started is no staler than a poll.
+        if once or (self._deaths > 1 and not answered):
             self._settle("unreadable", self.outcome, failure)
 
     def _task(self) -> Task:
