@@ -11,14 +11,15 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
+import pyte
 
 from benchmarks import box
-from benchmarks.measuring import OnTerminal
+from benchmarks.measuring import SIZE, OnTerminal
 from notgreen.demo.index_stores import ClaudeMemStore
 from notgreen.demo.stage import Stage
 
@@ -30,12 +31,32 @@ watch.debounce = "2s"
 alert = [{ command = ["true"] }]
 """
 _MEMORY_FILE = ".openclaw/workspace-ops/SOUL.md"
+_METRICS = "metrics.prom"
 _OPENING = "\r\rl?A/"
 _KEYS = "01345jjkY\x12" + _OPENING
 _PARTS = 6
+_TICKS_PER_CHECK = 50
+_MOST_SECONDS_TO_SHOW = 30
 
 Measure = tuple[str, float]
 """Its name, and how far the last part's median may lie above the second's."""
+
+
+class Face(OnTerminal):
+    """Knows what stands on its screen, of which only the changes are sent."""
+
+    def __init__(self, command: Sequence[str], env: dict[str, str]) -> None:
+        super().__init__(command, env)
+        self._picture = pyte.Screen(*reversed(SIZE))
+        self._painter = pyte.ByteStream(self._picture)
+
+    def read(self, seconds: float) -> bytes:
+        self._painter.feed(drawn := super().read(seconds))
+        return drawn
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self._picture.display)
 
 
 def disturb(home: Path, dice: random.Random, tick: int) -> None:
@@ -60,7 +81,23 @@ def kill_a_worker_of_each(faces: Collection[OnTerminal], dice: random.Random) ->
             dice.choice(face.tree()[1:]).send_signal(signal.SIGKILL)
 
 
-def measured(faces: dict[str, OnTerminal]) -> Iterator[tuple[Measure, float]]:
+def all_show_a_change(home: Path, faces: dict[str, Face], size: int) -> bool:
+    """Prints the screen of any that does not."""
+    (home / _MEMORY_FILE).write_text("x" * size)
+    faces["console"].press("4g")
+    behind, end = dict(faces), time.perf_counter() + _MOST_SECONDS_TO_SHOW
+    while behind and time.perf_counter() < end:
+        for name, face in faces.items():
+            face.drain(0.1)
+            metrics = (home / _METRICS).read_text() if name == "watch" else ""
+            if f"{size:,}" in face.text or f"}} {size}.0\n" in metrics:
+                behind.pop(name, None)
+    for name, face in behind.items():
+        print(f"The {name} never showed {size:,}:\n{face.text}", file=sys.stderr)
+    return not behind
+
+
+def measured(faces: dict[str, Face]) -> Iterator[tuple[Measure, float]]:
     for name, face in faces.items():
         yield (f"Memory, {name} (MB)", 2), face.top_mb()
     every = faces.values()
@@ -69,18 +106,20 @@ def measured(faces: dict[str, OnTerminal]) -> Iterator[tuple[Measure, float]]:
     yield ("Processes", 3), sum(len(face.tree()) for face in every)
 
 
-def soak(home: Path, minutes: float) -> dict[Measure, list[float]]:
+def soak(home: Path, minutes: float) -> tuple[dict[Measure, list[float]], list[bool]]:
+    """Returns the samples, and for each planted change whether every face showed it."""
     samples: dict[Measure, list[float]] = defaultdict(list)
-    metrics, env = home / "metrics.prom", box.environment(home)
-    commands = {"console": [], "kiosk": ["kiosk"], "watch": ["watch", "--textfile", str(metrics)]}
+    shown: list[bool] = []
+    metrics, env = str(home / _METRICS), box.environment(home)
+    commands = {"console": [], "kiosk": ["kiosk"], "watch": ["watch", "--textfile", metrics]}
     flags = ["--config", str(home / "config.toml")]
     with ExitStack() as stack:
         faces = {
-            name: stack.enter_context(OnTerminal([*box.NOTGREEN, *command, *flags], env))
+            name: stack.enter_context(Face([*box.NOTGREEN, *command, *flags], env))
             for name, command in commands.items()
         }
         dice, tick, end = random.Random(1), 0, faces["console"].wait_for("FAIL") + 60 * minutes
-        while time.perf_counter() < end:
+        while time.perf_counter() < end or tick % _TICKS_PER_CHECK:
             disturb(home, dice, tick)
             press_a_key(faces["console"], dice)
             if (tick := tick + 1) % 20 == 7:
@@ -89,15 +128,9 @@ def soak(home: Path, minutes: float) -> dict[Measure, list[float]]:
                 face.drain(1 / len(faces))
             for measure, value in measured(faces):
                 samples[measure].append(value)
-        (home / _MEMORY_FILE).write_text("x" * 77_777)
-        faces["console"].press("4g")
-        faces["console"].wait_for("77,777")
-        faces["kiosk"].wait_for("77,777")
-        if "77777" not in metrics.read_text():
-            time.sleep(10)
-            if "77777" not in metrics.read_text():
-                raise TimeoutError("the last change never reached the metrics")
-    return samples
+            if tick % _TICKS_PER_CHECK == 0:
+                shown.append(all_show_a_change(home, faces, 70_000 + len(shown)))
+    return samples, shown
 
 
 def report(samples: dict[Measure, list[float]], minutes: float) -> bool:
@@ -124,8 +157,10 @@ def main() -> None:
         box.write_unit("looper", "ExecStart=/bin/false\nRestart=always\nRestartSec=1")
         box.start_units(range(300))
         box.systemctl("start", "looper")
-        samples = soak(home, minutes)
-    sys.exit(not report(samples, minutes))
+        samples, shown = soak(home, minutes)
+    flat = report(samples, minutes)
+    print(f"\nAll three showed {sum(shown)} of {len(shown)} planted changes.")
+    sys.exit(not (flat and all(shown)))
 
 
 if __name__ == "__main__":
