@@ -120,7 +120,7 @@ def timed(command: Sequence[str], env: dict[str, str], runs: int) -> float:
 
 def cost(command: Sequence[str], env: dict[str, str]) -> Cost:
     """Memory is sampled in a run of its own, since sampling takes time."""
-    seconds, peak = timed(command, env, 1), 0.0
+    seconds, peak = timed(command, env, 3), 0.0
     with OnTerminal(command, env) as running, suppress(OSError):
         while True:
             peak = max(peak, running.pss_mb())
