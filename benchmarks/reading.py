@@ -56,7 +56,7 @@ def against_doctor(folder: Path) -> Iterator[Row]:
     # In turns, since a shared machine's speed drifts by a third within a minute.
     rounds = [(timed(check, environment(folder), 5), timed(doctor, env, 1)) for _ in range(3)]
     quick, slow = map(statistics.median, zip(*rounds, strict=True))
-    found = f"{slow / quick:.0f} times: {quick:.2f} s against {slow:.1f} s"
+    found = f"{slow / quick:.1f} times: {quick:.2f} s against {slow:.1f} s"
     yield measure, target, found, slow >= 25 * quick
 
 
