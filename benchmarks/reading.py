@@ -17,10 +17,10 @@ from benchmarks import peers
 from benchmarks.box import NOTGREEN, add_observations, add_sessions, environment
 from benchmarks.console import Row
 from benchmarks.measuring import Cost, cost, timed
+from notgreen.access.accounts import calling_user
 from notgreen.access.sqlite import Database
-from notgreen.accounts import calling_user
 from notgreen.config import Config
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.index.reading import read_index
 from notgreen.systems.claude_mem.install import load_install
 from tests.support import CAPTURED_AT, CAPTURES, Home

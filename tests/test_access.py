@@ -11,7 +11,7 @@ import pytest
 
 from notgreen.access import commands, files, http
 from notgreen.access.sqlite import Changed, database
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from tests.support.stand_ins import http_server
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from notgreen.engine.fixing.veil import Veil
+from notgreen.engine.fixing.placeholders import Placeholders
 from notgreen.model.fixes import Refused
-from notgreen.redaction import Redactor, secrets_in
+from notgreen.text.redaction import Redactor, secrets_in
 
 SECRET = "Zq8x7Lw2Nv5Rt1Yp9Kd3"
 
@@ -63,15 +63,15 @@ def test_control_codes_never_pass():
 
 
 def test_an_edited_text_gets_its_hidden_secrets_back():
-    veil = Veil(Redactor([SECRET]))
+    placeholders = Placeholders(Redactor([SECRET]))
     text = f"wifi is {SECRET}\n\tdrop me\r\nbell \x07 and [*1*]\npassword=swordfish9"
-    covered = veil.cover(text)
+    covered = placeholders.cover(text)
     assert not {SECRET, "\x07", "password=swordfish9"} & set(covered.split())
     assert len(covered.splitlines()[0]) == len(text.splitlines()[0])
-    assert veil.uncover(covered.replace("drop me", "")) == text.replace("drop me", "")
+    assert placeholders.uncover(covered.replace("drop me", "")) == text.replace("drop me", "")
 
 
 def test_a_damaged_token_is_refused_rather_than_saved():
-    veil = Veil(Redactor([SECRET]))
+    placeholders = Placeholders(Redactor([SECRET]))
     with pytest.raises(Refused, match="keep it whole"):
-        veil.uncover(veil.cover(SECRET).replace("**", "*", 1))
+        placeholders.uncover(placeholders.cover(SECRET).replace("**", "*", 1))

@@ -6,9 +6,9 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from notgreen.engine.fixing.veil import Veil
+from notgreen.engine.fixing.placeholders import Placeholders
 from notgreen.model.fixes import Options, Refused
-from notgreen.redaction import Redactor
+from notgreen.text.redaction import Redactor
 from tests.engine import toy_fixes
 from tests.support import ROOT
 from tests.support.live import plan_for, row, running, until
@@ -103,10 +103,10 @@ async def test_a_fix_whose_process_is_killed_is_not_left_running_in_the_log(toy)
 
 
 def test_an_edited_text_gets_its_secrets_back_and_a_broken_token_is_refused():
-    veil = Veil(Redactor(["hunter2-hunter2"]))
+    placeholders = Placeholders(Redactor(["hunter2-hunter2"]))
     text = "key hunter2-hunter2, bell \x07, and [*1*] as written"
-    covered = veil.cover(text)
+    covered = placeholders.cover(text)
     assert "hunter2" not in covered and covered.isprintable()
-    assert veil.uncover(covered) == text
+    assert placeholders.uncover(covered) == text
     with pytest.raises(Refused):
-        veil.uncover("[*9**]")
+        placeholders.uncover("[*9**]")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from notgreen.accounts import calling_user
+from notgreen.access.accounts import calling_user
 from notgreen.engine.fixing.audit import attempts
 from notgreen.engine.history import History
 from notgreen.engine.history.series import MOST_SAMPLES, add_sample

@@ -8,7 +8,7 @@ from functools import partial
 import psutil
 import pytest
 
-from notgreen.accounts import calling_user
+from notgreen.access.accounts import calling_user
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.workers.read_lock import read_lock
 from notgreen.model.fixes import Refused

@@ -3,10 +3,10 @@
 import time
 
 from notgreen.access import files
-from notgreen.model.calls import call
 from notgreen.model.fixes import Fix, Preview, judged
-from notgreen.model.probes import Outcome, Probe
 from notgreen.readings.budgets import BudgetFile
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
 
 
 def probe(path):

@@ -4,11 +4,12 @@ import os
 import signal
 import time
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.sqlite import database
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Outcome, Probe
+from notgreen.model.errors import Absent
 from notgreen.readings.base import Unjudged
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
 
 
 def saying(text, subject="toy"):
@@ -45,7 +46,7 @@ def count_rows(scope, path):
 
 
 def keep_secret(scope):
-    trail.hide(["hunter2-hunter2"])
+    tracking.hide(["hunter2-hunter2"])
     return Outcome()
 
 

@@ -96,8 +96,8 @@ async def test_hosts_in_the_config_are_shown_beside_this_box(home, ssh_host):
         }
         await box.acknowledge(row(box, id=f"attic:{ID}"), "known", 60)
         await until(lambda: box.report.verdict == "ok")
-        inquiries = [inquiry async for inquiry in box.why("garage code")]
-        assert [inquiry.done for inquiry in inquiries].index(True) == len(inquiries) - 1
+        inquiries = [reply async for reply in box.why("garage code")]
+        assert [reply.done for reply in inquiries].index(True) == len(inquiries) - 1
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ from notgreen.demo.index_stores import ClaudeMemStore
 from notgreen.demo.stage import DAY, Stage
 from notgreen.engine.history.timeline import Timeline
 from notgreen.engine.judging import Judge
-from notgreen.model.probes import Outcome
-from notgreen.redaction import Redactor
+from notgreen.readings.probes import Outcome
 from notgreen.rules.base import Moment
 from notgreen.systems import claude_mem, openclaw
+from notgreen.text.redaction import Redactor
 from tests.support import eventually
 from tests.support.live import plan_for
 from tests.support.stand_ins import program

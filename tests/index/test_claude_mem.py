@@ -8,7 +8,7 @@ import pytest
 
 from notgreen.access import sqlite
 from notgreen.demo.stage import DAY
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.systems.claude_mem.index import chroma
 from tests.support import eventually
 from tests.support.stand_ins import http_server

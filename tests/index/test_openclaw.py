@@ -9,7 +9,7 @@ import pytest
 
 from notgreen.demo.index_stores import index_notes
 from notgreen.demo.stage import DAY, HOUR
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from tests.support.openclaw_home import OpenClawHome, said
 from tests.support.stand_ins import http_server, program
 from tests.upstream.program import free_port

@@ -13,7 +13,7 @@ import pytest
 from notgreen.demo.index_stores import ClaudeMemStore
 from notgreen.demo.stage import DAY, Stage
 from notgreen.model.fixes import Options, Refused
-from notgreen.model.scope import Account
+from notgreen.readings.scope import Account
 from notgreen.systems.claude_mem import control
 from notgreen.systems.claude_mem.fixes import Rebootstrap
 from notgreen.systems.claude_mem.install import load_install

@@ -11,8 +11,8 @@ import pytest
 from notgreen.access.mount_table import mount_table
 from notgreen.readings.jobs import Run
 from notgreen.systems.cron.commands import mangled, unrunnable
+from notgreen.systems.cron.missed_runs import Watch, missed_turn
 from notgreen.systems.cron.syntax import parse
-from notgreen.systems.cron.turns import Watch, missed_turn
 from tests.support import need
 
 SCHEDULES = """

@@ -6,7 +6,7 @@ from notgreen.readings.models import ConfiguredModel, Listing, Served
 from notgreen.rules.base import Moment, Readings
 from notgreen.rules.models import judge
 from notgreen.rules.models.names import find
-from notgreen.systems.conversations import is_own_server
+from notgreen.toolkit.sessions.conversations import is_own_server
 
 WHERE = {"system": "openclaw", "owner": ""}
 

@@ -10,11 +10,11 @@ from contextlib import asynccontextmanager
 import psutil
 import pytest
 
-from notgreen.accounts import calling_user
+from notgreen.access.accounts import calling_user
 from notgreen.config.loading import parse_config
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.plan import Plan
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from tests.support import NOTGREEN, Checked, eventually
 from tests.support.stand_ins import http_server
 

@@ -6,12 +6,12 @@ import threading
 
 import pytest
 
+from notgreen.access.accounts import calling_user
 from notgreen.access.mount_table import mount_table
-from notgreen.accounts import calling_user
 from notgreen.config.loading import parse_config
 from notgreen.model.past import Past
-from notgreen.model.scope import Scope
 from notgreen.readings.mounts import HostCheck, MountPoint, TimedRead, Usage
+from notgreen.readings.scope import Scope
 from notgreen.rules.base import Moment, Readings
 from notgreen.rules.mounts import judge
 from notgreen.systems.mounts import mounts, reader

@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
-from notgreen.accounts import calling_user
+from notgreen.access.accounts import calling_user
 from notgreen.config import Config
 from notgreen.model.fixes import Options, Refused
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.mounts.fstab import read_fstab
 from notgreen.systems.mounts.remount import Remount
 from notgreen.systems.mounts.table import current_table

@@ -13,8 +13,8 @@ import pytest
 
 from notgreen.engine.judging import Judge
 from notgreen.model.past import Past
-from notgreen.redaction import Redactor
 from notgreen.rules.base import Moment
+from notgreen.text.redaction import Redactor
 from tests.recall.qdrant import Qdrant
 from tests.support import need
 from tests.support.live import plan_for

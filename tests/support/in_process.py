@@ -3,11 +3,11 @@
 import importlib
 import time
 
-from notgreen.accounts import calling_user
+from notgreen.access.accounts import calling_user
 from notgreen.config.loading import parse_config
 from notgreen.model.past import Past
-from notgreen.model.scope import Scope
 from notgreen.readings.base import Unjudged
+from notgreen.readings.scope import Scope
 from notgreen.rules.base import Moment, Readings
 
 

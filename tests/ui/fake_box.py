@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from textual.events import Key
 
 from notgreen.config.loading import parse_config
-from notgreen.model.answers import Answer, Inquiry
+from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.findings import Report, Source, instant, overall, urgency
 from notgreen.model.fixes import Attempt, Backup, Preview, Result
 from notgreen.readings.base import Reading
@@ -86,7 +86,7 @@ class FakeBox:
         answer = Answer(
             owner="main", diagnosis="cut", path="MEMORY.md", line=7, advice="Move it up."
         )
-        yield Inquiry(text=text, answers=[answer], done=True)
+        yield WhyReply(text=text, answers=[answer], done=True)
 
 
 class Driven:

@@ -12,7 +12,7 @@ import pytest
 
 from notgreen.systems.containers.engine import Engine
 from notgreen.systems.containers.units import log_lines
-from notgreen.systems.gateways import container_behind
+from notgreen.toolkit.units.gateways import container_behind
 
 NEVER = "0001-01-01T00:00:00Z"
 

@@ -5,8 +5,8 @@ import shlex
 import pytest
 
 from notgreen.access.mount_table import mount_table
-from notgreen.systems.systemd.client import Command
-from notgreen.systems.systemd.paths import first_missing, needs
+from notgreen.toolkit.systemd.client import Command
+from notgreen.toolkit.systemd.paths import first_missing, needs
 
 
 @pytest.mark.parametrize(

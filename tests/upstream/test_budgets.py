@@ -8,12 +8,12 @@ from unittest.mock import Mock
 
 import pytest
 
-from notgreen.accounts import calling_user
+from notgreen.access.accounts import calling_user
 from notgreen.config import Config
 from notgreen.model.fixes import Options
-from notgreen.model.scope import Scope
-from notgreen.systems import budget_edit
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.budgets.editing import EditMemory
+from notgreen.toolkit.budgets import editing
 from tests.support import Checked
 from tests.upstream.program import wait_for
 
@@ -71,8 +71,8 @@ def test_a_refused_write_is_shown_and_goes_through_after_an_edit(hermes, memory,
 
 def test_a_hermes_write_that_waits_for_our_lock_survives_with_our_edit(hermes, memory, monkeypatch):
     scope = Scope(home=hermes.home, user=calling_user(), config=Config(), state_dir=hermes.home)
-    fix = EditMemory(scope, budget_edit.Editable(path=memory, counting="hermes-memory", cap=2200))
-    options, write = Options(content="written by the editor"), budget_edit.write_atomically
+    fix = EditMemory(scope, editing.Editable(path=memory, counting="hermes-memory", cap=2200))
+    options, write = Options(content="written by the editor"), editing.write_atomically
     with ThreadPoolExecutor() as pool:
         racing = []
 
@@ -82,7 +82,7 @@ def test_a_hermes_write_that_waits_for_our_lock_survives_with_our_edit(hermes, m
                 wait_for(lambda: someone_waits_for_the_lock(memory), "Hermes to wait for the lock")
             write(path, *rest)
 
-        monkeypatch.setattr(budget_edit, "write_atomically", write_once_hermes_waits)
+        monkeypatch.setattr(editing, "write_atomically", write_once_hermes_waits)
         fix.preview(options)
         fix.run(options, Mock(backup_dir=lambda: hermes.home, look=lambda: None))
         assert racing[0].result()["success"]

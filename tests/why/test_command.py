@@ -77,6 +77,6 @@ async def test_the_demo_has_something_for_each_suggestion(home):
             "delete any email": "compacted-away",
             "tracking number": "pruned",
         }.items():
-            *_, last = [inquiry async for inquiry in box.why(text)]
+            *_, last = [reply async for reply in box.why(text)]
             assert (last.done, last.answers[0].diagnosis) == (True, diagnosis)
             assert {answer.diagnosis for answer in last.answers[1:]} == {"never-written"}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from notgreen.systems.phrases import EXACT, Phrase
+from notgreen.toolkit.why.phrases import EXACT, Phrase
 
 
 @pytest.mark.parametrize(

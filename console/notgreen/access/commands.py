@@ -12,11 +12,11 @@ from typing import IO, Any
 
 from msgspec import Struct
 
-from notgreen.accounts import groups_of, is_stand_in_for
+from notgreen.access.accounts import groups_of, is_stand_in_for
+from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Refused
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Account
-from notgreen.wording import one_line, size
+from notgreen.readings.scope import Account
+from notgreen.text.wording import one_line, size
 
 MAX_OUTPUT_BYTES = 64_000_000
 

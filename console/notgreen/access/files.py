@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from notgreen.access import trail
-from notgreen.model.probes import Unreadable
-from notgreen.wording import size
+from notgreen.access import tracking
+from notgreen.model.errors import Unreadable
+from notgreen.text.wording import size
 
 MAX_BYTES = 256_000_000
 
@@ -18,7 +18,7 @@ MAX_BYTES = 256_000_000
 def status(path: Path, *, watch: bool = True) -> os.stat_result | None:
     """None only if it is not there: no permission or a broken link is `Unreadable`."""
     if watch:
-        trail.watch(path)
+        tracking.watch(path)
     try:
         return path.stat()
     except FileNotFoundError:

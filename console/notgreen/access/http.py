@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from notgreen.access.files import parse_json
-from notgreen.model.probes import Unreadable
-from notgreen.wording import size
+from notgreen.model.errors import Unreadable
+from notgreen.text.wording import size
 
 # httpx would import click, rich and pygments for a command line of its own: 40 ms and 4 MB.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from notgreen.access import files, trail
-from notgreen.model.probes import Unreadable
+from notgreen.access import files, tracking
+from notgreen.model.errors import Unreadable
 
 BUSY_SECONDS = 1.5
 _WAL_FORMAT = b"\x02\x02"
@@ -47,7 +47,7 @@ def database(path: Path) -> Iterator[Database]:
         raise Unreadable(f"{path}: no such database")
     real = path.resolve()
     wal = real.with_name(real.name + "-wal")
-    trail.watch(wal)
+    tracking.watch(wal)
     for side in (wal, real.with_name(real.name + "-journal")):
         if (side_status := files.status(side, watch=False)) and not stat.S_ISREG(
             side_status.st_mode
@@ -58,7 +58,7 @@ def database(path: Path) -> Iterator[Database]:
     # With no -wal nobody has it open. A plain read-only open would create the side files, as
     # ours rather than their owner's, and fails in a folder that we cannot write.
     at_rest = in_wal_mode and not wal.exists()
-    before = trail.stamp(real)
+    before = tracking.stamp(real)
     uri = f"{real.as_uri()}?mode=ro{'&immutable=1' if at_rest else ''}"
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS)) as connection:
@@ -66,9 +66,9 @@ def database(path: Path) -> Iterator[Database]:
             connection.text_factory = lambda raw: raw.decode("utf-8", "replace")
             yield Database(path, connection)
     except sqlite3.Error as error:
-        if not at_rest or trail.stamp(real) == before:
+        if not at_rest or tracking.stamp(real) == before:
             raise Unreadable(f"{path}: {_cause(error)}") from None
-    if at_rest and trail.stamp(real) != before:
+    if at_rest and tracking.stamp(real) != before:
         raise Changed(f"{path}: kept changing while it was read")
 
 

@@ -6,8 +6,8 @@ import stat
 import tempfile
 from pathlib import Path
 
-from notgreen.accounts import acting_as
-from notgreen.model.scope import Account
+from notgreen.access.accounts import acting_as
+from notgreen.readings.scope import Account
 
 
 def write_atomically(path: Path, content: bytes, owner: Account) -> None:

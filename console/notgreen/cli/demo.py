@@ -15,8 +15,8 @@ from notgreen.engine.workers.fork_server import ForkServer
 def run(arguments: argparse.Namespace) -> int:
     own = make_plan(arguments).scope
     server = ForkServer()
-    from notgreen.cli.leaving import unwind_on_signals
     from notgreen.cli.screen import require_terminal, show
+    from notgreen.cli.shutdown import unwind_on_signals
     from notgreen.demo.building import build_demo
     from notgreen.engine.local_box import LocalBox
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from notgreen.accounts import open_private
+from notgreen.access.accounts import open_private
 from notgreen.cli.check import read_once
 from notgreen.cli.parser import UsageError
 from notgreen.cli.planning import config_path, make_plan
@@ -16,7 +16,7 @@ from notgreen.config import Config
 from notgreen.config.keys import ACTIONS
 from notgreen.config.reference import Table, tables
 from notgreen.model.findings import Report
-from notgreen.wording import count, one_line
+from notgreen.text.wording import count, one_line
 
 _MOST_SUGGESTED = 10
 

@@ -4,13 +4,13 @@ import argparse
 import os
 from pathlib import Path
 
-from notgreen.accounts import calling_user, is_stand_in_for
+from notgreen.access.accounts import calling_user, is_stand_in_for
 from notgreen.cli.parser import UsageError
 from notgreen.config import Config
 from notgreen.config.loading import load_config
 from notgreen.engine.plan import Plan
 from notgreen.model.panes import PANES
-from notgreen.model.scope import Account, Scope
+from notgreen.readings.scope import Account, Scope
 
 
 def config_path(arguments: argparse.Namespace) -> Path:

@@ -7,7 +7,7 @@ import sys
 import textwrap
 
 from notgreen.model.findings import Finding, Report, nothing_to_watch, tally
-from notgreen.wording import count, one_line
+from notgreen.text.wording import count, one_line
 
 _COLOURS = {"fail": "1;31", "unknown": "1;35", "warn": "1;33", "note": "36", "ok": "32"}
 _FAINT = "2"

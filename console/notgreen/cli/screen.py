@@ -7,8 +7,8 @@ import sys
 from typing import TYPE_CHECKING
 
 from notgreen.cli import heap
-from notgreen.cli.leaving import leave_on_hang_up
 from notgreen.cli.parser import UsageError
+from notgreen.cli.shutdown import leave_on_hang_up
 from notgreen.config import Config
 from notgreen.model.box import Box
 from notgreen.ui.feed import Feed

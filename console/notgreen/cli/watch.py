@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from notgreen.accounts import open_private
+from notgreen.access.accounts import open_private
 from notgreen.cli.parser import UsageError
 from notgreen.cli.planning import make_plan, user_units_dir
 from notgreen.config.watch import listen_address
@@ -20,7 +20,7 @@ from notgreen.engine.monitor import Monitor
 from notgreen.engine.plan import Plan
 from notgreen.engine.watch_status import NOTE
 from notgreen.engine.workers.read_lock import runtime_dir
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.watch import unit
 from notgreen.watch.messages import compose
 from notgreen.watch.watcher import Watcher

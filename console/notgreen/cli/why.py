@@ -9,7 +9,7 @@ from notgreen.cli.check import print_json
 from notgreen.cli.parser import UNUSABLE, UsageError
 from notgreen.cli.planning import make_plan
 from notgreen.cli.report_text import paint, print_field
-from notgreen.model.answers import Answer, Inquiry
+from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.box import Box
 
 _VERDICTS = {"in-prompt": "ok", "searchable": "ok", "unknown": "unknown", "never-written": "note"}
@@ -27,37 +27,37 @@ def run(arguments: argparse.Namespace) -> int:
     with open_box(plan, hosts) as box:
         import asyncio  # after the fork server has started, so that its forks stay small
 
-        inquiry = asyncio.run((_follow_on_hosts if hosts else _follow)(box, text))
+        reply = asyncio.run((_follow_on_hosts if hosts else _follow)(box, text))
     if arguments.json:
-        print_json({"schema": 1, "text": inquiry.text, "answers": inquiry.answers})
-    elif not inquiry.answers:
+        print_json({"schema": 1, "text": reply.text, "answers": reply.answers})
+    elif not reply.answers:
         print(f"No agent was found to ask about in {plan.scope.home}.")
     else:
-        for position, answer in enumerate(inquiry.answers):
+        for position, answer in enumerate(reply.answers):
             print(end="\n" if position else "")
             _print_answer(answer)
-    answered = inquiry.answers and all(each.diagnosis != "unknown" for each in inquiry.answers)
+    answered = reply.answers and all(each.diagnosis != "unknown" for each in reply.answers)
     return 0 if answered else UNUSABLE
 
 
-async def _follow_on_hosts(box: Box, text: str) -> Inquiry:
+async def _follow_on_hosts(box: Box, text: str) -> WhyReply:
     from notgreen.fleet.once import settled
 
     async with settled(box):
         return await _follow(box, text)
 
 
-async def _follow(box: Box, text: str) -> Inquiry:
+async def _follow(box: Box, text: str) -> WhyReply:
     on_terminal, shown_at = sys.stderr.isatty(), time.monotonic()
-    inquiry = Inquiry(text=text)
-    async for inquiry in box.why(text):
-        line = "" if inquiry.done else f"Searching... {inquiry.progress}"
+    reply = WhyReply(text=text)
+    async for reply in box.why(text):
+        line = "" if reply.done else f"Searching... {reply.progress}"
         if on_terminal:
             print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
         elif line and time.monotonic() - shown_at > _QUIET_SECONDS:
             print(line, file=sys.stderr)
             shown_at = time.monotonic()
-    return inquiry
+    return reply
 
 
 def _print_answer(answer: Answer) -> None:

@@ -3,9 +3,9 @@
 import itertools
 import json
 
-from notgreen.counting import HERMES_DELIMITER
 from notgreen.demo.chats import HERMES_SCHEMA
 from notgreen.demo.stage import AGENTS, DAY, HOUR, Stage
+from notgreen.text.counting import HERMES_DELIMITER
 
 _HOSTS = ("lanbox", "nas", "router", "greenhouse pi", "media box", "build runner", "laptop")
 _CHORES = (

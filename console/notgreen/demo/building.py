@@ -5,7 +5,7 @@ import importlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from notgreen.accounts import calling_user
+from notgreen.access.accounts import calling_user
 from notgreen.config.loading import parse_config
 from notgreen.demo import past
 from notgreen.demo.stage import Stage
@@ -13,7 +13,7 @@ from notgreen.engine.history.history import VISIT
 from notgreen.engine.history.store import Store
 from notgreen.engine.plan import Plan
 from notgreen.model.panes import Pane
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 
 # The index is planted last, since it records the files that the others wrote.
 _ORDER: tuple[Pane, ...] = (

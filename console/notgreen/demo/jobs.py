@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from notgreen.demo.stage import DAY, HOUR, MODEL, OLD_MODEL, Stage
-from notgreen.systems import schedules
+from notgreen.toolkit.jobs import schedules
 
 _OPENCLAW = """
 CREATE TABLE IF NOT EXISTS cron_jobs (

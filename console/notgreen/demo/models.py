@@ -1,11 +1,11 @@
 """A server that was given new weights, and still answers to the old name."""
 
 from notgreen.demo.stage import MODEL, WINDOW, Stage
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
 from notgreen.readings.base import Reading
+from notgreen.readings.calls import call
 from notgreen.readings.models import Listing, Served
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 
 _SERVER = "http://127.0.0.1:8080"
 

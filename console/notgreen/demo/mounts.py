@@ -1,10 +1,10 @@
 """A storage server that rebooted under its clients, beside mounts that are well."""
 
 from notgreen.demo.stage import Stage
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
 from notgreen.readings.mounts import HostCheck, MountPoint, TimedRead, Usage
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 
 _GB = 10**9
 

@@ -5,11 +5,11 @@ from datetime import date, datetime, timedelta
 
 from notgreen.demo.chats import OPENCLAW_SCHEMA
 from notgreen.demo.stage import DAY, HOUR, Stage
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.qdrant import Collection, Holes, Traffic
 from notgreen.readings.recall import Answer, CanaryResult
+from notgreen.readings.scope import Scope
 
 _SYSTEM = "own-config"
 _CONFIG = """

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from notgreen.engine.history.records import Record
-from notgreen.model.probes import Probe
+from notgreen.readings.probes import Probe
 
 HOUR = 3600.0
 DAY = 24 * HOUR

@@ -3,13 +3,13 @@
 from typing import Any
 
 from notgreen.demo.stage import DAY, HOUR, Stage
-from notgreen.model.calls import call
 from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
 from notgreen.readings.base import Reading
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Container, Daemon, JournalExcerpt, MissingPath, Service
-from notgreen.wording import local_time
+from notgreen.text.wording import local_time
 
 _HOME = "/home/demo"
 _RESTARTS = 38_590

@@ -7,8 +7,8 @@ from contextlib import aclosing, suppress
 from notgreen.engine.source_tree import SourceTree
 from notgreen.engine.workers.pool import Workers
 from notgreen.engine.workers.wire import Reply, Task
-from notgreen.model.calls import Call
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import Call
+from notgreen.readings.scope import Scope
 
 _SETTLE_SECONDS = 0.2
 _QUIET_SECONDS = 3600.0

@@ -3,8 +3,8 @@
 import stat
 
 from notgreen.access import files
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 
 
 def require_home(scope: Scope) -> None:

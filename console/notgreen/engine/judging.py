@@ -7,8 +7,8 @@ from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.model.panes import Pane
 from notgreen.readings.base import Reading, Unjudged
-from notgreen.redaction import Redactor
 from notgreen.rules.base import Moment, Readings
+from notgreen.text.redaction import Redactor
 
 
 class Judge:

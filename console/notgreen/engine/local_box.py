@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.plan import Plan
 from notgreen.engine.workers.fork_server import ForkServer
-from notgreen.model.answers import Inquiry
+from notgreen.model.answers import WhyReply
+from notgreen.model.errors import Unreadable
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
-from notgreen.model.probes import Unreadable
 
 if TYPE_CHECKING:
     from notgreen.engine.fixing.gate import Gate
@@ -43,7 +43,7 @@ class LocalBox:
     async def run(self, on_report: Callable[[Report], None]) -> None:
         if self.screen_is_starting:
             self.screen_is_starting = False
-            self.monitor.workers.turns.spare_a_core(_SCREEN_START_SECONDS)
+            self.monitor.workers.starts.spare_a_core(_SCREEN_START_SECONDS)
         await self.monitor.run(on_report)
 
     def close(self) -> None:
@@ -87,7 +87,7 @@ class LocalBox:
         await self.monitor.history.acknowledge(finding, reason, seconds, self.monitor.now())
         self.monitor.report_again()
 
-    def why(self, text: str) -> AsyncIterator[Inquiry]:
-        from notgreen.engine.inquiry import inquire
+    def why(self, text: str) -> AsyncIterator[WhyReply]:
+        from notgreen.engine.why import ask_why
 
-        return inquire(self._plan, self.monitor.workers, text)
+        return ask_why(self._plan, self.monitor.workers, text)

@@ -23,10 +23,10 @@ from notgreen.engine.watch_status import watch_findings
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.pool import Workers
 from notgreen.model.findings import Finding, Report
-from notgreen.model.scope import Scope
 from notgreen.readings.base import Reading
-from notgreen.redaction import Redactor, secrets_in
+from notgreen.readings.scope import Scope
 from notgreen.rules.base import Moment
+from notgreen.text.redaction import Redactor, secrets_in
 
 CLOCK_SECONDS = 30.0
 """How often every rule runs although nothing was read, so that what is due becomes overdue."""

@@ -9,10 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from notgreen.config.general import Home
-from notgreen.model.calls import Call
 from notgreen.model.panes import PANES, Pane
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import Call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 
 _SYSTEMS = "notgreen.systems"
 

@@ -21,8 +21,8 @@ from notgreen.model.findings import (
 )
 from notgreen.model.panes import ALARMS, PANES, Pane
 from notgreen.readings.base import Reading
-from notgreen.redaction import Redactor
-from notgreen.wording import span
+from notgreen.text.redaction import Redactor
+from notgreen.text.wording import span
 
 
 def with_failed_sources(

@@ -7,12 +7,13 @@ from contextlib import aclosing, suppress
 
 from msgspec.structs import replace
 
-from notgreen.access.trail import Stamp, changed_at
+from notgreen.access.tracking import Stamp, changed_at
 from notgreen.engine.workers.pool import Overdue, Workers
 from notgreen.engine.workers.wire import Reply, Task
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import SourceState
-from notgreen.model.probes import Absent, Outcome, Probe, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 
 ABANDON_AFTER = 60.0
 """How long an overdue read may still answer, which is the quickest news of a recovery."""

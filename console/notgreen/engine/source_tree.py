@@ -4,14 +4,14 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from notgreen.access.trail import Stamp
+from notgreen.access.tracking import Stamp
 from notgreen.engine.plan import Plan
 from notgreen.engine.source import LiveSource
 from notgreen.engine.workers.pool import Workers
 from notgreen.model.panes import Pane
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
 from notgreen.readings.base import Reading
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 
 DEEP_RESULT_LIFE = 3600.0
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.readings.base import Reading
-from notgreen.wording import count, local_time
+from notgreen.text.wording import count, local_time
 
 NOTE = "watch"
 UNIT = "notgreen-watch.service"

@@ -6,8 +6,8 @@ from collections.abc import Generator
 import watchfiles
 
 from notgreen.access.mount_table import mount_of, mount_table
-from notgreen.access.trail import Stamp, stamp
-from notgreen.model.scope import Scope
+from notgreen.access.tracking import Stamp, stamp
+from notgreen.readings.scope import Scope
 
 _DEBOUNCE_MS = 200
 _STEP_MS = 200

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from notgreen.model.answers import Answer, Inquiry
+from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.box import Box
 from notgreen.model.findings import Finding, Report, instant, overall, urgency
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
@@ -79,18 +79,16 @@ class Fleet:
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         await self._boxes[finding.host].acknowledge(_at_home(finding), reason, seconds)
 
-    async def why(self, text: str) -> AsyncIterator[Inquiry]:
+    async def why(self, text: str) -> AsyncIterator[WhyReply]:
         answers: list[Answer] = []
         for host, box in self._boxes.items():
             found: list[Answer] = []
-            async for inquiry in box.why(text):
-                found = [
-                    replace(one, place=f"{host} {one.place}".strip()) for one in inquiry.answers
-                ]
-                progress = f"{host}: {inquiry.progress}"
-                yield Inquiry(text=text, answers=answers + found, progress=progress)
+            async for reply in box.why(text):
+                found = [replace(one, place=f"{host} {one.place}".strip()) for one in reply.answers]
+                progress = f"{host}: {reply.progress}"
+                yield WhyReply(text=text, answers=answers + found, progress=progress)
             answers += found
-        yield Inquiry(text=text, answers=answers, done=True)
+        yield WhyReply(text=text, answers=answers, done=True)
 
 
 def _merge(reports: Mapping[str, Report]) -> Report:

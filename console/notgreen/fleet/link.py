@@ -14,7 +14,7 @@ from notgreen.config.hosts import Host
 from notgreen.fleet import protocol
 from notgreen.fleet.protocol import Hello, Message, Reply, Request
 from notgreen.model.fixes import Refused
-from notgreen.wording import one_line, span
+from notgreen.text.wording import one_line, span
 
 _NOT_FOUND = 127
 _MOST_COMPLAINT_BYTES = 2000

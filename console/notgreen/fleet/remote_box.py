@@ -13,14 +13,14 @@ from notgreen.config.hosts import Host
 from notgreen.engine.reporting import aged
 from notgreen.fleet.link import Link, Lost, ssh_command
 from notgreen.fleet.protocol import Hello, Message, Pulse, Request, Update, applied
-from notgreen.model.answers import Answer, Inquiry
+from notgreen.model.answers import Answer, WhyReply
+from notgreen.model.errors import Unreadable
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding, Report, Source, instant
 from notgreen.model.fixes import Attempt, Options, Preview, Refused, Result
 from notgreen.model.panes import PANES
-from notgreen.model.probes import Unreadable
 from notgreen.readings.base import Reading
-from notgreen.redaction import Redactor
+from notgreen.text.redaction import Redactor
 
 T = TypeVar("T")
 
@@ -156,13 +156,13 @@ class RemoteBox:
         request = Request(op="acknowledge", finding=finding.id, text=reason, seconds=seconds)
         await self._all(request, object)
 
-    async def why(self, text: str) -> AsyncIterator[Inquiry]:
+    async def why(self, text: str) -> AsyncIterator[WhyReply]:
         try:
-            async for inquiry in self._values(Request(op="why", text=text), Inquiry):
-                yield inquiry
+            async for reply in self._values(Request(op="why", text=text), WhyReply):
+                yield reply
         except (Refused, Lost) as error:
             answer = Answer(owner="", diagnosis="unknown", advice=f"Not searched: {error}.")
-            yield Inquiry(text=text, answers=[answer], done=True)
+            yield WhyReply(text=text, answers=[answer], done=True)
 
     def _require_writable(self) -> None:
         if self.read_only:

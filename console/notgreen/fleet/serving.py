@@ -13,9 +13,9 @@ from notgreen import __version__
 from notgreen.fleet import protocol
 from notgreen.fleet.protocol import Hello, Pulse, Reply, Request, Update
 from notgreen.model.box import Box
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Refused
-from notgreen.model.probes import Absent, Unreadable
 
 
 class Server:
@@ -85,8 +85,8 @@ class Server:
             case "audit":
                 yield await box.audit()
             case "why":
-                async for inquiry in box.why(request.text):
-                    yield inquiry
+                async for reply in box.why(request.text):
+                    yield reply
             case "logs":
                 yield await box.logs(self._row(request))
             case "acknowledge":

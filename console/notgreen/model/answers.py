@@ -35,7 +35,7 @@ class Answer(Struct, kw_only=True):
     """False if something could not be searched, which the advice then names."""
 
 
-class Inquiry(Struct, kw_only=True):
+class WhyReply(Struct, kw_only=True):
     """A search so far. The last one has `done` set."""
 
     text: str

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from typing import Protocol
 
-from notgreen.model.answers import Inquiry
+from notgreen.model.answers import WhyReply
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview
 
@@ -44,4 +44,4 @@ class Box(Protocol):
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         """Silence a finding for a time; zero seconds takes that back. Raises `Refused`."""
 
-    def why(self, text: str) -> AsyncIterator[Inquiry]: ...
+    def why(self, text: str) -> AsyncIterator[WhyReply]: ...

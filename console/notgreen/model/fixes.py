@@ -70,7 +70,7 @@ class Editor(Struct, kw_only=True):
     text: str
     cap: int
     counting: str
-    """The name under which `notgreen.counting` measures it as its runtime does."""
+    """The name under which `notgreen.text.counting` measures it as its runtime does."""
     max_lines: int | None = None
     hint: str = ""
 

@@ -1,1 +1,1 @@
-"""What readers saw, before any judgement: one module per pane."""
+"""How a system is read (`probes`, `scope`, `calls`), and what was seen: one module per pane."""

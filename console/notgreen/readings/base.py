@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from notgreen.model.calls import Call
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.model.panes import STATES, Pane, worst_first
+from notgreen.readings.calls import Call
 
 
 def finding_id(pane: Pane, system: str, place: str, owner: str, key: str) -> str:

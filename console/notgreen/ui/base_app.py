@@ -32,13 +32,15 @@ class BaseApp(App[str], inherit_bindings=False):
         self.box = feed.box
         self.config = config
         self.mode = mode
-        self.inks: dict[str, Style] = {}
+        self.line_styles: dict[str, Style] = {}
         self.animation_level = "none"
         self.use_theme(theme)
 
     def use_theme(self, name: str) -> None:
         found = tomllib.loads((STYLES / f"{name}.toml").read_text("utf-8"))
-        self.inks = {ink: Style.parse(style) for ink, style in found["inks"].items()}
+        self.line_styles = {
+            name: Style.parse(style) for name, style in found["line_styles"].items()
+        }
         self.register_theme(Theme(name=name, **found["theme"]))
         if name == "dark" and not self.is_running:
             # Assigning it would parse and apply every style a second time before the first screen.

@@ -15,9 +15,10 @@ from notgreen.config.keys import ACTIONS, keymap
 from notgreen.model.findings import Finding, nothing_to_watch
 from notgreen.model.fixes import Refused
 from notgreen.model.panes import PANES
+from notgreen.text.wording import local_time, span
 from notgreen.ui.base_app import BaseApp, Mode
 from notgreen.ui.bindings import CHANGING, FIX_ACTIONS, action_of, key_label
-from notgreen.ui.drawing.ink import Line, clip
+from notgreen.ui.drawing.lines import Line, clip
 from notgreen.ui.drawing.rows import is_problem
 from notgreen.ui.escape import keep_escapes
 from notgreen.ui.feed import Feed
@@ -26,7 +27,6 @@ from notgreen.ui.screens.main import MainScreen
 from notgreen.ui.screens.view import ROW_ACTIONS, View
 from notgreen.ui.terminal import clipboard_sequence
 from notgreen.ui.type_ahead import TypeAhead
-from notgreen.wording import local_time, span
 
 _CLOCK_SECONDS = 20.0
 _IN_PALETTE = (

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from notgreen.model.box import Box
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import Attempt, Options, Preview
-from notgreen.ui.drawing.ink import Line, text_of
+from notgreen.ui.drawing.lines import Line, text_of
 
 _STEPS_SHOWN = 2
 

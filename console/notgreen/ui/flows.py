@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from notgreen.config.base import Seconds
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import Options, Preview, Refused, Result
+from notgreen.text.wording import count
 from notgreen.ui.drawing.fixes import draw_preview, draw_refusal
-from notgreen.ui.drawing.ink import Line, paragraph, section
+from notgreen.ui.drawing.lines import Line, paragraph, section
 from notgreen.ui.screens.dialogs import Choice, Confirmation, Form
 from notgreen.ui.widgets.canvas import Drawing
-from notgreen.wording import count
 
 if TYPE_CHECKING:
     from notgreen.ui.console import ConsoleApp

@@ -6,16 +6,16 @@ from textual.binding import Binding
 from notgreen.config import Config
 from notgreen.config.keys import keymap
 from notgreen.model.findings import Finding, tally
+from notgreen.text.wording import local_time, span
 from notgreen.ui.base_app import BaseApp, Mode
 from notgreen.ui.drawing.banner import draw_banner
 from notgreen.ui.drawing.bars import counts
-from notgreen.ui.drawing.ink import Line, rule, spread, text_of
+from notgreen.ui.drawing.lines import Line, rule, spread, text_of
 from notgreen.ui.drawing.rows import Columns, is_problem
 from notgreen.ui.feed import Feed
 from notgreen.ui.listing import by_pane
 from notgreen.ui.masking import for_the_wall
 from notgreen.ui.widgets.canvas import Canvas
-from notgreen.wording import local_time, span
 
 _CLOCK_SECONDS = 5.0
 _MOST_PAGES_PER_PANE = 3
@@ -54,24 +54,24 @@ class KioskApp(BaseApp):
         report, height = self.box.report, self.wall.size.height
         tallied = text_of(counts(tally(report.findings), ("fail", "warn", "unknown", "ok"), False))
         if self.feed.stale:
-            word, ink, caption = "STALE", "unknown", f"nothing was read for {span(self.feed.age)}"
+            word, style, caption = "STALE", "unknown", f"nothing was read for {span(self.feed.age)}"
         elif report.reading and not report.findings:
-            word, ink, caption = "WAIT", "muted", "reading"
+            word, style, caption = "WAIT", "muted", "reading"
         else:
-            word, ink = report.verdict.upper(), report.verdict
+            word, style = report.verdict.upper(), report.verdict
             caption = tallied if report.findings else "there is nothing to watch here"
-        banner = draw_banner(word, f"{word}: {caption}", ink, width, height)
-        top = [self._draw_top(ink, width), *banner, []]
+        banner = draw_banner(word, f"{word}: {caption}", style, width, height)
+        top = [self._draw_top(style, width), *banner, []]
         pages = self._pages(width, max(height - len(top), 2))
         return top + (pages[self._turns % len(pages)] if pages else [])
 
-    def _draw_top(self, ink: str, width: int) -> Line:
+    def _draw_top(self, style: str, width: int) -> Line:
         report = self.box.report
         age = f"read {span(self.feed.age)} ago"
         if self.mode != "live":
             age = f"as of {local_time(report.at.timestamp())}"
         line = spread([(f" notgreen  {report.host}", "")], [(f"READ-ONLY  {age} ", "")], width)
-        return [(text_of(line), f"on-{'accent' if ink == 'muted' else ink}")]
+        return [(text_of(line), f"on-{'accent' if style == 'muted' else style}")]
 
     def _pages(self, width: int, height: int) -> list[list[Line]]:
         """The panes that have problems, as many to a page as fit. With none, every pane's count."""

@@ -7,10 +7,10 @@ import re
 
 import msgspec
 
-from notgreen.access import commands, http, trail
+from notgreen.access import commands, http, tracking
 from notgreen.config.watch import Alert
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.watch.messages import Message
 
 
@@ -73,7 +73,7 @@ def _expanded(written: str) -> str:
     def value(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
             raise Unreadable(f"the variable {match[1]} is not set")
-        trail.hide([os.environ[match[1]]])
+        tracking.hide([os.environ[match[1]]])
         return os.environ[match[1]]
 
     return re.sub(r"\$\{(\w+)\}", value, written)

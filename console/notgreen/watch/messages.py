@@ -6,8 +6,8 @@ from datetime import datetime
 from msgspec import Struct
 
 from notgreen.model.findings import instant
+from notgreen.text.wording import count, one_line
 from notgreen.watch.alarms import GONE, Item, Kind
-from notgreen.wording import count, one_line
 
 _MOST_WRITTEN_OUT = 12
 

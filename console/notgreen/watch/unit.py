@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from notgreen.access import commands
+from notgreen.access.accounts import make_private_dir
 from notgreen.access.writing import write_atomically
-from notgreen.accounts import make_private_dir
 from notgreen.engine.watch_status import UNIT
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Account
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Account
 
 _MARK = "# Written by `notgreen watch --install`. Put changes of your own in a drop-in."
 _TEMPLATE = """\

@@ -13,8 +13,8 @@ from notgreen.config.watch import Alert
 from notgreen.engine.history.store import StoreError
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.watch_status import NOTE, Failure, WatchStatus, channel_row
-from notgreen.model.calls import Call, call
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
+from notgreen.readings.calls import Call, call
 from notgreen.watch import channels
 from notgreen.watch.alarms import Episodes, news_in
 from notgreen.watch.messages import Message, compose

@@ -11,7 +11,7 @@ from notgreen.access.processes import alive
 from notgreen.engine.history.store import Store, StoreError
 from notgreen.model.findings import instant
 from notgreen.model.fixes import Attempt, Backup, Refused, Result
-from notgreen.model.scope import Account
+from notgreen.readings.scope import Account
 
 
 class _Entry(Struct):

@@ -9,16 +9,16 @@ from collections.abc import AsyncIterator
 from msgspec.structs import replace
 
 from notgreen.engine.fixing import audit
+from notgreen.engine.fixing.placeholders import Placeholders
 from notgreen.engine.fixing.previewing import preview_offer
 from notgreen.engine.fixing.runner import Request
-from notgreen.engine.fixing.veil import Veil
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.workers.wire import frame, receive
-from notgreen.model.calls import Call, call
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import Call, call
+from notgreen.readings.scope import Scope
 
 _PREVIEW_DEADLINE = 90.0
 """A preview may ask a runtime's own CLI, which is slow to start on a busy box."""
@@ -27,11 +27,11 @@ _PREVIEW_DEADLINE = 90.0
 class Gate:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
-        self._veil = Veil(monitor.redactor)
+        self._placeholders = Placeholders(monitor.redactor)
 
     async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
         _, offer, scope = self._admit(finding, fix, options)
-        if options.content and not self._veil.knows(options.content):
+        if options.content and not self._placeholders.knows(options.content):
             await self.preview(finding, fix, replace(options, content=None))
         asking = call(preview_offer, offer, self._uncovered(options))
         try:
@@ -42,7 +42,7 @@ class Gate:
             raise Refused(str(error)) from None
         shown = self._monitor.redactor.clean(preview)
         if shown.editor and preview.editor:
-            shown.editor.text = self._veil.cover(preview.editor.text)
+            shown.editor.text = self._placeholders.cover(preview.editor.text)
         return shown
 
     async def run(
@@ -94,7 +94,7 @@ class Gate:
     def _uncovered(self, options: Options) -> Options:
         if options.content is None:
             return options
-        return replace(options, content=self._veil.uncover(options.content))
+        return replace(options, content=self._placeholders.uncover(options.content))
 
 
 async def _follow(request: Request) -> AsyncIterator[Attempt]:

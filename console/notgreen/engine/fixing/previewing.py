@@ -6,9 +6,9 @@ import os
 import msgspec
 from msgspec.structs import replace
 
-from notgreen.model.calls import Call
 from notgreen.model.fixes import Fix, Options, Preview, Refused
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import Call
+from notgreen.readings.scope import Scope
 
 
 def preview_offer(scope: Scope, offer: Call, options: Options) -> Preview:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from notgreen.access import trail
-from notgreen.accounts import make_private_dir, open_private
+from notgreen.access import tracking
+from notgreen.access.accounts import make_private_dir, open_private
 from notgreen.engine.fixing import audit
 from notgreen.engine.fixing.previewing import preview_fix
 from notgreen.engine.monitor import Monitor
@@ -21,7 +21,6 @@ from notgreen.engine.plan import Plan
 from notgreen.engine.workers.read_lock import runtime_dir
 from notgreen.engine.workers.wire import frame, receive_one
 from notgreen.engine.workers.worker import plain
-from notgreen.model.calls import Call
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import (
     Attempt,
@@ -33,7 +32,8 @@ from notgreen.model.fixes import (
     Result,
     described,
 )
-from notgreen.model.scope import Account, Scope
+from notgreen.readings.calls import Call
+from notgreen.readings.scope import Account, Scope
 
 _LOG_PROGRESS_SECONDS = 5.0
 
@@ -123,7 +123,7 @@ class Runner:
 
     def _publish(self, log: bool = True) -> None:
         redactor, store = self._monitor.redactor, self._monitor.history.store
-        redactor.learn(trail.secrets)
+        redactor.learn(tracking.secrets)
         attempt = redactor.clean(self._attempt)
         if log and store:
             self._logged = time.monotonic()

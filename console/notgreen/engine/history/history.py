@@ -9,7 +9,7 @@ from notgreen.engine.history.store import Store, StoreError
 from notgreen.engine.history.timeline import Timeline
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import Refused
-from notgreen.model.scope import Account
+from notgreen.readings.scope import Account
 
 VISIT = "visit"
 _VISIT_SECONDS = 300.0

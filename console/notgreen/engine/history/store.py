@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from notgreen.accounts import open_private
+from notgreen.access.accounts import open_private
 from notgreen.engine.history.records import Record
-from notgreen.model.scope import Account
+from notgreen.readings.scope import Account
 
 if TYPE_CHECKING:
     import aiosqlite

@@ -11,7 +11,7 @@ from notgreen.model.evidence import Table
 from notgreen.model.findings import Acknowledgement, Finding, instant
 from notgreen.model.panes import ALARMS, Pane
 from notgreen.model.past import Past
-from notgreen.wording import local_time
+from notgreen.text.wording import local_time
 
 _TREND_POINTS = 40
 _SEEN_SECONDS = 86400.0

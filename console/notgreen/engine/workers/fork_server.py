@@ -18,7 +18,7 @@ _NICENESS = 10
 _NEEDED_BY_MOST = (
     "encodings.utf_8_sig",
     "notgreen.engine.workers.worker",
-    "notgreen.systems.discovery",
+    "notgreen.toolkit.discovery",
     "psutil",
 )
 

@@ -11,13 +11,13 @@ from msgspec import Struct
 
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.progress import Progress
-from notgreen.engine.workers.turns import Turns
+from notgreen.engine.workers.start_queue import StartQueue
 from notgreen.engine.workers.wire import Reply, Started, Task, Waiting, frame, receive
-from notgreen.model.calls import Call
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
-from notgreen.redaction import Redactor
-from notgreen.wording import span
+from notgreen.model.errors import Unreadable
+from notgreen.readings.calls import Call
+from notgreen.readings.scope import Scope
+from notgreen.text.redaction import Redactor
+from notgreen.text.wording import span
 
 LONGEST_READ = 300.0
 """Even a read that keeps computing is overdue after this long."""
@@ -34,7 +34,7 @@ class Workers:
     def __init__(self, server: ForkServer, redactor: Redactor) -> None:
         self._server = server
         self.redactor = redactor
-        self.turns = Turns()
+        self.starts = StartQueue()
 
     def close(self) -> None:
         self._server.close()
@@ -45,7 +45,7 @@ class Workers:
         After a reply, `quiet` seconds of silence are expected. Closing this kills the task.
         """
         # What a person asked for goes first, then the reads that lead to rows rather than to more.
-        make_way = await self.turns.take(min(task.source.count("/"), 1) if task.source else 2)
+        make_way = await self.starts.take(min(task.source.count("/"), 1) if task.source else 2)
         connection, server = self._start(), self._server
         reader, writer = await asyncio.open_connection(sock=connection)
         writer.write(frame(task))

@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from notgreen.accounts import make_private_dir, open_private
+from notgreen.access.accounts import make_private_dir, open_private
 from notgreen.engine.workers.progress import Progress
 from notgreen.engine.workers.wire import Waiting
-from notgreen.model.scope import Account
+from notgreen.readings.scope import Account
 
 _POLL_SECONDS = 0.1
 _BLOCKED_SECONDS = 0.4

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from notgreen.access.trail import Stamp
-from notgreen.model.calls import Call
-from notgreen.model.scope import Scope
+from notgreen.access.tracking import Stamp
+from notgreen.readings.calls import Call
+from notgreen.readings.scope import Scope
 
 if TYPE_CHECKING:
     from asyncio import StreamReader

@@ -8,12 +8,13 @@ import traceback
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from notgreen.access import trail
+from notgreen.access import tracking
 from notgreen.access.sqlite import Changed
 from notgreen.engine.workers.read_lock import read_lock
 from notgreen.engine.workers.wire import Reply, Started, Task, frame
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.fixes import Refused
-from notgreen.model.probes import Absent, Outcome, Unreadable
+from notgreen.readings.probes import Outcome
 
 _TRIES = 3
 
@@ -29,8 +30,8 @@ def work(task: Task, connection: socket.socket) -> None:
             Reply(
                 value=value,
                 error=error,
-                stamps=trail.stamps,
-                secrets=trail.secrets,
+                stamps=tracking.stamps,
+                secrets=tracking.secrets,
                 imported=frozenset(sys.modules.keys() - loaded),
                 cpu_seconds=time.process_time(),
             )
@@ -55,7 +56,7 @@ def _call(task: Task) -> Any:
         try:
             return task.call(task.scope)
         except Changed:
-            trail.stamps.clear()
+            tracking.stamps.clear()
     return task.call(task.scope)
 
 

@@ -5,7 +5,7 @@ import shlex
 from notgreen.model.evidence import Block, Evidence, Lines, Pairs, Table
 from notgreen.readings.budgets import BudgetFile, RefusedWrite
 from notgreen.rules.base import Trouble
-from notgreen.wording import local_time, one_line
+from notgreen.text.wording import local_time, one_line
 
 _SHOWN_WRITES = 20
 _WC_FLAGS = {"chars": "-m", "lines": "-l", "bytes": "-c"}

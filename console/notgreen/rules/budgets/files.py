@@ -7,7 +7,7 @@ from notgreen.readings.budgets import BudgetFile, RefusedWrite
 from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.budgets.evidence import file_evidence
 from notgreen.rules.budgets.growth import days_until_full, forecast
-from notgreen.wording import count, one_line
+from notgreen.text.wording import count, one_line
 
 _MAKE_ROOM = "Merge, shorten or drop entries with `compact`"
 

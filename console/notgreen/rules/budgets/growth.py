@@ -1,7 +1,7 @@
 """When a budget will be full, at the pace that history shows."""
 
 from notgreen.rules.base import Moment
-from notgreen.wording import count
+from notgreen.text.wording import count
 
 _DAY = 86400
 _LOOK_BACK = 14 * _DAY

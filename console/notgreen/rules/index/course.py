@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from notgreen.model.past import Sample
 from notgreen.rules.base import Moment
-from notgreen.wording import span
+from notgreen.text.wording import span
 
 
 class Course(Struct, kw_only=True):

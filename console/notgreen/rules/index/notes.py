@@ -10,7 +10,7 @@ from notgreen.readings.index import EmbeddingTrial, NotesIndex
 from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.index.course import Course, course_of, held_for
 from notgreen.rules.index.embedding import trial_block, trial_troubles
-from notgreen.wording import count, span
+from notgreen.text.wording import count, span
 
 _LISTS = {
     "missing": "Not indexed",

@@ -7,7 +7,7 @@ from notgreen.model.findings import Finding
 from notgreen.readings.qdrant import Collection, CollectionNotAsked
 from notgreen.rules.base import Moment, Readings, Trouble, worst
 from notgreen.rules.recall.comparisons import commands_of, lists_of_strays
-from notgreen.wording import count, one_line, span
+from notgreen.text.wording import count, one_line, span
 
 _SEND_AGAIN = "Send them again, and make the writer check the reply to every write."
 

@@ -9,7 +9,7 @@ from notgreen.model.panes import ALARMS
 from notgreen.readings.index import SyncedTable
 from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.index.course import Course, course_of, value_at
-from notgreen.wording import local_time, span
+from notgreen.text.wording import local_time, span
 
 _COUNTS = {
     "stored": "rows in the database",

@@ -9,7 +9,7 @@ from notgreen.rules.base import Moment, Readings, Trouble, worst
 from notgreen.rules.jobs.hollow import hollow_troubles, is_product_of
 from notgreen.rules.jobs.record import Record
 from notgreen.rules.jobs.troubles import at_ease, is_retired, troubles
-from notgreen.wording import local_time
+from notgreen.text.wording import local_time
 
 
 def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:

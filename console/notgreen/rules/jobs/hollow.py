@@ -8,7 +8,7 @@ from notgreen.readings.jobs import Product, ScheduledJob
 from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.jobs.record import Record
 from notgreen.rules.jobs.troubles import trouble_from
-from notgreen.wording import local_time, one_line
+from notgreen.text.wording import local_time, one_line
 
 _CLAUSE_BREAK = re.compile(r"[()\[\]:;,.!—–]| - ")
 _FILLER = frozenset({"this", "is", "a", "just", "only", "yet", "for", "now", "output", "script"})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from notgreen.readings.jobs import Reason, ScheduledJob
 from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.jobs.record import Record
-from notgreen.wording import count, local_time
+from notgreen.text.wording import count, local_time
 
 _READ_THE_ERROR = "Put right what the scheduler reports, then run the job to prove it."
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from notgreen.model.panes import STATES
 from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.models.serving import Case
-from notgreen.wording import count, one_line
+from notgreen.text.wording import count, one_line
 
 
 def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> Iterator[Trouble]:

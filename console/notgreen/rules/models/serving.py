@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from notgreen.readings.models import ConfiguredModel, Listing, Served, Trial
 from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.models.names import file_name, find
-from notgreen.wording import span
+from notgreen.text.wording import span
 
 LOADING = "loading"
 _STATUS_WORDS = {"sleeping": "asleep until asked", "unloaded": "loads when asked"}

@@ -6,7 +6,7 @@ from notgreen.model.evidence import Block, Evidence, Pairs
 from notgreen.readings.mounts import MountPoint
 from notgreen.rules.base import Trouble
 from notgreen.rules.mounts.troubles import host_in_words, milliseconds
-from notgreen.wording import size
+from notgreen.text.wording import size
 
 _TABLE = "the kernel's mount table"
 

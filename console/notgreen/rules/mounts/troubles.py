@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from notgreen.config.mounts import Mounts
 from notgreen.readings.mounts import HostCheck, MountPoint, TimedRead
 from notgreen.rules.base import Moment, Trouble
-from notgreen.wording import size, span
+from notgreen.text.wording import size, span
 
 _DENIED = ("EACCES", "EPERM")
 

@@ -4,7 +4,7 @@ from notgreen.model.evidence import Block, Evidence, Lines, Pairs
 from notgreen.model.findings import Finding, instant
 from notgreen.readings.recall import Answer, CanaryResult
 from notgreen.rules.base import Moment, Trouble
-from notgreen.wording import count, local_time, span
+from notgreen.text.wording import count, local_time, span
 
 _ASK_NOW = "notgreen check --deep --only recall"
 _HOW_TO_ASK = "Press D or run this to ask now. With `every` it is asked on a schedule."

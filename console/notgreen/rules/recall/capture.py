@@ -7,7 +7,7 @@ from notgreen.model.evidence import Evidence, Table
 from notgreen.model.findings import Finding, instant
 from notgreen.readings.recall import ObservationFlow, SearchHabit
 from notgreen.rules.base import Moment
-from notgreen.wording import count, local_time
+from notgreen.text.wording import count, local_time
 
 _SEARCH_RULE = "- Run memory_search before you answer about past work, and before you ask again."
 _NEWEST_ROWS = (

@@ -8,7 +8,7 @@ from notgreen.model.evidence import Block, Calendar, Evidence
 from notgreen.model.findings import Finding
 from notgreen.readings.recall import Coverage, DailyNotes, JournalDays
 from notgreen.rules.base import Moment
-from notgreen.wording import count
+from notgreen.text.wording import count
 
 CALENDAR_DAYS = 56
 _SOURCES = {

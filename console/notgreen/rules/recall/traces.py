@@ -7,7 +7,7 @@ from msgspec import Struct
 from notgreen.model.evidence import Block, Evidence, Lines, Table
 from notgreen.model.findings import Finding
 from notgreen.readings.recall import Strays, TraceAudit
-from notgreen.wording import count
+from notgreen.text.wording import count
 
 
 class _Breach(Struct):

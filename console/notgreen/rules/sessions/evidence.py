@@ -5,7 +5,7 @@ from statistics import median
 
 from notgreen.model.evidence import Block, Pairs, Table
 from notgreen.readings.sessions import Session, Turn
-from notgreen.wording import count, local_time
+from notgreen.text.wording import count, local_time
 
 FreshTurns = dict[tuple[str, str, str], list[Turn]]
 """First turns, by system, place and model."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from notgreen.readings.sessions import Pin, Session
 from notgreen.rules.base import Moment, Trouble
-from notgreen.wording import count, span
+from notgreen.text.wording import count, span
 
 _MOSTLY = 2 / 3
 

@@ -13,7 +13,7 @@ from notgreen.rules.units.loops import (
     restarts_in_words,
     rhythm_of,
 )
-from notgreen.wording import count, local_time
+from notgreen.text.wording import count, local_time
 
 _SHOWN = "{{.State.Status}} restarts={{.RestartCount}} exit={{.State.ExitCode}}"
 

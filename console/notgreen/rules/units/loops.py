@@ -9,7 +9,7 @@ from msgspec import Struct
 from notgreen.model.past import Sample
 from notgreen.readings.units import JournalExcerpt, Supervised
 from notgreen.rules.base import Moment
-from notgreen.wording import count, span
+from notgreen.text.wording import count, span
 
 _RISES = 2
 """One restart is an event; two give a pace."""

@@ -15,7 +15,7 @@ from notgreen.rules.units.loops import (
     restarts_in_words,
     rhythm_of,
 )
-from notgreen.wording import count, local_time, span
+from notgreen.text.wording import count, local_time, span
 
 _MEND_OR_DROP = ("restart", "disable")
 _BADLY_SET = {

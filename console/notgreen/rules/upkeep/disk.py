@@ -7,7 +7,7 @@ from notgreen.config.upkeep import Upkeep
 from notgreen.model.evidence import Block, Evidence, Table
 from notgreen.model.findings import Finding
 from notgreen.readings.upkeep import Cruft, IndexSize, Kind
-from notgreen.wording import count, size
+from notgreen.text.wording import count, size
 
 _NOUNS: dict[Kind, str] = {
     "log": "old log",

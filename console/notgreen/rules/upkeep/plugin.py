@@ -7,7 +7,7 @@ from notgreen.config.upkeep import Upkeep
 from notgreen.model.evidence import Evidence, Lines, Table
 from notgreen.model.findings import Finding
 from notgreen.readings.upkeep import PluginScope, Routing
-from notgreen.wording import count, span
+from notgreen.text.wording import count, span
 
 _PROJECTS_SHOWN = 12
 

@@ -1,9 +1,9 @@
 """Claude Code's own memory files."""
 
-from notgreen.model.probes import Outcome
-from notgreen.model.scope import Scope
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.install import load_install
-from notgreen.systems.discovery import pane_probes
+from notgreen.toolkit.discovery import pane_probes
 
 
 def discover(scope: Scope) -> Outcome:

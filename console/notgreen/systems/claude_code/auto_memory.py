@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from notgreen.access import files
-from notgreen.counting import JS_SPACE, line_count, utf8_length
-from notgreen.model.calls import call
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.readings.budgets import BudgetFile, LeftOut
-from notgreen.systems.budget_edit import Editable, EditBudget
+from notgreen.readings.calls import call
 from notgreen.systems.claude_code.install import SYSTEM, USER, Install, owner_of_slug
-from notgreen.systems.prompt_files import (
+from notgreen.text.counting import JS_SPACE, line_count, utf8_length
+from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.prompt_files import (
     MAX_FILE_BYTES,
     Loaded,
     PromptFile,

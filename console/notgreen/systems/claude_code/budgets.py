@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.auto_memory import read_memories
 from notgreen.systems.claude_code.install import Install
 from notgreen.systems.claude_code.instructions import read_project_files, read_user_files
-from notgreen.systems.prompt_files import outcome_of
+from notgreen.toolkit.budgets.prompt_files import outcome_of
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:

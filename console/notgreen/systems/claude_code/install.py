@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.mount_table import mount_of, mount_table
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
-from notgreen.redaction import secrets_in
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.scope import Scope
+from notgreen.text.redaction import secrets_in
 
 SYSTEM = "claude-code"
 USER = "user"
@@ -42,9 +42,9 @@ def load_install(scope: Scope) -> Install:
     settings = state = None
     with suppress(Unreadable):  # Claude Code, too, goes on with its defaults
         settings = files.read_json(folder / "settings.json")
-    with suppress(Unreadable), trail.unwatched():  # rewritten at every turn
+    with suppress(Unreadable), tracking.unwatched():  # rewritten at every turn
         state = files.read_json((folder if moved else scope.home) / ".claude.json")
-    trail.hide(secrets_in(settings))
+    tracking.hide(secrets_in(settings))
     memory, known = dig(settings, "autoMemoryDirectory"), dig(state, "projects")
     switch = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
     disabled = str(scope.env.get(switch) or dig(settings, "env", switch)).lower() in ("1", "true")

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from notgreen.access import files
-from notgreen.counting import utf16_length
-from notgreen.model.calls import call
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
 from notgreen.readings.budgets import BudgetFile
-from notgreen.systems.budget_edit import Editable, EditBudget
+from notgreen.readings.calls import call
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.install import SYSTEM, USER, Install
-from notgreen.systems.prompt_files import MAX_FILE_BYTES, Loaded, PromptFile, unjudged
+from notgreen.text.counting import utf16_length
+from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES, Loaded, PromptFile, unjudged
 
 WARN_CHARS = 40_000
 _MAX_HOPS = 5

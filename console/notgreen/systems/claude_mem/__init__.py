@@ -1,9 +1,9 @@
 """claude-mem, the memory plugin for Claude Code."""
 
-from notgreen.model.probes import Outcome
-from notgreen.model.scope import Scope
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import load_install
-from notgreen.systems.discovery import pane_probes
+from notgreen.toolkit.discovery import pane_probes
 
 
 def discover(scope: Scope) -> Outcome:

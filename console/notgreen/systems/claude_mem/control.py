@@ -9,18 +9,18 @@ import psutil
 
 from notgreen.access import http
 from notgreen.access.processes import alive
+from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import FixFailed, Refused, Work
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.launching import launch_for
 from notgreen.systems.claude_mem.log import read_sweep
 from notgreen.systems.claude_mem.worker import SCRIPT, Worker, as_run, find_worker
-from notgreen.systems.reach import require_live
-from notgreen.systems.systemd.control import Control as Unit
-from notgreen.systems.systemd.runners import unit_running
-from notgreen.systems.systemd.state import exit_in_words, phase_of
-from notgreen.wording import count, span
+from notgreen.text.wording import count, span
+from notgreen.toolkit.owners_program import require_live
+from notgreen.toolkit.systemd.control import Control as Unit
+from notgreen.toolkit.systemd.runners import unit_running
+from notgreen.toolkit.systemd.state import exit_in_words, phase_of
 
 _LOOK_SECONDS = 0.1
 _EXIT_SECONDS = 20

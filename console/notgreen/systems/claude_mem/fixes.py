@@ -5,9 +5,9 @@ import shutil
 import time
 from pathlib import Path
 
-from notgreen.accounts import acting_as
+from notgreen.access.accounts import acting_as
 from notgreen.model.fixes import Fix, FixFailed, Options, Preview, Refused, Result, Work
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import version_order
 from notgreen.systems.claude_mem.control import Control, within
 from notgreen.systems.claude_mem.index.following import follow, rows_to_index
@@ -15,8 +15,8 @@ from notgreen.systems.claude_mem.index.trial import chroma_failure
 from notgreen.systems.claude_mem.install import Install
 from notgreen.systems.claude_mem.log import logs_milestones, read_sweep
 from notgreen.systems.claude_mem.worker import Worker
-from notgreen.systems.steadiness import watch
-from notgreen.wording import size
+from notgreen.text.wording import size
+from notgreen.toolkit.units.after_restart import watch
 
 _LISTS_HOLES_FROM = "13.12.2"
 _BYTES_PER_ROW = 50_000

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from notgreen.access import files, trail
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.access import files, tracking
+from notgreen.access.env_files import read_dotenv
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import finding_id
-from notgreen.redaction import secrets_in
-from notgreen.systems.dotenv import read_dotenv
+from notgreen.readings.scope import Scope
+from notgreen.text.redaction import secrets_in
 
 SYSTEM = "claude-mem"
 _BASE_PORT = 37700
@@ -49,7 +49,7 @@ def load_install(scope: Scope) -> Install:
         raise Absent(f"no {data_dir}")
     settings |= {name: value for name, value in scope.env.items() if name.startswith("CLAUDE_MEM_")}
     read_dotenv(data_dir / ".env")
-    trail.hide([*secrets_in(settings), settings.get("CLAUDE_MEM_REDIS_URL", "")])
+    tracking.hide([*secrets_in(settings), settings.get("CLAUDE_MEM_REDIS_URL", "")])
     port = settings.get("CLAUDE_MEM_WORKER_PORT", "")
     return Install(
         data_dir=data_dir,

@@ -9,11 +9,11 @@ import psutil
 from msgspec import Struct
 
 from notgreen.access import commands, files
+from notgreen.access.accounts import account, owner_of
 from notgreen.access.shapes import dig
-from notgreen.accounts import account, owner_of
+from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Refused
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Account, Scope
+from notgreen.readings.scope import Account, Scope
 from notgreen.readings.upkeep import version_order
 from notgreen.systems.claude_mem.install import Install
 from notgreen.systems.claude_mem.worker import SCRIPT

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from notgreen.access import files, trail
-from notgreen.model.scope import Scope
+from notgreen.access import files, tracking
 from notgreen.readings.index import Sweep
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import Install
 from notgreen.systems.claude_mem.worker import Worker
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 _BLOCK_BYTES = 1_000_000
 _MOST_BYTES = 256_000_000
@@ -69,7 +69,7 @@ def _since_start(install: Install, worker: Worker) -> list[str]:
 
 def _logs(install: Install, since: float) -> list[Path]:
     """Newest first."""
-    with trail.unwatched():
+    with tracking.unwatched():
         paths = files.list_dir(install.data_dir / "logs")
     return [
         path

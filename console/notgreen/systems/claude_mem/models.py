@@ -1,15 +1,16 @@
 """The model that writes claude-mem's observations."""
 
 from notgreen.access import files
+from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent
+from notgreen.readings.calls import call
 from notgreen.readings.models import Cooldown
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import SYSTEM, Install
-from notgreen.systems.dotenv import read_dotenv
-from notgreen.systems.model_roster import Roster, Route
-from notgreen.systems.model_servers import Endpoint
+from notgreen.toolkit.models.roster import Roster, Route
+from notgreen.toolkit.models.servers import Endpoint
 
 _USER = "the observer"
 

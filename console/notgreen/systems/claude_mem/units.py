@@ -3,9 +3,9 @@
 import time
 from typing import Any
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
 from notgreen.systems.claude_mem.fixes import Restart
 from notgreen.systems.claude_mem.install import SYSTEM, Install

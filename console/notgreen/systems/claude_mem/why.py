@@ -8,15 +8,15 @@ from typing import Any
 from notgreen.access import files
 from notgreen.access.sqlite import Database, database
 from notgreen.model.answers import Answer
-from notgreen.model.calls import call
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
-from notgreen.model.searches import Search
+from notgreen.model.errors import Unreadable
+from notgreen.readings.calls import call
+from notgreen.readings.scope import Scope
+from notgreen.readings.searches import Search
 from notgreen.systems.claude_mem.index import chroma
 from notgreen.systems.claude_mem.index.rows import rows_sql
 from notgreen.systems.claude_mem.install import Install, load_install
 from notgreen.systems.claude_mem.records import KINDS, Kind
-from notgreen.systems.why_hunt import ALL_PROJECTS, Hunt, Reach, Steps, Verdict
+from notgreen.toolkit.why.text_search import ALL_PROJECTS, Nearness, Steps, TextSearch, Verdict
 
 _PAGE = 256
 _SEARCHED_DAYS = 90
@@ -34,14 +34,14 @@ def searches(scope: Scope, text: str) -> list[Search]:
 
 
 def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Answer]]:
-    hunt, index = Hunt(text, ALL_PROJECTS), _Index(scope, install)
+    text_search, index = TextSearch(text, ALL_PROJECTS), _Index(scope, install)
     for kind in KINDS:
-        with hunt.part(), database(install.database) as db:
-            yield from _search_table(hunt, db, kind, index)
-    yield hunt.answers(_IF_NOWHERE)
+        with text_search.part(), database(install.database) as db:
+            yield from _search_table(text_search, db, kind, index)
+    yield text_search.answers(_IF_NOWHERE)
 
 
-def _search_table(hunt: Hunt, db: Database, kind: Kind, index: "_Index") -> Steps:
+def _search_table(text_search: TextSearch, db: Database, kind: Kind, index: "_Index") -> Steps:
     columns = db.columns(kind.table.sql_name)
     texts = ", ".join(f"r.{name}" for name in kind.columns if name in columns) or kind.columns[0]
     query = f"""SELECT r.id, project, r.created_at_epoch, {texts} FROM {rows_sql(db, kind.table)}
@@ -51,13 +51,13 @@ def _search_table(hunt: Hunt, db: Database, kind: Kind, index: "_Index") -> Step
         before = rows[-1]["id"]
         for row in map(dict, rows):
             text = kind.text_of(row)
-            if hunt.read(len(text)):
-                yield hunt.bytes_read
-            if not hunt.phrase.may_be_in(text.encode("utf-8", "replace"), hunt.floor):
+            if text_search.read(len(text)):
+                yield text_search.bytes_read
+            if not text_search.phrase.may_be_in(text.encode("utf-8", "replace"), text_search.floor):
                 continue
-            if match := hunt.phrase.first(text, hunt.floor):
+            if match := text_search.phrase.first(text, text_search.floor):
                 owner = str(row["project"] or "(no session)")
-                hunt.saw(match, text, index.verdict(kind, row), db.path, None, owner)
+                text_search.saw(match, text, index.verdict(kind, row), db.path, None, owner)
 
 
 class _Index:
@@ -69,17 +69,17 @@ class _Index:
         held = f"It is in {kind.noun} {row['id']}"
         if chroma.is_off(self._install):
             advice = f"{held}. Chroma is off, so search for its very words."
-            return Verdict(Reach.SEARCHABLE, advice, _SEEN_BY)
+            return Verdict(Nearness.SEARCHABLE, advice, _SEEN_BY)
         if isinstance(self._ids, Unreadable):
-            return Verdict(Reach.UNKNOWN, f"{held}, but the index cannot be read: {self._ids}")
+            return Verdict(Nearness.UNKNOWN, f"{held}, but the index cannot be read: {self._ids}")
         if row["id"] not in self._ids[kind.table.prefix]:
             advice = f"{held}, which Chroma lacks, so no search finds it. Index has the fix."
-            return Verdict(Reach.NOT_INDEXED, advice)
+            return Verdict(Nearness.NOT_INDEXED, advice)
         advice = f"{held}, which is indexed. Tell Claude to search its memory"
         written = row["created_at_epoch"]
         if isinstance(written, int | float) and written < self._oldest_ms:
             advice += f" with a dateStart: without one, a search covers only {_SEARCHED_DAYS} days"
-        return Verdict(Reach.SEARCHABLE, f"{advice}.", _SEEN_BY)
+        return Verdict(Nearness.SEARCHABLE, f"{advice}.", _SEEN_BY)
 
     @cached_property
     def _ids(self) -> chroma.Indexed | Unreadable:

@@ -10,14 +10,14 @@ import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
-from notgreen.access import files, http, trail
+from notgreen.access import files, http, tracking
 from notgreen.access.processes import alive, has_open
 from notgreen.access.shapes import shaped
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
-from notgreen.redaction import secrets_in
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import Install
-from notgreen.systems.reach import listener
+from notgreen.text.redaction import secrets_in
+from notgreen.toolkit.owners_program import listener
 
 SCRIPT = "worker-service.cjs"
 
@@ -105,7 +105,7 @@ def as_run(install: Install, worker: Worker) -> Install:
         if worker.process and worker.proof:
             env = worker.process.environ()
             own = {name: value for name, value in env.items() if name.startswith("CLAUDE_MEM_")}
-            trail.hide(secrets_in(own))
+            tracking.hide(secrets_in(own))
             marks = install.marks_file
             if own.get("CLAUDE_MEM_DATA_DIR"):
                 marks = install.data_dir / marks.name

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from notgreen.access import http
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
-from notgreen.wording import one_line
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.scope import Scope
+from notgreen.text.wording import one_line
 
 _ORIGIN = "http://engine"
 

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from notgreen.access.shapes import dig, shaped
 from notgreen.readings.units import Phase
 from notgreen.systems.containers.engine import Engine
-from notgreen.systems.schedules import parse_time
+from notgreen.toolkit.jobs.schedules import parse_time
 
 _STOP_SIGNALS = (130, 137, 143)
 """How `docker stop` or Ctrl+C ends a program that does not catch the signal."""

@@ -2,12 +2,12 @@
 
 import shlex
 
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.fixes import Fix, FixFailed, Options, Preview, Result, Work
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.containers.engine import Engine
 from notgreen.systems.containers.formats import Inspected, inspect
-from notgreen.systems.steadiness import watch
+from notgreen.toolkit.units.after_restart import watch
 
 _RESTART_SECONDS = 300.0
 

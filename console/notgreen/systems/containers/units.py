@@ -4,15 +4,16 @@ from contextlib import suppress
 from typing import Any
 
 from notgreen.access.shapes import dig, shaped
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Reading, Unjudged
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Container
 from notgreen.systems.containers.engine import Engine
 from notgreen.systems.containers.formats import Inspected, inspect, log_text
 from notgreen.systems.containers.restart import RestartContainer
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 _FIRST_WAIT, _LONGEST_WAIT, _RESETS_AFTER = 0.1, 60.0, 10.0
 """Docker doubles its wait at each restart, until a run has lasted ten seconds."""

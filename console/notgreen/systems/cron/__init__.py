@@ -2,9 +2,9 @@
 
 import os
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 
 _EVERY = 120.0
 """The journal is slow to search, and cron has no finer grain than a minute."""

@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from notgreen.access.mount_table import MountEntry
 from notgreen.readings.jobs import Reason
-from notgreen.systems.systemd.client import Command
-from notgreen.systems.systemd.paths import Need, OnRemoteMount, exists, first_missing, scripts_of
+from notgreen.toolkit.systemd.client import Command
+from notgreen.toolkit.systemd.paths import Need, OnRemoteMount, exists, first_missing, scripts_of
 
 _PERCENT = re.compile(r"(?<!\\)%")
 _READS_INPUT = re.compile(

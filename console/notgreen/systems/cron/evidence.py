@@ -9,7 +9,7 @@ import psutil
 from msgspec import Struct
 
 from notgreen.access import commands
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.readings.jobs import Run
 from notgreen.systems.cron.commands import as_run
 from notgreen.systems.cron.syntax import Line

@@ -7,16 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from notgreen.access import files
-from notgreen.accounts import account, is_stand_in_for
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.access.accounts import account, is_stand_in_for
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Reading, Unjudged
 from notgreen.readings.jobs import ScheduledJob, streak
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.cron import evidence, parts, tables
 from notgreen.systems.cron.rows import Rows
 from notgreen.systems.cron.tables import Table
 from notgreen.systems.cron.units import NOT_RUNNING, SYSTEM, scheduler_reading
-from notgreen.wording import count
+from notgreen.text.wording import count
 
 
 def read_cron(scope: Scope) -> Outcome:

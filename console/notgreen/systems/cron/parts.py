@@ -7,11 +7,11 @@ from pathlib import Path
 
 from notgreen.access import files
 from notgreen.access.mount_table import MountEntry
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.readings.jobs import Reason
 from notgreen.systems.cron.commands import missing_reason
 from notgreen.systems.cron.tables import misnamed
-from notgreen.systems.systemd.paths import Need, OnRemoteMount, first_missing
+from notgreen.toolkit.systemd.paths import Need, OnRemoteMount, first_missing
 
 PERIODS = ("hourly", "daily", "weekly", "monthly")
 

@@ -9,15 +9,15 @@ from pathlib import Path
 import psutil
 
 from notgreen.access.mount_table import mount_table
-from notgreen.model.scope import Scope
 from notgreen.readings.jobs import RUNS_KEPT, Reason, ScheduledJob, streak
-from notgreen.systems import schedules
+from notgreen.readings.scope import Scope
 from notgreen.systems.cron import commands, evidence, parts, tables
+from notgreen.systems.cron.missed_runs import Watch, missed_turn
 from notgreen.systems.cron.syntax import Line
 from notgreen.systems.cron.tables import Table
-from notgreen.systems.cron.turns import Watch, missed_turn
 from notgreen.systems.cron.units import SCHEDULER_ID, START, SYSTEM
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
+from notgreen.toolkit.jobs import schedules
 
 _SEE_STARTS = "journalctl -t CRON -t cron -t CROND -n 50"
 _NO_JOURNAL = Reason(

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from notgreen.access import commands, files, trail
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Account
+from notgreen.access import commands, files, tracking
+from notgreen.model.errors import Unreadable
 from notgreen.readings.jobs import Reason
+from notgreen.readings.scope import Account
 from notgreen.systems.cron.syntax import Line, parse
 
 _MAX_BYTES = 1_000_000
@@ -89,7 +89,7 @@ def user_table(user: Account, debian: bool) -> Table | None:
         return None
     changed_at = None
     with suppress(OSError):
-        trail.watch(_SPOOL / user.name)
+        tracking.watch(_SPOOL / user.name)
         changed_at = (_SPOOL / user.name).stat().st_mtime
     listed = commands.run([program, "-l"], timeout=3, user=user, env=env)
     if listed.status and _NO_TABLE.search(listed.stderr):

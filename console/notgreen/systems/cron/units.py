@@ -4,7 +4,7 @@ from notgreen.readings.base import finding_id
 from notgreen.readings.jobs import Reason
 from notgreen.readings.units import Daemon
 from notgreen.systems.cron.evidence import Scheduler
-from notgreen.wording import count
+from notgreen.text.wording import count
 
 SYSTEM = "cron"
 SCHEDULER_ID = finding_id("units", SYSTEM, "", "", "daemon")

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
 from notgreen.readings.base import Unjudged
-from notgreen.systems.discovery import pane_probes, panes_of, with_profiles
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import SYSTEM, find_profiles, load_install, root_of
+from notgreen.toolkit.discovery import pane_probes, panes_of, with_profiles
 
 
 def discover(scope: Scope) -> Outcome:

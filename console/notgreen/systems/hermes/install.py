@@ -6,13 +6,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
+from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Absent
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent
 from notgreen.readings.base import finding_id
-from notgreen.redaction import secrets_in
-from notgreen.systems.dotenv import read_dotenv
+from notgreen.readings.scope import Scope
+from notgreen.text.redaction import secrets_in
 
 SYSTEM = "hermes"
 _SIGNS = ("config.yaml", "state.db", "memories", "cron", "SOUL.md")
@@ -57,13 +57,13 @@ def find_profiles(root: Path) -> dict[str, Path]:
 
 def load_install(scope: Scope, root: Path, profile: str) -> Install:
     home = root if profile == "default" else root / "profiles" / profile
-    trail.watch(home)
-    with trail.unwatched():
+    tracking.watch(home)
+    with tracking.unwatched():
         if not any(files.exists(home / name) for name in _SIGNS):
             raise Absent(f"no {home / _SIGNS[0]}")
     read_dotenv(home / ".env")
     settings, error = _read_config(home / "config.yaml")
-    trail.hide(secrets_in(settings))
+    tracking.hide(secrets_in(settings))
     return Install(
         root=root,
         home=home,

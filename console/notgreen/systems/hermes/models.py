@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
-from notgreen.systems.conversations import is_own_server
-from notgreen.systems.dotenv import read_dotenv
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.jobs.store import stored_jobs
 from notgreen.systems.hermes.sessions.reading import live_overrides
-from notgreen.systems.model_roster import Roster, Route
-from notgreen.systems.model_servers import Endpoint, positive
-from notgreen.wording import count
+from notgreen.text.wording import count
+from notgreen.toolkit.models.roster import Roster, Route
+from notgreen.toolkit.models.servers import Endpoint, positive
+from notgreen.toolkit.sessions.conversations import is_own_server
 
 _SELF_HOSTED = ("", "auto", "custom", "ollama", "vllm", "llamacpp", "llama.cpp", "lmstudio")
 

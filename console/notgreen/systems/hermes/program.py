@@ -3,9 +3,9 @@
 import shlex
 
 from notgreen.access.commands import Finished
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
-from notgreen.systems.reach import OwnersProgram, as_seen_inside
+from notgreen.toolkit.owners_program import OwnersProgram, as_seen_inside
 
 
 def shown(install: Install, *arguments: str) -> str:

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import SYSTEM, Install
-from notgreen.systems.leftovers import Sweep, cruft_probe
+from notgreen.toolkit.upkeep.cruft import cruft_probe
+from notgreen.toolkit.upkeep.leftovers import Sweep
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:

@@ -8,32 +8,32 @@ from sqlite3 import Row
 from notgreen.access import files
 from notgreen.access.sqlite import Database, database
 from notgreen.model.answers import Answer
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
-from notgreen.model.searches import Search
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.calls import call
+from notgreen.readings.scope import Scope
+from notgreen.readings.searches import Search
 from notgreen.systems.hermes.budgets.context_files import read_project_files, read_soul
 from notgreen.systems.hermes.budgets.memories import read_memories
 from notgreen.systems.hermes.budgets.refusals import lost_writes
 from notgreen.systems.hermes.install import Install, find_profiles, load_install, root_of
-from notgreen.systems.why_chats import Fate, chat_verdict, strings_in
-from notgreen.systems.why_hunt import Hunt, Reach, Steps, Verdict, unsearchable
-from notgreen.wording import local_time
+from notgreen.text.wording import local_time
+from notgreen.toolkit.why.chats import Fate, chat_verdict, strings_in
+from notgreen.toolkit.why.text_search import Nearness, Steps, TextSearch, Verdict, unsearchable
 
 _PAGE = 64
 _IF_NOWHERE = "It is in no memory, context file, skill or chat. Tell Hermes to remember it."
 _FROZEN = "A chat keeps the copy that it started with, so try /new."
 _FOLDERS = {
     "skills": Verdict(
-        Reach.SEARCHABLE,
+        Nearness.SEARCHABLE,
         "It is in a skill, which is read only on demand. Name the skill when you ask.",
         ["chats that open the skill"],
     ),
     "memories": Verdict(
-        Reach.NOT_INDEXED, "Hermes loads only MEMORY.md and USER.md from here. Move it into one."
+        Nearness.NOT_INDEXED, "Hermes loads only MEMORY.md and USER.md from here. Move it into one."
     ),
     "pending/memory": Verdict(
-        Reach.REFUSED, "memory.write_approval holds this write back. Approve it."
+        Nearness.REFUSED, "memory.write_approval holds this write back. Approve it."
     ),
 }
 
@@ -52,38 +52,40 @@ def searches(scope: Scope, text: str) -> list[Search]:
 
 
 def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Answer]]:
-    hunt = Hunt(text, install.profile)
-    hunt.in_prompt_files([*read_memories(scope, install), *read_soul(install)], _FROZEN)
-    with hunt.part():
-        hunt.in_prompt_files(read_project_files(scope, install), _FROZEN)
+    text_search = TextSearch(text, install.profile)
+    text_search.in_prompt_files([*read_memories(scope, install), *read_soul(install)], _FROZEN)
+    with text_search.part():
+        text_search.in_prompt_files(read_project_files(scope, install), _FROZEN)
     for name, verdict in _FOLDERS.items():
-        for path in hunt.text_files(install.home / name):
+        for path in text_search.text_files(install.home / name):
             # Hermes ships skills on every subject, so something similar is always among them.
-            if not hunt.has(Reach.CUT) and (found := hunt.in_file(path, near=name != "skills")):
-                hunt.saw(*found, verdict, path, found[0].line(found[1]))
-        yield hunt.bytes_read
-    with hunt.part():
-        if not hunt.has(Reach.NOT_INDEXED) and files.exists(install.home / "state.db"):
+            if not text_search.has(Nearness.CUT) and (
+                found := text_search.in_file(path, near=name != "skills")
+            ):
+                text_search.saw(*found, verdict, path, found[0].line(found[1]))
+        yield text_search.bytes_read
+    with text_search.part():
+        if not text_search.has(Nearness.NOT_INDEXED) and files.exists(install.home / "state.db"):
             with database(install.home / "state.db") as db:
-                _search_refusals(hunt, db)
-                if not hunt.has(Reach.REFUSED):
-                    yield from _search_chats(hunt, db)
-    yield hunt.answers(_IF_NOWHERE)
+                _search_refusals(text_search, db)
+                if not text_search.has(Nearness.REFUSED):
+                    yield from _search_chats(text_search, db)
+    yield text_search.answers(_IF_NOWHERE)
 
 
-def _search_refusals(hunt: Hunt, db: Database) -> None:
+def _search_refusals(text_search: TextSearch, db: Database) -> None:
     for write in reversed(lost_writes(db)):
         attempt = write.attempt
-        if match := hunt.phrase.first(attempt.text, hunt.floor):
+        if match := text_search.phrase.first(attempt.text, text_search.floor):
             advice = (
                 f"Hermes refused to add it to {write.store} on {local_time(attempt.at)}, in "
                 f'session {attempt.session}: "{attempt.error}" If the store is full, make room '
                 "(c in Budgets). Then tell it again."
             )
-            hunt.saw(match, attempt.text, Verdict(Reach.REFUSED, advice), db.path, None)
+            text_search.saw(match, attempt.text, Verdict(Nearness.REFUSED, advice), db.path, None)
 
 
-def _search_chats(hunt: Hunt, db: Database) -> Steps:
+def _search_chats(text_search: TextSearch, db: Database) -> Steps:
     flags = "active, compacted" if "compacted" in db.columns("messages") else "1, 0"
     query = f"""SELECT m.id, CAST(content AS BLOB), CAST(tool_calls AS BLOB), role, session_id,
             ended_at, end_reason, {flags}
@@ -94,14 +96,14 @@ def _search_chats(hunt: Hunt, db: Database) -> Steps:
         after = rows[-1][0]
         for row in rows:
             raw = (row[1] or b"") + (row[2] or b"")
-            if hunt.read(len(raw)):
-                yield hunt.bytes_read
-            if not hunt.phrase.may_be_in(raw, hunt.floor):
+            if text_search.read(len(raw)):
+                yield text_search.bytes_read
+            if not text_search.phrase.may_be_in(raw, text_search.floor):
                 continue
             text = "\n".join([(row[1] or b"").decode("utf-8", "replace"), *_unwrapped(row[2])])
             text = "\n".join(_unwrapped(text)) if row["role"] == "tool" else text
-            if match := hunt.phrase.first(text, hunt.floor):
-                hunt.saw(match, text, _verdict(row), db.path, None)
+            if match := text_search.phrase.first(text, text_search.floor):
+                text_search.saw(match, text, _verdict(row), db.path, None)
 
 
 def _unwrapped(written: bytes | str | None) -> Iterator[str]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from notgreen.access import files
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.systems.hermes.install import Install
 
 _MAX_BYTES = 1_000_000

@@ -1,8 +1,8 @@
 """The box's mounts: the kernel's table, fstab and `[[mount]]`."""
 
-from notgreen.model.probes import Outcome
-from notgreen.model.scope import Scope
-from notgreen.systems.discovery import pane_probes
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
+from notgreen.toolkit.discovery import pane_probes
 
 
 def discover(scope: Scope) -> Outcome | None:

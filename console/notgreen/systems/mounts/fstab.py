@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from notgreen.access import files
 from notgreen.access.mount_table import unescape
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 
 SYSTEM_FSTAB = Path("/etc/fstab")
 _MAX_BYTES = 4_000_000

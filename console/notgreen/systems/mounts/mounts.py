@@ -6,11 +6,12 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from notgreen.access import trail
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.access import tracking
+from notgreen.model.errors import Unreadable
 from notgreen.readings.base import Reading, Unjudged
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.mounts.fstab import FstabEntry, fstab_path, read_fstab
 from notgreen.systems.mounts.reader import SYSTEM, describe, read_volume, unanswered
 from notgreen.systems.mounts.table import current_table, option
@@ -35,11 +36,11 @@ def follow(scope: Scope) -> Generator[Outcome | None]:
     fstab = fstab_path(scope)
     with _table_changes() as changed:
         while True:
-            stamp = trail.stamp(fstab)
-            with trail.unwatched():
+            stamp = tracking.stamp(fstab)
+            with tracking.unwatched():
                 outcome = survey(scope)
             yield outcome
-            while not changed() and trail.stamp(fstab) == stamp:
+            while not changed() and tracking.stamp(fstab) == stamp:
                 yield None
 
 

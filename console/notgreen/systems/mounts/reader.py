@@ -2,11 +2,11 @@
 
 import os
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome
-from notgreen.model.scope import Scope
 from notgreen.readings.base import Reading
+from notgreen.readings.calls import call
 from notgreen.readings.mounts import MountPoint, TimedRead
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.mounts.hosts import check_host
 from notgreen.systems.mounts.remount import Remount, remount_command
 from notgreen.systems.mounts.table import current_table

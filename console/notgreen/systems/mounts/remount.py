@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from notgreen.access import commands
-from notgreen.accounts import account
+from notgreen.access.accounts import account
+from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Fix, FixFailed, Options, Preview, Refused, Result, Work, judged
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Account, Scope
+from notgreen.readings.scope import Account, Scope
 from notgreen.systems.mounts.fstab import SYSTEM_FSTAB
 from notgreen.systems.mounts.hosts import check_host
 from notgreen.systems.mounts.table import current_table

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from notgreen.access.mount_table import MountEntry
 from notgreen.config.mounts import Mount
-from notgreen.model.scope import Scope
 from notgreen.readings.mounts import Presence
+from notgreen.readings.scope import Scope
 from notgreen.systems.mounts.fstab import FstabEntry
 from notgreen.systems.mounts.table import Table, option
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
-from notgreen.systems.discovery import pane_probes, panes_of, with_profiles
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
 from notgreen.systems.openclaw.install import load_install
+from notgreen.toolkit.discovery import pane_probes, panes_of, with_profiles
 
 
 def discover(scope: Scope) -> Outcome:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from notgreen.access.shapes import dig, shaped
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.settings import merged
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from notgreen.access import files
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 
 CONFIG_NAMES = ("openclaw.json", "clawdbot.json")
 

@@ -9,14 +9,14 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
+from notgreen.access.env_files import read_dotenv
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
 from notgreen.access.sqlite import database
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope, home_in
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import finding_id
-from notgreen.systems.dotenv import read_dotenv
+from notgreen.readings.scope import Scope, home_in
 from notgreen.systems.openclaw.agents import Agent, declared_agents
 from notgreen.systems.openclaw.folders import CONFIG_NAMES, expanded, openclaw_home
 from notgreen.systems.openclaw.settings import read_settings
@@ -136,7 +136,7 @@ def _default_workspace(
 def _from_database(path: Path) -> tuple[str, Path | None]:
     """The release that last started, and a path that it stored. The Jobs reader reports errors."""
     release, stored = "", None
-    with suppress(Unreadable), trail.unwatched(), database(path) as state:
+    with suppress(Unreadable), tracking.unwatched(), database(path) as state:
         written = state.value(
             "SELECT app_version FROM schema_meta WHERE app_version IS NOT NULL"
             " ORDER BY meta_key != 'primary', updated_at DESC"

@@ -12,10 +12,10 @@ from notgreen.access.commands import Finished
 from notgreen.access.processes import has_open
 from notgreen.access.shapes import dig
 from notgreen.model.fixes import FixFailed, Refused
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.folders import state_dir_for
 from notgreen.systems.openclaw.install import Install, Version, parse_version
-from notgreen.systems.reach import OwnersProgram, as_seen_inside, listener
+from notgreen.toolkit.owners_program import OwnersProgram, as_seen_inside, listener
 
 _HELD_OPEN = ("state/openclaw.sqlite", "tasks/runs.sqlite", "tmp/openclaw-*/gateway.state.lock")
 

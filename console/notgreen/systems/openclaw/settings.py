@@ -7,12 +7,12 @@ from typing import Any
 
 import pyjson5
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
+from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
-from notgreen.redaction import secrets_in
-from notgreen.systems.dotenv import read_dotenv
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
+from notgreen.text.redaction import secrets_in
 
 MAX_INCLUDE_DEPTH = 10
 MAX_NESTING = 100
@@ -36,7 +36,7 @@ def read_settings(
         **scope.env,
     }
     settings: dict[str, Any] = _substitute(raw, variables, tilde)
-    trail.hide(secret for secret in secrets_in(settings) if not _VARIABLE.fullmatch(secret))
+    tracking.hide(secret for secret in secrets_in(settings) if not _VARIABLE.fullmatch(secret))
     return settings
 
 

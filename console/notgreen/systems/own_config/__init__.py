@@ -1,8 +1,8 @@
 """The checks that a user declares in our own config, such as `[[budget]]` and `[[compare]]`."""
 
-from notgreen.model.probes import Outcome
-from notgreen.model.scope import Scope
-from notgreen.systems.discovery import pane_probes
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
+from notgreen.toolkit.discovery import pane_probes
 
 
 def discover(scope: Scope) -> Outcome | None:

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from notgreen.access import files
 from notgreen.config.budgets import Budget
-from notgreen.counting import measure
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
 from notgreen.readings.budgets import BudgetFile
-from notgreen.systems.budget_edit import Editable, EditBudget
-from notgreen.systems.prompt_files import (
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
+from notgreen.text.counting import measure
+from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.prompt_files import (
     MAX_FILE_BYTES,
     Loaded,
     PromptFile,

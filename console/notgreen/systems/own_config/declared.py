@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from notgreen.model.errors import Unreadable
 from notgreen.model.panes import Pane
-from notgreen.model.probes import Outcome, Unreadable
 from notgreen.readings.base import Unjudged
+from notgreen.readings.probes import Outcome
 
 SYSTEM = "own-config"
 SLACK = 3.0

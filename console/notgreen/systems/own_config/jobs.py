@@ -6,10 +6,10 @@ from pathlib import Path
 
 from notgreen.access import files
 from notgreen.config.jobs import Job
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
 from notgreen.readings.jobs import Product
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 
 
 def probes(scope: Scope) -> list[Probe]:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
-from notgreen.systems.model_roster import Roster, Route
-from notgreen.systems.model_servers import Endpoint
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SYSTEM
 from notgreen.systems.own_config.measuring.variables import expanded
+from notgreen.toolkit.models.roster import Roster, Route
+from notgreen.toolkit.models.servers import Endpoint
 
 
 def probes(scope: Scope) -> list[Probe]:

@@ -2,11 +2,11 @@
 
 import sys
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
 from notgreen.readings.base import Unjudged
-from notgreen.systems.systemd.manager import SYSTEM, booted, find_manager
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
+from notgreen.toolkit.systemd.manager import SYSTEM, booted, find_manager
 
 
 def discover(scope: Scope) -> Outcome | None:

@@ -6,9 +6,9 @@ import time
 from msgspec import Struct
 
 from notgreen.readings.jobs import Reason, Run, RunResult
-from notgreen.systems.systemd import journal
-from notgreen.systems.systemd.client import Properties
-from notgreen.systems.systemd.state import exit_in_words, phase_of, was_skipped
+from notgreen.toolkit.systemd import journal
+from notgreen.toolkit.systemd.client import Properties
+from notgreen.toolkit.systemd.state import exit_in_words, phase_of, was_skipped
 
 KINDS = (journal.START_DONE, journal.START_FAILED, journal.UNIT_FAILED)
 _SKIPPED = re.compile(r"\bskipped\b")

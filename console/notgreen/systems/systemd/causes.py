@@ -2,12 +2,13 @@
 
 import time
 
-from notgreen.model.probes import Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import JournalExcerpt, RemoteGhost
-from notgreen.systems.systemd import journal
-from notgreen.systems.systemd.manager import SYSTEM, Manager
-from notgreen.systems.systemd.paths import Need, first_missing
+from notgreen.toolkit.systemd import journal
+from notgreen.toolkit.systemd.manager import SYSTEM, Manager
+from notgreen.toolkit.systemd.paths import Need, first_missing
 
 _SEARCHED_LINES = 60
 _SHOWN_LINES = 15

@@ -3,12 +3,12 @@
 import os
 
 from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work, described, judged
-from notgreen.model.scope import Scope
-from notgreen.systems.steadiness import watch
-from notgreen.systems.systemd.client import Properties
-from notgreen.systems.systemd.control import Control
-from notgreen.systems.systemd.manager import Manager
-from notgreen.systems.systemd.state import exit_in_words, phase_of, was_skipped
+from notgreen.readings.scope import Scope
+from notgreen.toolkit.systemd.client import Properties
+from notgreen.toolkit.systemd.control import Control
+from notgreen.toolkit.systemd.manager import Manager
+from notgreen.toolkit.systemd.state import exit_in_words, phase_of, was_skipped
+from notgreen.toolkit.units.after_restart import watch
 
 
 class _UnitFix(Fix):

@@ -4,12 +4,13 @@ import importlib.util
 import time
 from collections.abc import Iterator
 
-from notgreen.model.probes import Outcome, Unreadable
-from notgreen.model.scope import Scope
-from notgreen.systems.systemd.client import Client
+from notgreen.model.errors import Unreadable
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.systemd.inventory import Inventory
-from notgreen.systems.systemd.manager import Manager
-from notgreen.systems.systemd.systemctl import Systemctl
+from notgreen.toolkit.systemd.client import Client
+from notgreen.toolkit.systemd.manager import Manager
+from notgreen.toolkit.systemd.systemctl import Systemctl
 
 _ASK_SECONDS = 2.0
 """How often the manager is asked even though it has announced nothing. A frozen one never would."""
@@ -56,7 +57,7 @@ def _updates(client: Client, inventory: Inventory, through: str) -> Iterator[Out
 def _connect(scope: Scope, manager: Manager) -> tuple[Client, str]:
     if backend(scope) == "pystemd":
         try:
-            from notgreen.systems.systemd.bus import Bus
+            from notgreen.toolkit.systemd.bus import Bus
         except ImportError as error:
             if scope.config.units.backend == "pystemd":
                 raise Unreadable(

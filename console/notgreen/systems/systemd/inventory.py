@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from notgreen.access.mount_table import mount_table
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
 from notgreen.readings.jobs import ScheduledJob
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Service
 from notgreen.systems.systemd.causes import go_without, look_on_mount, read_journal
-from notgreen.systems.systemd.client import KINDS, Client, Properties
 from notgreen.systems.systemd.jobs import Timers
-from notgreen.systems.systemd.manager import Manager
-from notgreen.systems.systemd.paths import Need, OnRemoteMount, first_missing, needs
 from notgreen.systems.systemd.unit_files import own_unit_files
 from notgreen.systems.systemd.units import lingers, read_service
+from notgreen.toolkit.systemd.client import KINDS, Client, Properties
+from notgreen.toolkit.systemd.manager import Manager
+from notgreen.toolkit.systemd.paths import Need, OnRemoteMount, first_missing, needs
 
 _MOST_EXCERPTS = 40
 

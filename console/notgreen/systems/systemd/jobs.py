@@ -7,17 +7,18 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
 from notgreen.readings.base import finding_id
+from notgreen.readings.calls import call
 from notgreen.readings.jobs import Reason, ScheduledJob
-from notgreen.systems.systemd import attempts, journal
-from notgreen.systems.systemd.client import Client, Properties, is_stock
+from notgreen.readings.scope import Scope
+from notgreen.systems.systemd import attempts
 from notgreen.systems.systemd.fixes import RunTimersService
-from notgreen.systems.systemd.manager import SYSTEM, Manager
 from notgreen.systems.systemd.schedule import in_words, next_run, why_it_cannot_fire
-from notgreen.systems.systemd.state import was_skipped
+from notgreen.toolkit.systemd import journal
+from notgreen.toolkit.systemd.client import Client, Properties, is_stock
+from notgreen.toolkit.systemd.manager import SYSTEM, Manager
+from notgreen.toolkit.systemd.state import was_skipped
 
 _JOURNAL_EVENTS = 60
 _JOURNAL_SECONDS = 1.0

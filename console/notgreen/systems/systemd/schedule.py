@@ -6,10 +6,10 @@ from pathlib import Path
 
 from notgreen.access.mount_table import mount_table
 from notgreen.readings.jobs import Reason
-from notgreen.systems.systemd.client import Properties
-from notgreen.systems.systemd.manager import Manager
-from notgreen.systems.systemd.paths import OnRemoteMount, first_missing, needs
-from notgreen.wording import span
+from notgreen.text.wording import span
+from notgreen.toolkit.systemd.client import Properties
+from notgreen.toolkit.systemd.manager import Manager
+from notgreen.toolkit.systemd.paths import OnRemoteMount, first_missing, needs
 
 _AFTER = {
     "OnActiveUSec": "the timer starts",

@@ -9,8 +9,8 @@ import re
 from contextlib import suppress
 
 from notgreen.access.mount_table import MountEntry
-from notgreen.systems.systemd.client import is_stock
-from notgreen.systems.systemd.paths import OnRemoteMount, exists
+from notgreen.toolkit.systemd.client import is_stock
+from notgreen.toolkit.systemd.paths import OnRemoteMount, exists
 
 _NAME = re.compile(r"[\w:.\\-]+(@[\w:.\\@-]+)?\.(service|timer)", re.ASCII)
 _NOT_WRITTEN = re.compile(r"/(generator(\.\w+)?|transient|\w+\.control)$")

@@ -3,14 +3,14 @@
 import os
 import shlex
 
-from notgreen.model.calls import call
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Phase, Service
-from notgreen.systems.systemd.client import Properties, is_stock
 from notgreen.systems.systemd.fixes import DisableUnit, RestartUnit
-from notgreen.systems.systemd.journal import log_lines
-from notgreen.systems.systemd.manager import SYSTEM, Manager
-from notgreen.systems.systemd.state import EXITED, exit_in_words, phase_of
+from notgreen.toolkit.systemd.client import Properties, is_stock
+from notgreen.toolkit.systemd.journal import log_lines
+from notgreen.toolkit.systemd.manager import SYSTEM, Manager
+from notgreen.toolkit.systemd.state import EXITED, exit_in_words, phase_of
 
 
 def read_service(scope: Scope, manager: Manager, unit: Properties, own: bool) -> Service:

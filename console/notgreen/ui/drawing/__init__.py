@@ -1,1 +1,1 @@
-"""Pure functions from data to lines of inked text. No text is ever parsed as markup."""
+"""Pure functions from data to lines of styled text. No text is ever parsed as markup."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from notgreen.model.findings import Finding, Report, tally
 from notgreen.model.panes import ALARMS, PANES, VERDICTS, Pane
-from notgreen.ui.drawing.ink import Line, clip, flow, joined, spread, width_of
+from notgreen.ui.drawing.lines import Line, clip, flow, joined, spread, width_of
 
 _ALWAYS = ("fail", "warn", "unknown", "ok")
 _TAB_LAYOUTS = ((True, "  ", 1), (True, " ", 1), (True, " ", 2), (True, "", 3), (False, "", 9))

@@ -4,7 +4,7 @@ from rich.cells import cell_len
 
 from notgreen.model.evidence import Attempts, Block, Calendar, Lines, Pairs, Table
 from notgreen.ui.drawing import charts
-from notgreen.ui.drawing.ink import Line, clip, fit, paragraph, section
+from notgreen.ui.drawing.lines import Line, clip, fit, paragraph, section
 
 _INDENT = ("  ", "")
 _WIDEST_LABEL = 24
@@ -31,15 +31,15 @@ def indented(lines: list[Line]) -> list[Line]:
     return [[_INDENT, *line] for line in lines]
 
 
-def pairs(rows: list[tuple[str, str]], width: int, ink: str = "muted") -> list[Line]:
+def pairs(rows: list[tuple[str, str]], width: int, style: str = "muted") -> list[Line]:
     widest = min(max((cell_len(label) for label, _ in rows), default=0), _WIDEST_LABEL, width // 3)
     lines: list[Line] = []
     for label, value in rows:
         if cell_len(label) > widest:
-            lines += paragraph(label, width, ink)
+            lines += paragraph(label, width, style)
             label = ""
         lead = label + " " * (widest + 2 - cell_len(label))
-        lines += paragraph(value or " ", width, lead=(lead, ink))
+        lines += paragraph(value or " ", width, lead=(lead, style))
     return lines
 
 
@@ -55,13 +55,13 @@ def table(columns: list[str], rows: list[list[str]], width: int) -> list[Line]:
         widths[widths.index(widest)] -= cut
         surplus -= cut
     lines: list[Line] = []
-    for row, ink in [(columns, "muted"), *((row, "") for row in rows)]:
+    for row, style in [(columns, "muted"), *((row, "") for row in rows)]:
         lead = "".join(
             piece
             for text, cells in zip(row[:-1], widths, strict=False)
             for piece, _ in fit([(clip(text, cells), "")], cells + 2)
         )
-        lines += paragraph(row[-1] or " " if row else "", width, ink, (lead, ink))
+        lines += paragraph(row[-1] or " " if row else "", width, style, (lead, style))
     return lines
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from notgreen.model.evidence import Attempts, Calendar
-from notgreen.ui.drawing.ink import Line, flow
+from notgreen.ui.drawing.lines import Line, flow
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _MARKS = {
@@ -17,11 +17,11 @@ _MARKS = {
 _MOST_WEEKS = 14
 
 
-def gauge(used: float, cap: float, width: int, ink: str) -> Line:
+def gauge(used: float, cap: float, width: int, style: str) -> Line:
     share = min(max(used / cap, 0.0), 1.0) if cap > 0 and math.isfinite(used / cap) else 1.0
     # It looks full only when it is, and empty likewise.
     cells = width if share == 1 else min(math.ceil(share * width - 0.5) or share > 0, width - 1)
-    return [("━" * cells, ink), ("─" * (width - cells), "faint")]
+    return [("━" * cells, style), ("─" * (width - cells), "faint")]
 
 
 def sparkline(values: Sequence[float], width: int) -> str:
@@ -34,9 +34,9 @@ def sparkline(values: Sequence[float], width: int) -> str:
 def attempts(block: Attempts, width: int) -> list[Line]:
     marks = ([(f"{_MARKS[each][0]} ", _MARKS[each][1])] for each in block.outcomes)
     legend: Line = []
-    for outcome, (mark, ink) in _MARKS.items():
+    for outcome, (mark, style) in _MARKS.items():
         if number := sum(each == outcome for each in block.outcomes):
-            legend += [(mark, ink), (f" {number} {outcome}  ", "muted")]
+            legend += [(mark, style), (f" {number} {outcome}  ", "muted")]
     return [*flow(marks, width), legend]
 
 

@@ -4,11 +4,11 @@ import json
 from collections.abc import Mapping
 
 from notgreen.model.findings import Finding, Report
+from notgreen.text.wording import local_time
 from notgreen.ui.drawing import charts
 from notgreen.ui.drawing.blocks import draw_block, indented, pairs
-from notgreen.ui.drawing.ink import Line, clip, fit, joined, paragraph, rule, section, wrap
-from notgreen.ui.drawing.rows import age, ink_of, told
-from notgreen.wording import local_time
+from notgreen.ui.drawing.lines import Line, clip, fit, joined, paragraph, rule, section, wrap
+from notgreen.ui.drawing.rows import age, style_of, told
 
 _LEAD = 8
 _WHOLE_FROM = 9
@@ -16,8 +16,8 @@ _CONSEQUENCES_LISTED = 20
 
 
 def headline(row: Finding) -> Line:
-    ink = ink_of(row)
-    return [(f"{row.verdict.upper()} {row.state}  ", ink), (row.subject, "strong")]
+    style = style_of(row)
+    return [(f"{row.verdict.upper()} {row.state}  ", style), (row.subject, "strong")]
 
 
 def whereabouts(row: Finding, report: Report) -> Line:
@@ -79,25 +79,25 @@ def draw_peek(
 
 
 def _both_sides(row: Finding, report: Report, width: int) -> list[Line]:
-    def field(label: str, text: str, ink: str = "") -> list[Line]:
-        return paragraph(text, width, ink, (label.ljust(_LEAD), "muted"))
+    def field(label: str, text: str, style: str = "") -> list[Line]:
+        return paragraph(text, width, style, (label.ljust(_LEAD), "muted"))
 
-    evidence, ink = row.evidence, ink_of(row)
+    evidence, style = row.evidence, style_of(row)
     lines = [
         *field("says", row.says, "strong"),
         *field("", evidence.says_from and f"from {evidence.says_from}", "muted"),
-        *field("really", row.really, ink),
+        *field("really", row.really, style),
         *field("", evidence.really_from and f"from {evidence.really_from}", "muted"),
         *field("quote", row.quote),
     ]
     if row.gauge and row.gauge[1] > 0:
-        meter = charts.gauge(*row.gauge, max(min(width - _LEAD - 7, 40), 2), ink)
+        meter = charts.gauge(*row.gauge, max(min(width - _LEAD - 7, 40), 2), style)
         lines.append([("used".ljust(_LEAD), "muted"), *meter, (f" {_share(*row.gauge)}", "")])
     if row.trend:
         measure = next(iter(row.measures), "").replace("_", " ")
         scale = f" {measure}: {_shown(min(row.trend))} to {_shown(max(row.trend))}"
         spark = charts.sparkline(row.trend, max(width - _LEAD - len(scale), 4))
-        lines.append([("trend".ljust(_LEAD), "muted"), (spark, ink), (scale, "muted")])
+        lines.append([("trend".ljust(_LEAD), "muted"), (spark, style), (scale, "muted")])
     if row.as_of:
         lines += field("old", f"last read {local_time(row.as_of.timestamp())}", "unknown")
     if cause := row.cause and next((o for o in report.findings if o.id == row.cause), None):

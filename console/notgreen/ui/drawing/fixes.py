@@ -1,9 +1,9 @@
 """A fix's preview, its steps and its result."""
 
 from notgreen.model.fixes import Attempt, Effect, Preview, Refused
+from notgreen.text.wording import local_time
 from notgreen.ui.drawing.blocks import draw_block, indented, pairs
-from notgreen.ui.drawing.ink import Line, paragraph, rule, section
-from notgreen.wording import local_time
+from notgreen.ui.drawing.lines import Line, paragraph, rule, section
 
 _INKS: dict[Effect, str] = {
     "fixed": "ok",
@@ -15,8 +15,8 @@ _INKS: dict[Effect, str] = {
 
 
 def draw_preview(preview: Preview, width: int) -> list[Line]:
-    def listed(texts: list[str], ink: str = "") -> list[Line]:
-        return [line for text in texts for line in paragraph(text, width, ink, ("  - ", "faint"))]
+    def listed(texts: list[str], style: str = "") -> list[Line]:
+        return [line for text in texts for line in paragraph(text, width, style, ("  - ", "faint"))]
 
     steps = [
         line

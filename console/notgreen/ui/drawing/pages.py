@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping
 
 from notgreen.config.keys import ACTIONS
-from notgreen.model.answers import Answer, Inquiry
+from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.findings import Report
 from notgreen.model.panes import PANES, STATES
+from notgreen.text.wording import count
 from notgreen.ui.bindings import CHANGING, key_label
 from notgreen.ui.drawing.blocks import indented, pairs, table
-from notgreen.ui.drawing.ink import Line, flow, paragraph, section
-from notgreen.wording import count
+from notgreen.ui.drawing.lines import Line, flow, paragraph, section
 
 _MOVING = ("down", "up", "page-down", "page-up", "top", "bottom", "next-pane", "previous-pane")
 _VERDICTS = [
@@ -38,7 +38,7 @@ def draw_help(keymap: Mapping[str, list[str]], absent: Collection[str], width: i
     going = ("overview", *PANES, *_MOVING)
     states: list[Line] = []
     for pane in PANES:
-        names = flow(([(f"{state} ", ink)] for state, ink in STATES[pane].items()), width - 11)
+        names = flow(([(f"{state} ", style)] for state, style in STATES[pane].items()), width - 11)
         states += [[(f"{'' if at else pane:9}", "muted"), *line] for at, line in enumerate(names)]
     return [
         *section("Look", keys([name for name in ACTIONS if name not in (*going, *CHANGING)])),
@@ -76,11 +76,11 @@ def draw_nothing(report: Report, offer: Line, width: int) -> list[Line]:
     ]
 
 
-def draw_inquiry(inquiry: Inquiry, width: int) -> list[Line]:
-    lines = [line for answer in inquiry.answers for line in _answer(answer, width)]
-    if not inquiry.done:
-        lines += [[], [(f"Searching… {inquiry.progress}", "accent")]]
-    elif not inquiry.answers:
+def draw_why_reply(reply: WhyReply, width: int) -> list[Line]:
+    lines = [line for answer in reply.answers for line in _answer(answer, width)]
+    if not reply.done:
+        lines += [[], [(f"Searching… {reply.progress}", "accent")]]
+    elif not reply.answers:
         lines += [[], [("No agent was found to ask about.", "unknown")]]
     return lines
 

@@ -9,9 +9,9 @@ from rich.cells import cell_len
 
 from notgreen.model.findings import Finding
 from notgreen.model.panes import ALARMS
+from notgreen.text.wording import span
 from notgreen.ui.drawing import charts
-from notgreen.ui.drawing.ink import Line, clip, fit, flat, spread, width_of, wrap
-from notgreen.wording import span
+from notgreen.ui.drawing.lines import Line, clip, fit, flat, spread, width_of, wrap
 
 _STACKED_BELOW = 72
 _EXTRAS_FROM = 110
@@ -29,7 +29,7 @@ def is_problem(row: Finding) -> bool:
     return row.verdict in ALARMS or row.verdict == "note"
 
 
-def ink_of(row: Finding) -> str:
+def style_of(row: Finding) -> str:
     return "idle" if row.silenced else row.verdict
 
 
@@ -133,12 +133,12 @@ class Columns(Struct, frozen=True):
         return min(len(wrap(_text(row), self._room(row))), _MOST_WRAPPED) - 1
 
     def draw(self, row: Finding, more: int, remedies: bool, now: datetime) -> list[Line]:
-        ink = ink_of(row)
+        style = style_of(row)
         quiet = row.silenced or not is_problem(row)
         head: Line = [
             ("*" if row.was else " ", "accent"),
-            (label_of(row).ljust(_LABEL - 1), ink),
-            *fit([(row.state, ink)], self.state),
+            (label_of(row).ljust(_LABEL - 1), style),
+            *fit([(row.state, style)], self.state),
             *_name(row, self.name - 1, "" if quiet else "strong", self.alike),
             (" ", ""),
         ]
@@ -147,10 +147,10 @@ class Columns(Struct, frozen=True):
         head += fit([(clip(says, says_room - 1, "/" in says), "muted")], says_room)
         meter: Line = []
         if row.gauge:
-            meter = [*charts.gauge(*row.gauge, self.gauge, ink), (" ", "")]
+            meter = [*charts.gauge(*row.gauge, self.gauge, style), (" ", "")]
         first, *others = _lines_of(_text(row), self._room(row), more + 1)
         spark = self._spark(row)
-        body = spread([*meter, (first, "muted" if quiet else "")], [(spark, ink)], self.really)
+        body = spread([*meter, (first, "muted" if quiet else "")], [(spark, style)], self.really)
         margin = (" " * self.indent, "")
         lasted = (f"{age(row.since, now)} ".rjust(self.age)[: self.age], "muted")
         lines = [head, [margin, *body]] if self.stacked else [[*head, *body, lasted]]
@@ -186,10 +186,10 @@ def _lines_of(text: str, width: int, most: int) -> list[str]:
     return [*lines[: most - 1], clip(" ".join(lines[most - 1 :]), width)]
 
 
-def _name(row: Finding, width: int, ink: str, alike: frozenset[str]) -> Line:
+def _name(row: Finding, width: int, style: str, alike: frozenset[str]) -> Line:
     name, detail = name_of(row)
     keep_end = not row.host and ("/" in name or name[:_ALIKE] in alike)  # the end tells it apart
     room = width - (min(cell_len(detail), width // 4) + 1 if detail else 0)
     return fit(
-        [(clip(name, room, keep_end), ink), (f" {detail}" if detail else "", "muted")], width
+        [(clip(name, room, keep_end), style), (f" {detail}" if detail else "", "muted")], width
     )

@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Checkbox, Input, Label
 
 from notgreen.ui.drawing.bars import draw_keys
-from notgreen.ui.drawing.ink import Line, paragraph
+from notgreen.ui.drawing.lines import Line, paragraph
 from notgreen.ui.widgets.canvas import Canvas, Drawing, Page
 from notgreen.ui.widgets.fields import text_field
 

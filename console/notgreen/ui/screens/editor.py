@@ -5,11 +5,11 @@ from textual.binding import Binding
 from textual.screen import ModalScreen
 from textual.widgets import TextArea
 
-from notgreen.counting import line_count, measure
 from notgreen.model.fixes import Editor
+from notgreen.text.counting import line_count, measure
 from notgreen.ui.drawing.bars import draw_keys
 from notgreen.ui.drawing.charts import gauge
-from notgreen.ui.drawing.ink import Line, paragraph
+from notgreen.ui.drawing.lines import Line, paragraph
 from notgreen.ui.widgets.canvas import Canvas
 
 _HINTS = [("^s", "save"), ("^k", "cut to line end"), ("^z", "undo"), ("esc", "cancel")]
@@ -57,11 +57,11 @@ class EditorScreen(ModalScreen[str | None]):
         used = measure(editor.counting, text)
         free, lines = editor.cap - used, line_count(text)
         over = free < 0 or lines > (editor.max_lines or lines)
-        ink = "fail" if over else "warn" if free < editor.cap / 10 else "ok"
+        style = "fail" if over else "warn" if free < editor.cap / 10 else "ok"
         figures = f" {used:,} / {editor.cap:,}: {abs(free):,} {'over' if free < 0 else 'free'}"
         if editor.max_lines:
             figures += f"; {lines:,} / {editor.max_lines:,} lines"
-        meter = gauge(used, editor.cap, max(min(width - len(figures) - 2, 40), 2), ink)
+        meter = gauge(used, editor.cap, max(min(width - len(figures) - 2, 40), 2), style)
         hint = "Press esc again to throw your changes away." if self._warned else editor.hint
         advice = paragraph(hint, width, "warn" if self._warned else "muted", (" ", ""))
-        return [[(" ", ""), *meter, (figures, ink)], *advice]
+        return [[(" ", ""), *meter, (figures, style)], *advice]

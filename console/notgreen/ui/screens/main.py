@@ -12,7 +12,7 @@ from notgreen.model.panes import PANES, Pane
 from notgreen.ui.bindings import bound
 from notgreen.ui.drawing.bars import draw_status, draw_tabs
 from notgreen.ui.drawing.evidence import draw_peek
-from notgreen.ui.drawing.ink import Line, text_of
+from notgreen.ui.drawing.lines import Line, text_of
 from notgreen.ui.drawing.rows import is_problem
 from notgreen.ui.listing import by_pane, matching, problems_by_cause
 from notgreen.ui.screens.view import View

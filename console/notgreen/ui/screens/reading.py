@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from textual.app import ComposeResult
 
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import Attempt
-from notgreen.model.probes import Absent, Unreadable
 from notgreen.ui.drawing.evidence import draw_evidence, headline, whereabouts
 from notgreen.ui.drawing.fixes import draw_attempt
-from notgreen.ui.drawing.ink import Line, joined, paragraph, spread, text_of
+from notgreen.ui.drawing.lines import Line, joined, paragraph, spread, text_of
 from notgreen.ui.drawing.pages import draw_help, draw_sources
 from notgreen.ui.screens.view import View
 from notgreen.ui.widgets.canvas import Canvas, Page

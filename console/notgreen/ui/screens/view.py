@@ -8,7 +8,7 @@ from textual.screen import Screen
 from notgreen.model.findings import Finding
 from notgreen.ui.bindings import FIX_ACTIONS, action_of, bound
 from notgreen.ui.drawing.bars import draw_keys
-from notgreen.ui.drawing.ink import Line
+from notgreen.ui.drawing.lines import Line
 from notgreen.ui.widgets.canvas import Canvas
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.widgets import Input
 
-from notgreen.model.answers import Inquiry
+from notgreen.model.answers import WhyReply
 from notgreen.ui.bindings import bound
-from notgreen.ui.drawing.ink import Line, paragraph
-from notgreen.ui.drawing.pages import draw_inquiry
+from notgreen.ui.drawing.lines import Line, paragraph
+from notgreen.ui.drawing.pages import draw_why_reply
 from notgreen.ui.screens.reading import ReadingScreen
 from notgreen.ui.widgets.fields import text_field
 
@@ -26,7 +26,7 @@ class WhyScreen(ReadingScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.inquiry: Inquiry | None = None
+        self.reply: WhyReply | None = None
         self._question = text_field("", "words that it should remember")
 
     def compose(self) -> ComposeResult:
@@ -46,17 +46,17 @@ class WhyScreen(ReadingScreen):
             self.run_worker(search, exclusive=True)
 
     async def _search(self, text: str) -> None:
-        self.inquiry = Inquiry(text=text)
+        self.reply = WhyReply(text=text)
         self.show()
-        async for inquiry in self.console_app.box.why(text):
-            self.inquiry = inquiry
+        async for reply in self.console_app.box.why(text):
+            self.reply = reply
             self.page.draw()
 
     def draw(self, width: int) -> list[Line]:
-        if self.inquiry is None:
+        if self.reply is None:
             hint = _TO_TRY if self.console_app.mode == "demo" else ""
             return [[], *paragraph(_INTRODUCTION + hint, width, "muted")]
-        return draw_inquiry(self.inquiry, width)
+        return draw_why_reply(self.reply, width)
 
     def hints(self) -> Iterable[tuple[str, str]]:
         if self.focused is self.page:

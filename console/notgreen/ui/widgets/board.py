@@ -12,7 +12,7 @@ from textual.widget import Widget
 from notgreen.model.findings import Finding, tally
 from notgreen.model.panes import Pane
 from notgreen.ui.drawing.bars import counts, worst_count
-from notgreen.ui.drawing.ink import text_of
+from notgreen.ui.drawing.lines import text_of
 from notgreen.ui.widgets.canvas import Canvas, Drawing, Page, distance
 from notgreen.ui.widgets.finding_list import FindingList
 from notgreen.ui.widgets.grid import Grid

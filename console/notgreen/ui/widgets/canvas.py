@@ -11,7 +11,7 @@ from textual.strip import Strip
 
 from notgreen.ui.base_app import BaseApp
 from notgreen.ui.bindings import bound
-from notgreen.ui.drawing.ink import Line, fit
+from notgreen.ui.drawing.lines import Line, fit
 
 MOVES = ("down", "up", "page-down", "page-up", "top", "bottom")
 Drawing = Callable[[int], list[Line]]
@@ -56,11 +56,15 @@ class Canvas(ScrollView, can_focus=False, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         line, selected = self._painted[y] = self.line_at(self.scroll_offset.y + y)
-        inks, base = cast(BaseApp, self.app).inks, self._base
-        over = inks["cursor"] if selected else Style.null()
+        line_styles, base = cast(BaseApp, self.app).line_styles, self._base
+        over = line_styles["cursor"] if selected else Style.null()
         width = self.size.width
         return Strip(
-            [Segment(text, base + inks.get(ink) + over) for text, ink in fit(line, width)], width
+            [
+                Segment(text, base + line_styles.get(style) + over)
+                for text, style in fit(line, width)
+            ],
+            width,
         )
 
 

@@ -9,7 +9,7 @@ from textual.geometry import Size
 from textual.message import Message
 
 from notgreen.model.findings import Finding, instant
-from notgreen.ui.drawing.ink import Line
+from notgreen.ui.drawing.lines import Line
 from notgreen.ui.drawing.rows import Columns, is_problem
 from notgreen.ui.widgets.canvas import Canvas, Drawing
 

@@ -1,8 +1,8 @@
 """claude-mem's rows against the documents in Chroma."""
 
-from notgreen.model.calls import Call, call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import Call, call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.index.chroma import is_off, is_remote
 from notgreen.systems.claude_mem.index.reading import read_index
 from notgreen.systems.claude_mem.index.trial import TRIAL_SECONDS, try_chroma

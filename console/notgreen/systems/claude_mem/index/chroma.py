@@ -8,7 +8,7 @@ from urllib.parse import quote
 from notgreen.access import files, http
 from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import Database, database
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.systems.claude_mem.install import Install
 
 Indexed = dict[str, set[int]]

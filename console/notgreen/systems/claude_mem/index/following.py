@@ -3,15 +3,15 @@
 import time
 from contextlib import suppress
 
+from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Result, Work, judged
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
 from notgreen.readings.index import SyncedTable
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.control import Control
 from notgreen.systems.claude_mem.index.reading import read_index
 from notgreen.systems.claude_mem.install import Install
 from notgreen.systems.claude_mem.log import read_sweep, sweep_failure
-from notgreen.wording import count, span
+from notgreen.text.wording import count, span
 
 Gaps = dict[tuple[str, str], int]
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from notgreen.access import files
 from notgreen.access.shapes import shaped
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 
 
 class ProjectMarks(Struct):

@@ -3,11 +3,12 @@
 import time
 from contextlib import nullcontext, suppress
 
-from notgreen.access import files, http, trail
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.access import files, http, tracking
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Reading, Unjudged
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.index import chroma
 from notgreen.systems.claude_mem.index.diff import diff
 from notgreen.systems.claude_mem.index.marks import Marks
@@ -38,7 +39,7 @@ def read_index(scope: Scope, install: Install, young_from: float | None = None) 
     with suppress(Unreadable):
         sweep = read_sweep(install, worker) if worker else None
     # Asking a server for every id after each write would be a load on it.
-    with trail.unwatched() if remote else nullcontext():
+    with tracking.unwatched() if remote else nullcontext():
         marks = Marks(install.marks_file)
         tables = diff(
             install,

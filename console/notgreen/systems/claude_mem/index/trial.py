@@ -1,13 +1,14 @@
 """Has the worker put a real query to Chroma, which starts it if need be."""
 
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.index import EmbeddingTrial
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.index.chroma import is_off
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.worker import Worker, as_run, find_worker
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 TRIAL_SECONDS = 150.0
 """Starting chroma-mcp may take the worker two minutes."""

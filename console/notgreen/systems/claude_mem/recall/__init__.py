@@ -1,8 +1,8 @@
 """Whether claude-mem still turns sessions into observations."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import Install
 from notgreen.systems.claude_mem.recall.capture import read_capture
 

@@ -5,15 +5,16 @@ import time
 
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.shapes import shaped
 from notgreen.access.sqlite import database
-from notgreen.model.probes import Absent, Outcome
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent
+from notgreen.readings.probes import Outcome
 from notgreen.readings.recall import ObservationFlow
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import SYSTEM, Install
-from notgreen.systems.schedules import parse_time
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
+from notgreen.toolkit.jobs.schedules import parse_time
 
 _CLOCK_SLACK = 300
 # A memory saved by hand needs no observer, so it does not show that one works.
@@ -42,7 +43,7 @@ def read_capture(scope: Scope, install: Install) -> Outcome:
         raise Absent(f"no {install.database}")
     until = ((scope.now or time.time()) + _CLOCK_SLACK) * 1000
     # A busy worker writes every few seconds, and this verdict takes an hour to change.
-    with trail.unwatched(), database(install.database) as store:
+    with tracking.unwatched(), database(install.database) as store:
         last = store.value(_LAST_OBSERVATION, [until]) or 0
         by_id = "session_db_id" in store.columns("user_prompts")
         join = "s.id = p.session_db_id" if by_id else "s.content_session_id = p.content_session_id"

@@ -9,13 +9,13 @@ from msgspec import Struct
 from notgreen.access import http
 from notgreen.access.shapes import shaped
 from notgreen.config.recall import Canary
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import load_install
 from notgreen.systems.claude_mem.records import KINDS
 from notgreen.systems.claude_mem.worker import find_worker
-from notgreen.systems.searching import Found, Hit, hits_wanted
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
+from notgreen.toolkit.recall.searching import Found, Hit, hits_wanted
 
 
 class _Results(Struct):

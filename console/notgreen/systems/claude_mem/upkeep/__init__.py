@@ -1,14 +1,14 @@
 """Where claude-mem is enabled, what its routing does, its version, and its use of the disk."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.upkeep.disk import read_index_size, sweep_data_dir
 from notgreen.systems.claude_mem.upkeep.plugin import read_scope, read_versions
 from notgreen.systems.claude_mem.upkeep.routing import read_routing
-from notgreen.systems.leftovers import cruft_probe
-from notgreen.systems.releases import latest_probe
+from notgreen.toolkit.upkeep.cruft import cruft_probe
+from notgreen.toolkit.upkeep.releases import latest_probe
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:

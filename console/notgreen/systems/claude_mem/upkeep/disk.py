@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from notgreen.access import files
-from notgreen.model.probes import Absent, Outcome
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import IndexSize
 from notgreen.systems.claude_mem.install import SYSTEM, Install
-from notgreen.systems.leftovers import Sweep
+from notgreen.toolkit.upkeep.leftovers import Sweep
 
 
 def sweep_data_dir(scope: Scope, install: Install) -> Sweep:

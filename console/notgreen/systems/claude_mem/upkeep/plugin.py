@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from notgreen.access import files, http, trail
+from notgreen.access import files, http, tracking
 from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import database
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import PluginScope, Versions, version_order
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.worker import find_worker
@@ -91,7 +92,7 @@ def _use(install: Install) -> tuple[dict[str, int], set[str]]:
     """Observations by project, and the programs that lately used it. Index reports any error."""
     projects: dict[str, int] = {}
     clients: set[str] = set()
-    with suppress(Unreadable), trail.unwatched(), database(install.database) as db:
+    with suppress(Unreadable), tracking.unwatched(), database(install.database) as db:
         projects = {str(project): number for project, number in db.rows(_PROJECTS)}
         clients = {str(row[0] or "claude") for row in db.rows(_CLIENTS)}
     return projects, clients

@@ -3,10 +3,11 @@
 import shlex
 import time
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.sqlite import database
-from notgreen.model.probes import Absent, Outcome
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import Routing
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 
@@ -31,7 +32,7 @@ def read_routing(scope: Scope, install: Install) -> Outcome:
         raise Absent(f"no {install.database}")
     now = time.time() if scope.now is None else scope.now
     window = scope.config.upkeep.routing_window
-    with trail.unwatched(), database(install.database) as db:
+    with tracking.unwatched(), database(install.database) as db:
         columns = db.columns("observations")
         if columns and "generated_by_model" not in columns:
             raise Absent("this version does not record which model wrote an observation")

@@ -1,8 +1,8 @@
 """Hermes's two memory stores, and its context files."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.budgets.context_files import (
     configured_folder,
     read_project_files,
@@ -11,7 +11,7 @@ from notgreen.systems.hermes.budgets.context_files import (
 from notgreen.systems.hermes.budgets.memories import read_memories
 from notgreen.systems.hermes.budgets.refusals import add_recent_refusals
 from notgreen.systems.hermes.install import Install
-from notgreen.systems.prompt_files import PromptFile, outcome_of
+from notgreen.toolkit.budgets.prompt_files import PromptFile, outcome_of
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:

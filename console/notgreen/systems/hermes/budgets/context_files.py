@@ -4,21 +4,28 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.shapes import dig
-from notgreen.counting import with_plain_newlines
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.budgets import BudgetFile, LeftOut
-from notgreen.systems.budget_edit import Editable
+from notgreen.readings.calls import call
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.budgets.context_cap import MOST_CHARS, context_cap
 from notgreen.systems.hermes.budgets.editing import EditContextFile
 from notgreen.systems.hermes.budgets.memories import bad_line
 from notgreen.systems.hermes.budgets.scanner import triggers_in
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.program import shown
-from notgreen.systems.prompt_files import MAX_FILE_BYTES, Loaded, PromptFile, Span, unjudged, whole
+from notgreen.text.counting import with_plain_newlines
+from notgreen.toolkit.budgets.editing import Editable
+from notgreen.toolkit.budgets.prompt_files import (
+    MAX_FILE_BYTES,
+    Loaded,
+    PromptFile,
+    Span,
+    unjudged,
+    whole,
+)
 
 _OWN_NAMES = (".hermes.md", "HERMES.md")
 _OTHER_NAMES = ("AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules")
@@ -37,7 +44,7 @@ def read_soul(install: Install) -> list[Loaded]:
 def read_project_files(scope: Scope, install: Install) -> list[Loaded]:
     """With no folder configured a gateway works in the home, and a terminal chat anywhere."""
     folder = configured_folder(scope, install)
-    with trail.unwatched():
+    with tracking.unwatched():
         if folder is None and not files.exists(install.home / "gateway_state.json"):
             raise Absent("no terminal.cwd in config.yaml, and no gateway")
         paths = list(_project_paths(folder or scope.home))

@@ -7,12 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from notgreen.accounts import acting_as
-from notgreen.counting import HERMES_DELIMITER, hermes_entries, with_plain_newlines
+from notgreen.access.accounts import acting_as
 from notgreen.model.fixes import Refused
-from notgreen.model.scope import Account
-from notgreen.systems.budget_edit import EditBudget
+from notgreen.readings.scope import Account
 from notgreen.systems.hermes.budgets.scanner import triggers_in
+from notgreen.text.counting import HERMES_DELIMITER, hermes_entries, with_plain_newlines
+from notgreen.toolkit.budgets.editing import EditBudget
 
 HINT = "A line with only § parts two entries. Merge, shorten or drop them."
 LOCK_SECONDS = 30.0

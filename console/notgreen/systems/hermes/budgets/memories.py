@@ -7,18 +7,30 @@ from msgspec import Struct
 
 from notgreen.access import files
 from notgreen.access.shapes import dig
-from notgreen.counting import HERMES_DELIMITER, hermes_entries, hermes_store, with_plain_newlines
-from notgreen.model.calls import call
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
 from notgreen.readings.base import finding_id
 from notgreen.readings.budgets import BudgetFile, LeftOut
-from notgreen.systems.budget_edit import Editable
+from notgreen.readings.calls import call
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.budgets.editing import HINT, EditMemory, withheld_for
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.program import shown
-from notgreen.systems.prompt_files import MAX_FILE_BYTES, Loaded, PromptFile, Span, unjudged, whole
-from notgreen.wording import count
+from notgreen.text.counting import (
+    HERMES_DELIMITER,
+    hermes_entries,
+    hermes_store,
+    with_plain_newlines,
+)
+from notgreen.text.wording import count
+from notgreen.toolkit.budgets.editing import Editable
+from notgreen.toolkit.budgets.prompt_files import (
+    MAX_FILE_BYTES,
+    Loaded,
+    PromptFile,
+    Span,
+    unjudged,
+    whole,
+)
 
 
 class Store(Struct):

@@ -7,14 +7,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.shapes import dig
 from notgreen.access.sqlite import Database, database
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.readings.budgets import RefusedWrite
 from notgreen.systems.hermes.install import Install
-from notgreen.systems.prompt_files import PromptFile
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
+from notgreen.toolkit.budgets.prompt_files import PromptFile
 
 _RECENT_MESSAGES = 20_000
 _SAME_FACT = 0.6
@@ -30,9 +30,9 @@ class Write(Struct):
 
 def add_recent_refusals(install: Install, stores: list[PromptFile]) -> None:
     path = install.home / "state.db"
-    trail.watch(install.home / "logs/errors.log")  # where a refusal is logged; far quieter
+    tracking.watch(install.home / "logs/errors.log")  # where a refusal is logged; far quieter
     try:
-        with trail.unwatched():
+        with tracking.unwatched():
             if not stores or not files.exists(path):
                 return
             with database(path) as db:

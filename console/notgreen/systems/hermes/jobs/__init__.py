@@ -1,8 +1,8 @@
 """The scheduled jobs of one Hermes profile."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.jobs.reading import read_jobs
 from notgreen.systems.hermes.jobs.store import stored_jobs

@@ -4,12 +4,12 @@ import re
 
 from notgreen.access import files
 from notgreen.access.shapes import dig
-from notgreen.model.scope import Scope
 from notgreen.readings.jobs import SHORT_OUTPUT, Reason
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.jobs.store import Job
 from notgreen.systems.hermes.program import shown
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 # A snapshot holds the provider as Hermes resolved it. Only these names resolve to themselves.
 _PLAIN_PROVIDERS = ("custom", "openrouter", "nous", "anthropic", "openai-codex", "deepseek")

@@ -1,11 +1,11 @@
 """Runs a Hermes job now."""
 
 from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.jobs.store import Job, stored_jobs
 from notgreen.systems.hermes.program import Hermes, shown
-from notgreen.systems.job_runs import judged_run
+from notgreen.toolkit.jobs.runs import judged_run
 
 
 class RunJob(Fix):

@@ -4,13 +4,12 @@ import re
 import time
 from contextlib import suppress
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig, shaped
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Reading, Unjudged
+from notgreen.readings.calls import call
 from notgreen.readings.jobs import (
     RUNS_KEPT,
     Reason,
@@ -20,13 +19,15 @@ from notgreen.readings.jobs import (
     executed_in,
     streak,
 )
-from notgreen.systems import schedules
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.jobs import diagnosis, store
 from notgreen.systems.hermes.jobs.fixes import RunJob
 from notgreen.systems.hermes.jobs.store import Execution, Job
 from notgreen.systems.hermes.program import shown
-from notgreen.wording import local_time, one_line
+from notgreen.text.wording import local_time, one_line
+from notgreen.toolkit.jobs import schedules
 
 _SHORTEST_GRACE, _LONGEST_GRACE = 120.0, 7200.0
 _STALE_HEARTBEAT = 200.0
@@ -172,7 +173,7 @@ def _runner_alive(scope: Scope, install: Install, execution: Execution) -> bool 
     if ours and alive(execution.pid, _began(execution)):
         return True
     # The gateway's own heartbeat speaks for a pid that we cannot see, such as a container's.
-    with suppress(Unreadable), trail.unwatched():
+    with suppress(Unreadable), tracking.unwatched():
         beat = files.read_json(install.home / "state/gateway.heartbeat")
         at = schedules.parse_time(dig(beat, "updated_at"))
         if at and dig(beat, "pid") == execution.pid:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from notgreen.access import files
 from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import database
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.systems.hermes.install import Install
 
 

@@ -1,7 +1,7 @@
 """Hermes can unpin and compress only from inside the chat, so the keys show what to type."""
 
 from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 
 CHAT_COMMANDS = {"compact": "/compress", "unpin": "/new"}
 _WHY_NOT = {

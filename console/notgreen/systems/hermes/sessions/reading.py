@@ -12,16 +12,17 @@ from msgspec import Struct
 from notgreen.access import files
 from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import Database, database
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Unjudged
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.sessions import Pin, Session
-from notgreen.systems.conversations import is_own_server, worth_a_closer_look
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.sessions.chat_commands import CHAT_COMMANDS, TypeInChat
-from notgreen.systems.hermes.sessions.turns import add_turns
+from notgreen.systems.hermes.sessions.reply_times import add_turns
 from notgreen.systems.hermes.windows import LearntWindows
+from notgreen.toolkit.sessions.conversations import is_own_server, worth_a_closer_look
 
 # A home that has moved keeps the entries of its old path, which Hermes no longer loads.
 _ROUTES = """SELECT session_key, entry_json FROM gateway_routing

@@ -1,8 +1,8 @@
 """The gateway of one Hermes profile, whatever runs it."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.units.gateway import look_at_gateway
 from notgreen.systems.hermes.units.restart import Restart

@@ -6,18 +6,18 @@ from contextlib import suppress
 
 import psutil
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.processes import has_open
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Answer, Daemon
-from notgreen.systems.gateways import container_behind, is_starting
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.jobs.store import stored_jobs
 from notgreen.systems.hermes.program import shown
 from notgreen.systems.hermes.units import record
-from notgreen.wording import count, local_time
+from notgreen.text.wording import count, local_time
+from notgreen.toolkit.units.gateways import container_behind, is_starting
 
 _TICKED_WITHIN = 3600.0
 
@@ -80,7 +80,7 @@ def _answer(
 def _needed_for(install: Install, ever_started: bool) -> str:
     if dig(install.settings, "cron", "provider") not in (None, "", "builtin"):
         return ""
-    with suppress(Unreadable), trail.unwatched():
+    with suppress(Unreadable), tracking.unwatched():
         ticked = files.status(install.home / "cron/.tick.lock")
         if not ever_started and ticked and time.time() - ticked.st_mtime < _TICKED_WITHIN:
             return ""  # something else calls `hermes cron tick`

@@ -7,12 +7,12 @@ from typing import Any
 
 import psutil
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.systems.hermes.install import Install
-from notgreen.systems.schedules import parse_time
+from notgreen.toolkit.jobs.schedules import parse_time
 
 _START_TIME_FIELD = 19
 """In /proc/PID/stat, counted from after the name."""
@@ -69,7 +69,7 @@ def _recorded(record: object) -> psutil.Process | None:
 
 def last_beat(install: Install) -> float | None:
     """The event loop's, or on a release without that, the cron ticker's."""
-    with trail.unwatched():
+    with tracking.unwatched():
         if beat := parse_time(dig(stated(heartbeat_file(install)), "updated_at")):
             return beat
         ticked = stated(install.home / "cron/ticker_heartbeat")

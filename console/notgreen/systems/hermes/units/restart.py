@@ -4,13 +4,13 @@ import psutil
 
 from notgreen.access.processes import has_open
 from notgreen.model.fixes import Refused
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
-from notgreen.systems.gateways import RestartGateway
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.program import Hermes
 from notgreen.systems.hermes.units.gateway import look_at_gateway
 from notgreen.systems.hermes.units.record import gateway_process
+from notgreen.toolkit.units.gateways import RestartGateway
 
 
 class Restart(RestartGateway):

@@ -1,12 +1,12 @@
 """OpenClaw's bootstrap files: how much of each reaches the prompt."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.budgets.bootstrap import read_bootstrap
 from notgreen.systems.openclaw.install import Install
-from notgreen.systems.prompt_files import outcome_of
+from notgreen.toolkit.budgets.prompt_files import outcome_of
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:

@@ -5,12 +5,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from notgreen.access import files
-from notgreen.counting import utf16_length
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.budgets import BudgetFile, BudgetTotal, LeftOut, Share
-from notgreen.systems.budget_edit import Editable, EditBudget
+from notgreen.readings.calls import call
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.budgets.caps import Cap, caps_of
 from notgreen.systems.openclaw.budgets.cutting import cut
@@ -19,7 +17,9 @@ from notgreen.systems.openclaw.budgets.releases import USER_CAP
 from notgreen.systems.openclaw.budgets.selection import Selection
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.program import shown
-from notgreen.systems.prompt_files import Loaded, PromptFile, Span, unjudged, whole
+from notgreen.text.counting import utf16_length
+from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.prompt_files import Loaded, PromptFile, Span, unjudged, whole
 
 _LEAST_ROOM = 64
 _COUNTED = "UTF-16 units without trailing space"

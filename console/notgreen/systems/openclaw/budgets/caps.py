@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.budgets.releases import NEWEST, Release
 from notgreen.systems.openclaw.install import Install, Version
@@ -87,7 +87,7 @@ def _newest_report(scope: Scope, install: Install, agent: Agent) -> tuple[Report
     """And whether sessions are in a database. The Sessions pane reports a damaged store."""
     with (
         suppress(Absent, Unreadable),
-        trail.unwatched(),
+        tracking.unwatched(),
         open_store(scope, install, agent) as store,
     ):
         if store.db:
@@ -103,7 +103,7 @@ def _newest_report(scope: Scope, install: Install, agent: Agent) -> tuple[Report
 
 def _likely_version(install: Install, report: Report, in_database: bool) -> Version:
     """A release that keeps its stores, and reports its caps, as this one does."""
-    with trail.unwatched():
+    with tracking.unwatched():
         has_database, split_jobs, inline_jobs = (
             files.exists(install.state_dir / name)
             for name in ("state/openclaw.sqlite", "cron/jobs-state.json", "cron/jobs.json")

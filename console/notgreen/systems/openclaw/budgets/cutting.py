@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from notgreen.counting import utf16_length
 from notgreen.systems.openclaw.budgets.digest import Digest, candidates_in
 from notgreen.systems.openclaw.budgets.releases import Release
-from notgreen.systems.prompt_files import Span, chars_within, without
+from notgreen.text.counting import utf16_length
+from notgreen.toolkit.budgets.prompt_files import Span, chars_within, without
 
 _LEAST_BESIDE_MARKER = 16
 

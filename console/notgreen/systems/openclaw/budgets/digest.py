@@ -4,8 +4,8 @@ import re
 
 from msgspec import Struct
 
-from notgreen.counting import JS_SPACE, utf16_length
-from notgreen.systems.prompt_files import Span, chars_within
+from notgreen.text.counting import JS_SPACE, utf16_length
+from notgreen.toolkit.budgets.prompt_files import Span, chars_within
 
 _LONGEST_LINE = 240
 _FIRM = r"AGENTS\.md|scoped|required|must|never|do not|before subtree|security|secret|credential"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.shapes import dig
 from notgreen.access.sqlite import Changed, database
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.budgets.caps import Caps
 from notgreen.systems.openclaw.install import Install
@@ -38,7 +38,7 @@ def records_of(scope: Scope, install: Install, agent: Agent, caps: Caps) -> Reco
     real = caps.workspace if scope.foreign else agent.workspace.resolve()
     try:
         # It changes all the time, and a record is written just before the file that we watch.
-        with trail.unwatched(), database(install.database) as db:
+        with tracking.unwatched(), database(install.database) as db:
             query = "SELECT setup_completed_at FROM workspace_setup_state WHERE workspace_key = ?"
             records.set_up = bool(db.value(query, [_digest(real)]))
             query = """SELECT json_extract(value_json, '$.originClass') FROM plugin_state_entries

@@ -9,14 +9,14 @@ from msgspec import Struct
 
 from notgreen.access import files
 from notgreen.access.shapes import dig
-from notgreen.counting import JS_SPACE
 from notgreen.readings.budgets import LeftOut
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.budgets.records import Records
 from notgreen.systems.openclaw.budgets.releases import Release
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.program import shown
-from notgreen.systems.prompt_files import MAX_FILE_BYTES
+from notgreen.text.counting import JS_SPACE
+from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES
 
 _LARGEST_LOADED = 2 * 1024 * 1024
 _BOILERPLATE = re.compile(r"<!--.*?-->|^\s*(#.*?|```\w*|[-*+]\s*(\[.?\])?)\s*$", re.M | re.S)

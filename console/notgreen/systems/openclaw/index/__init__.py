@@ -1,8 +1,8 @@
 """OpenClaw's memory index: the notes on disk against the rows that it holds."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.index.reading import read_index
 from notgreen.systems.openclaw.index.trial import STATUS_SECONDS, try_embedding
 from notgreen.systems.openclaw.install import Install

@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from notgreen.access import files, trail
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
-from notgreen.systems.globbing import MAX_DEPTH
+from notgreen.access import files, tracking
+from notgreen.access.globbing import MAX_DEPTH
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.index.settings import ExtraPath, Search, is_current
 from notgreen.systems.openclaw.install import Install
@@ -71,7 +71,7 @@ def outside(install: Install, agent: Agent, covered: set[str]) -> list[str]:
         )
 
     strays = []
-    with suppress(Unreadable), trail.unwatched():
+    with suppress(Unreadable), tracking.unwatched():
         for entry in islice(_walk(str(agent.workspace), may_hold_notes), _MOST_SEARCHED):
             name = entry.path.removeprefix(f"{agent.workspace}/")
             kinds = (".md", ".markdown", ".txt") if name.startswith("memory/") else (".md",)
@@ -100,8 +100,8 @@ def _walk(
 ) -> Iterator[os.DirEntry[str]]:
     if depth > MAX_DEPTH:
         raise Unreadable(f"{folder}: nested over the limit of {MAX_DEPTH} folders")
-    if len(trail.stamps) < _WATCHED_PATHS:  # the poll covers the rest of a large tree
-        trail.watch(Path(folder))
+    if len(tracking.stamps) < _WATCHED_PATHS:  # the poll covers the rest of a large tree
+        tracking.watch(Path(folder))
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:

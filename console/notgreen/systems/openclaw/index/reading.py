@@ -8,11 +8,12 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from notgreen.access import files, trail
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.access import files, tracking
+from notgreen.model.errors import Unreadable
+from notgreen.readings.calls import call
 from notgreen.readings.index import Embedder, NotesIndex
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.index import notes
 from notgreen.systems.openclaw.index.reindex import Reindex
@@ -20,7 +21,7 @@ from notgreen.systems.openclaw.index.settings import is_mismatched, search_of, s
 from notgreen.systems.openclaw.index.store import Store, read_store
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.program import serves, shown
-from notgreen.systems.reach import listener
+from notgreen.toolkit.owners_program import listener
 
 _WATCHED_NOTES = 64
 """The last by name, which are the newest daily notes. The poll covers the rest."""
@@ -126,7 +127,7 @@ def _text(path: Path, watch: bool) -> bytes:
     if watch:
         raw = files.read_bytes(path)
     else:
-        with trail.unwatched():
+        with tracking.unwatched():
             raw = files.read_bytes(path)
     return (raw or b"").decode("utf-8", "replace").encode()
 

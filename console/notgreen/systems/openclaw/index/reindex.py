@@ -1,7 +1,7 @@
 """Brings an agent's memory index up to date, through OpenClaw's own command."""
 
 from notgreen.model.fixes import Fix, Options, Preview, Result, Work, judged
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.index.settings import is_mismatched, search_of
 from notgreen.systems.openclaw.index.store import read_store

@@ -7,8 +7,8 @@ from msgspec import Struct
 from notgreen.access import files
 from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import Database, database
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.install import Install
 

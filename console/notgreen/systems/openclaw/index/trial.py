@@ -8,16 +8,17 @@ from urllib.parse import urlsplit
 
 from notgreen.access import http
 from notgreen.access.shapes import dig
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.fixes import FixFailed, Refused
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
 from notgreen.readings.index import EmbeddingTrial
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.index.settings import Search, search_of, why_off
 from notgreen.systems.openclaw.index.store import Identity, read_store
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.program import OpenClaw, shown
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 STATUS_SECONDS = 240.0
 """OpenClaw retries a 429 for over a minute before it reports one."""

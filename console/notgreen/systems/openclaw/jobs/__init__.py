@@ -1,8 +1,8 @@
 """OpenClaw's scheduled jobs, in whichever store this release keeps them."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.jobs.reading import read_jobs
 from notgreen.systems.openclaw.jobs.store import stored_jobs

@@ -10,7 +10,7 @@ from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.jobs import timing
 from notgreen.systems.openclaw.jobs.formats import Entry, Job
 from notgreen.systems.openclaw.program import shown
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 _WRONG_SHAPE = re.compile(r"requires? (payload\.kind|non-empty)")
 _SERVER_DOWN = re.compile(r"provider (preflight failed|endpoint is not reachable)")

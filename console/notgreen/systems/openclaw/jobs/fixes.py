@@ -5,14 +5,14 @@ import time
 
 from notgreen.access.shapes import dig
 from notgreen.model.fixes import Fix, FixFailed, Options, Preview, Refused, Result, Work, judged
-from notgreen.model.scope import Scope
-from notgreen.systems.job_runs import judged_run
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.jobs.diagnosis import right_target
 from notgreen.systems.openclaw.jobs.formats import Job
 from notgreen.systems.openclaw.jobs.store import stored_jobs
 from notgreen.systems.openclaw.program import OpenClaw, shown
-from notgreen.wording import span
+from notgreen.text.wording import span
+from notgreen.toolkit.jobs.runs import judged_run
 
 _LONGEST_WAIT = 900.0
 _START_WAIT = 120.0

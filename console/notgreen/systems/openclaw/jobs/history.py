@@ -9,7 +9,7 @@ import msgspec
 from notgreen.access import files
 from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import Database
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.readings.jobs import Run
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.jobs.formats import RESULTS, Entry, History, Job, seconds

@@ -6,10 +6,9 @@ from typing import Any
 
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
 from notgreen.readings.base import Reading, Unjudged
+from notgreen.readings.calls import call
 from notgreen.readings.jobs import (
     RUNS_KEPT,
     SHORT_OUTPUT,
@@ -19,6 +18,8 @@ from notgreen.readings.jobs import (
     executed_in,
     streak,
 )
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.jobs import timing
 from notgreen.systems.openclaw.jobs.diagnosis import Diagnosis
@@ -27,7 +28,7 @@ from notgreen.systems.openclaw.jobs.formats import RESULTS, Entry, History, Job,
 from notgreen.systems.openclaw.jobs.history import SAME_RUN
 from notgreen.systems.openclaw.jobs.store import Record, Store, open_store
 from notgreen.systems.openclaw.program import shown
-from notgreen.wording import local_time, one_line
+from notgreen.text.wording import local_time, one_line
 
 
 def read_jobs(scope: Scope, install: Install) -> Outcome:

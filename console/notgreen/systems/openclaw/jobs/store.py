@@ -10,16 +10,16 @@ from typing import Any
 import pyjson5
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import Database, database
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
-from notgreen.redaction import secrets_in
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.jobs.formats import History, Job
 from notgreen.systems.openclaw.jobs.history import DatabaseHistory, file_history
 from notgreen.systems.openclaw.settings import MAX_NESTING
+from notgreen.text.redaction import secrets_in
 
 FIRST_WITH_DATABASE = (2026, 6, 1)
 
@@ -178,7 +178,7 @@ def _read_json5(file: Path) -> Any:
 
 
 def _parse(raw: object, origin: str) -> Job:
-    trail.hide(secrets_in(dig(raw, "payload", "env") or {}))
+    tracking.hide(secrets_in(dig(raw, "payload", "env") or {}))
     job = shaped(raw, Job, origin)
     if not job.session_target:  # inferred as OpenClaw does on loading
         job.session_target = "main" if job.payload.kind == "systemEvent" else "isolated"

@@ -2,9 +2,9 @@
 
 from datetime import UTC, tzinfo
 
-from notgreen.systems import schedules
 from notgreen.systems.openclaw.jobs.formats import Job, seconds
-from notgreen.wording import local_time
+from notgreen.text.wording import local_time
+from notgreen.toolkit.jobs import schedules
 
 _USUAL_STAGGER = 300.0
 _SLACK = 60.0

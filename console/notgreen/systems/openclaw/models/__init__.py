@@ -1,8 +1,8 @@
 """The models that OpenClaw's agents, jobs and pins use."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.models.uses import read_models
 

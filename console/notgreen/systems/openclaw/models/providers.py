@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
-from notgreen.model.scope import Scope
-from notgreen.systems.dotenv import read_dotenv
-from notgreen.systems.model_roster import Route
-from notgreen.systems.model_servers import Endpoint, positive
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import resolve_model
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.sessions.models import declared_model
+from notgreen.toolkit.models.roster import Route
+from notgreen.toolkit.models.servers import Endpoint, positive
 
 _OPENAI_STYLE = (None, "openai-completions", "openai-responses", "ollama")
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN)")

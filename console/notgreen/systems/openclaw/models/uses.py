@@ -5,10 +5,9 @@ from collections import Counter
 
 from notgreen.access.shapes import dig
 from notgreen.model.panes import Pane
-from notgreen.model.probes import Outcome
-from notgreen.model.scope import Scope
 from notgreen.readings.models import ConfiguredModel, UnrescuedError
-from notgreen.systems.model_roster import Roster
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.jobs.store import stored_jobs
@@ -18,7 +17,8 @@ from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
 from notgreen.systems.openclaw.sessions.lifetime import finished
 from notgreen.systems.openclaw.sessions.models import pinned_model
 from notgreen.systems.openclaw.sessions.store import open_store
-from notgreen.wording import count
+from notgreen.text.wording import count
+from notgreen.toolkit.models.roster import Roster
 
 _SIDE_TASKS = ("heartbeat", "subagents", "compaction")
 # Once a fallback has been tried, the error starts "All models failed" instead.

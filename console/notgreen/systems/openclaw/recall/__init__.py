@@ -1,8 +1,8 @@
 """Whether each agent writes its daily notes, and whether it ever searches them."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.recall.habits import read_habits
 

@@ -7,22 +7,23 @@ from contextlib import suppress
 from datetime import date, datetime, tzinfo
 from zoneinfo import ZoneInfo
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
+from notgreen.access.globbing import matching
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Reading
+from notgreen.readings.probes import Outcome
 from notgreen.readings.recall import Coverage, DailyNotes, SearchHabit
-from notgreen.systems.globbing import matching
-from notgreen.systems.journal_coverage import by_name
-from notgreen.systems.journal_dates import Period, day_in
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.index.settings import search_of, why_off
 from notgreen.systems.openclaw.index.store import read_store
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.recall.activity import Activity, read_activity
 from notgreen.systems.openclaw.sessions.store import open_store
-from notgreen.systems.prompt_files import MAX_FILE_BYTES
+from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES
+from notgreen.toolkit.recall.journal_coverage import by_name
+from notgreen.toolkit.recall.journal_dates import Period, day_in
 
 _RULE_FILES = ("AGENTS.md", "SOUL.md", "USER.md", "MEMORY.md")
 _RULE = re.compile(r"(?i)memory[_ ]search|\b(search|check|consult)\b[^.\n]{0,30}\b(memory|notes)\b")
@@ -35,7 +36,7 @@ def read_habits(scope: Scope, install: Install, agent: Agent) -> Outcome:
     today = datetime.fromtimestamp(now).astimezone(zone).date()
     notes = _notes(agent, today)
     chunks, untried, activity, transcripts = 0, False, Activity(), ""
-    with trail.unwatched():
+    with tracking.unwatched():
         with suppress(Unreadable):  # Index reports it
             if not why_off(install, search_of(install, agent)):
                 index = read_store(scope, install, agent)

@@ -8,15 +8,15 @@ from msgspec import Struct
 from notgreen.access import files
 from notgreen.access.shapes import dig, shaped
 from notgreen.config.recall import Canary
+from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import FixFailed
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
 from notgreen.systems.openclaw.install import Install, load_install
 from notgreen.systems.openclaw.program import OpenClaw, shown
-from notgreen.systems.searching import Found, Hit, hits_wanted
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
+from notgreen.toolkit.recall.searching import Found, Hit, hits_wanted
 
 
 class _Result(Struct, rename="camel"):

@@ -1,8 +1,8 @@
 """OpenClaw's sessions: pins, context use, and the transcripts behind them."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.sessions.reading import read_sessions
 from notgreen.systems.openclaw.sessions.store import index_path

@@ -7,11 +7,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from notgreen.accounts import open_private
+from notgreen.access.accounts import open_private
 from notgreen.model.fixes import FixFailed, Refused, Work
 from notgreen.systems.openclaw.sessions.store import Store
 from notgreen.systems.openclaw.sessions.transcripts import Transcript, lines
-from notgreen.wording import size
+from notgreen.text.wording import size
 
 _SPARE_BYTES = 16_000_000
 

@@ -12,7 +12,7 @@ from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
 from notgreen.systems.openclaw.sessions.fixing import SessionFix, ask, reason_in
 from notgreen.systems.openclaw.sessions.store import Store
 from notgreen.systems.openclaw.sessions.transcripts import Transcript, current_transcript, lines
-from notgreen.wording import count
+from notgreen.text.wording import count
 
 _TIMEOUT = 1800
 """A local model can take many minutes over a full window."""

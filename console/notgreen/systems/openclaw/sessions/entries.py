@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from notgreen.access import files
 from notgreen.access.shapes import shaped
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.systems.openclaw.sessions.store import Store
 
 T = TypeVar("T")

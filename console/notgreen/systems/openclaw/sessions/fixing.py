@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from notgreen.access.shapes import dig
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.fixes import Fix, FixFailed, Refused
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import load_install
 from notgreen.systems.openclaw.program import OpenClaw
 from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
 from notgreen.systems.openclaw.sessions.store import Store, open_store
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 
 class SessionFix(Fix):

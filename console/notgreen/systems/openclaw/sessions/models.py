@@ -5,10 +5,10 @@ from typing import Any
 
 from notgreen.access.shapes import dig
 from notgreen.readings.sessions import Pin
-from notgreen.systems.conversations import is_own_server
 from notgreen.systems.openclaw.agents import Agent, resolve_model
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.sessions.entries import Entry
+from notgreen.toolkit.sessions.conversations import is_own_server
 
 _LOCAL_BY_DEFAULT = ("ollama", "lmstudio", "vllm", "sglang")
 

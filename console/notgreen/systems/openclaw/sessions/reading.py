@@ -5,21 +5,22 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from notgreen.access.shapes import dig
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
 from notgreen.readings.base import Unjudged
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.sessions import Session
-from notgreen.systems.conversations import worth_a_closer_look
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.sessions import lifetime, models
 from notgreen.systems.openclaw.sessions.compact import Compact
 from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
+from notgreen.systems.openclaw.sessions.reply_times import Event, add_turns
 from notgreen.systems.openclaw.sessions.store import Store, open_store
 from notgreen.systems.openclaw.sessions.transcripts import current_transcript
-from notgreen.systems.openclaw.sessions.turns import Event, add_turns
 from notgreen.systems.openclaw.sessions.unpin import Unpin
+from notgreen.toolkit.sessions.conversations import worth_a_closer_look
 
 _CHARS_PER_TOKEN = 4
 _SAVE_STEP_ON = "agents: { defaults: { compaction: { memoryFlush: { enabled: true } } } }"

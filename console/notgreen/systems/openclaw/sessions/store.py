@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.shapes import dig
 from notgreen.access.sqlite import Database, database
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.install import Install
 
@@ -69,7 +69,7 @@ def _databases(agent: Agent, index: Path) -> list[Path]:
 
 def _holds_sessions(path: Path) -> bool:
     try:
-        with trail.unwatched(), database(path) as db:
+        with tracking.unwatched(), database(path) as db:
             return "session_nodes" in db.tables()
     except Unreadable:
         return False

@@ -11,10 +11,10 @@ from msgspec import Struct
 
 from notgreen.access import files
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
 from notgreen.systems.openclaw.sessions.store import Store
-from notgreen.wording import size
+from notgreen.text.wording import size
 
 MAX_EVENT_BYTES = 64_000_000
 _PAGE = 64

@@ -9,7 +9,7 @@ from notgreen.model.fixes import Refused
 from notgreen.systems.openclaw.install import Version
 from notgreen.systems.openclaw.sessions.store import Store
 from notgreen.systems.openclaw.sessions.transcripts import Transcript, lines, parsed, text_of
-from notgreen.wording import count, one_line
+from notgreen.text.wording import count, one_line
 
 _SAFE_FROM = (2026, 6, 9)
 _SHOWN_AT_EACH_END = 10

@@ -1,9 +1,9 @@
 """OpenClaw's gateway, asked directly, whatever runs it."""
 
 from notgreen.access.shapes import dig
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.units.gateway import look_at_gateway
 from notgreen.systems.openclaw.units.restart import Restart

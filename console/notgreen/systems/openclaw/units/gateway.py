@@ -4,18 +4,18 @@ from contextlib import suppress
 
 import psutil
 
-from notgreen.access import http, trail
+from notgreen.access import http, tracking
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Answer, Daemon
-from notgreen.systems.gateways import container_behind, is_starting
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.jobs.store import stored_jobs
 from notgreen.systems.openclaw.program import serves, shown
 from notgreen.systems.openclaw.units.record import last_start
-from notgreen.wording import count
+from notgreen.text.wording import count
+from notgreen.toolkit.units.gateways import container_behind, is_starting
 
 _STARTING = "still starting"
 
@@ -133,7 +133,7 @@ def _json(reply: http.Reply) -> object:
 
 
 def _needed_for(scope: Scope, install: Install) -> str:
-    with suppress(Unreadable), trail.unwatched():
+    with suppress(Unreadable), tracking.unwatched():
         jobs = sum(job.enabled for job in stored_jobs(scope, install))
         if jobs and dig(install.settings, "cron", "enabled") is not False:
             return count(jobs, "enabled job")

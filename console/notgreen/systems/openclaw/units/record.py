@@ -6,11 +6,11 @@ from pathlib import Path
 import psutil
 from msgspec import Struct
 
-from notgreen.access import trail
+from notgreen.access import tracking
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
 from notgreen.access.sqlite import database
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.systems.openclaw.install import Install, gateway_lock
 from notgreen.systems.openclaw.program import serves
 
@@ -35,7 +35,7 @@ def last_start(install: Install) -> LastStart:
     if path:
         stated = dig(lock, "stateDir")
         return LastStart(str(path), dig(lock, "pid"), "running", stated and Path(stated))
-    with suppress(Unreadable), trail.unwatched(), database(install.database) as state:
+    with suppress(Unreadable), tracking.unwatched(), database(install.database) as state:
         for pid, ended, outcome in state.rows(
             "SELECT pid, completed_at_ms, outcome FROM gateway_boot_lifecycle"
             " ORDER BY started_at_ms DESC LIMIT 1"

@@ -5,13 +5,13 @@ import psutil
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
 from notgreen.model.fixes import Refused
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
-from notgreen.systems.gateways import RestartGateway
 from notgreen.systems.openclaw.install import DEFAULT_PORT, Install
 from notgreen.systems.openclaw.program import OpenClaw
 from notgreen.systems.openclaw.units.gateway import look_at_gateway, port_held
 from notgreen.systems.openclaw.units.record import last_start
+from notgreen.toolkit.units.gateways import RestartGateway
 
 
 class Restart(RestartGateway):

@@ -1,15 +1,15 @@
 """What OpenClaw leaves lying about, and whether it runs the version that is installed."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
-from notgreen.systems.leftovers import cruft_probe
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.sessions.store import index_path
 from notgreen.systems.openclaw.upkeep.state_dir import sweep_state_dir
 from notgreen.systems.openclaw.upkeep.transcripts import sweep_transcripts
 from notgreen.systems.openclaw.upkeep.version import read_versions
-from notgreen.systems.releases import latest_probe
+from notgreen.toolkit.upkeep.cruft import cruft_probe
+from notgreen.toolkit.upkeep.releases import latest_probe
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:

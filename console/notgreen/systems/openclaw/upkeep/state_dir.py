@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from notgreen.access import files
-from notgreen.model.scope import Scope
-from notgreen.systems.leftovers import Sweep
+from notgreen.readings.scope import Scope
+from notgreen.toolkit.upkeep.leftovers import Sweep
 
 MIGRATED = r".+\.migrated(\.\d+)?"
 _MIGRATED_IN = ("", "cron", "cron/runs", "memory", "tasks", "flows", "logs", "plugin-state")

@@ -4,18 +4,18 @@ import os
 import re
 from pathlib import Path
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
 from notgreen.access.shapes import dig
 from notgreen.access.sqlite import database
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
-from notgreen.systems.leftovers import Listing, Sweep
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
 from notgreen.systems.openclaw.sessions.store import Store, index_path, open_store
 from notgreen.systems.openclaw.sessions.transcripts import ARCHIVE_NAME, is_transcript_name
 from notgreen.systems.openclaw.upkeep.state_dir import MIGRATED
+from notgreen.toolkit.upkeep.leftovers import Listing, Sweep
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _RUN_SESSION = re.compile(rb'"sessionId"\s*:\s*"([^"]+)"')
@@ -33,7 +33,7 @@ def sweep_transcripts(scope: Scope, install: Install, agent: Agent) -> Sweep:
     listing = sweep.listing(folder, rf".+\.jsonl(\..+)?|.+\.trajectory-path\.json|{MIGRATED}")
     archives = {path: s for path, s in listing.items() if ARCHIVE_NAME.fullmatch(path.name)}
     transcripts = {path: s for path, s in listing.items() if is_transcript_name(path.name)}
-    with trail.unwatched():  # the stores change with every turn
+    with tracking.unwatched():  # the stores change with every turn
         names = _referenced(scope, install, folder) if archives or transcripts else set()
         strays = _without(transcripts, names) if names is not None else {}
         orphans = _without(strays, _job_run_ids(scope, install)) if strays else {}

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from notgreen.access import commands, files, http
 from notgreen.access.shapes import dig
-from notgreen.model.probes import Absent, Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import Versions
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.program import shown

@@ -6,17 +6,17 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from notgreen.model.answers import Answer
-from notgreen.model.calls import call
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
-from notgreen.model.searches import Search
+from notgreen.model.errors import Absent, Unreadable
+from notgreen.readings.calls import call
+from notgreen.readings.scope import Scope
+from notgreen.readings.searches import Search
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
 from notgreen.systems.openclaw.install import Install, load_install
 from notgreen.systems.openclaw.why.chats import search_chats
 from notgreen.systems.openclaw.why.index import Index
 from notgreen.systems.openclaw.why.notes import search_bootstrap, search_notes
-from notgreen.systems.why_hunt import Hunt, Reach, unsearchable
+from notgreen.toolkit.why.text_search import Nearness, TextSearch, unsearchable
 
 _IF_NOWHERE = (
     "It is in no workspace file, index or transcript. Write a rule into AGENTS.md, a fact about "
@@ -42,19 +42,19 @@ def searches(scope: Scope, text: str) -> list[Search]:
 
 
 def search(scope: Scope, install: Install, agent: Agent, text: str) -> Iterator[int | list[Answer]]:
-    hunt = Hunt(text, agent.id)
-    index = Index(hunt, scope, install, agent)
-    in_bootstrap = search_bootstrap(hunt, scope, install, agent)
-    if not hunt.has(Reach.CUT):
-        with hunt.part():
+    text_search = TextSearch(text, agent.id)
+    index = Index(text_search, scope, install, agent)
+    in_bootstrap = search_bootstrap(text_search, scope, install, agent)
+    if not text_search.has(Nearness.CUT):
+        with text_search.part():
             yield from index.search_chunks()
-        yield from search_notes(hunt, index, install, agent, in_bootstrap)
-    if not hunt.has(Reach.NOT_INDEXED):
+        yield from search_notes(text_search, index, install, agent, in_bootstrap)
+    if not text_search.has(Nearness.NOT_INDEXED):
         index.report_ghosts(of_notes=True)
-    if not hunt.has(Reach.NOT_INDEXED):
+    if not text_search.has(Nearness.NOT_INDEXED):
         aside = _INDEXED_CHAT if index.chunks else ""
-        with hunt.part():
-            yield from search_chats(hunt, scope, install, agent, aside)
-    if not hunt.has(Reach.PRUNED):
+        with text_search.part():
+            yield from search_chats(text_search, scope, install, agent, aside)
+    if not text_search.has(Nearness.PRUNED):
         index.report_ghosts(of_notes=False)
-    yield hunt.answers(_IF_NOWHERE)
+    yield text_search.answers(_IF_NOWHERE)

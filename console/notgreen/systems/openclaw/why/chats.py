@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from notgreen.access.shapes import dig
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.sessions.store import Store, open_store
@@ -17,10 +17,10 @@ from notgreen.systems.openclaw.sessions.transcripts import (
     parsed,
     text_of,
 )
-from notgreen.systems.phrases import Match
-from notgreen.systems.why_chats import Fate, chat_verdict, strings_in
-from notgreen.systems.why_hunt import Hunt, Reach, Steps, Verdict
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
+from notgreen.toolkit.why.chats import Fate, chat_verdict, strings_in
+from notgreen.toolkit.why.phrases import Match
+from notgreen.toolkit.why.text_search import Nearness, Steps, TextSearch, Verdict
 
 _WRITING_TOOLS = ("write", "edit", "apply_patch")
 
@@ -32,20 +32,22 @@ class _Said(Struct):
     is_summary: bool
 
 
-def search_chats(hunt: Hunt, scope: Scope, install: Install, agent: Agent, aside: str) -> Steps:
+def search_chats(
+    text_search: TextSearch, scope: Scope, install: Install, agent: Agent, aside: str
+) -> Steps:
     with open_store(scope, install, agent) as store:
         for transcript in all_transcripts(store):
-            with hunt.part():
-                yield from _Reading(hunt, store, transcript).search(aside)
+            with text_search.part():
+                yield from _Reading(text_search, store, transcript).search(aside)
 
 
 class _Reading:
     """Of one transcript. Only the last of equal matches is kept: it is the last to be lost."""
 
-    def __init__(self, hunt: Hunt, store: Store, transcript: Transcript) -> None:
-        self._hunt, self._store, self._transcript = hunt, store, transcript
+    def __init__(self, text_search: TextSearch, store: Store, transcript: Transcript) -> None:
+        self._text_search, self._store, self._transcript = text_search, store, transcript
         self._session = transcript.key or f"session {transcript.session_id}"
-        self._floor = hunt.floor
+        self._floor = text_search.floor
         self._by_origin: dict[bool, _Said] = {}
         """By whether a tool gave it."""
         self._writes: dict[str, _Said] = {}
@@ -54,11 +56,11 @@ class _Reading:
         """The last compaction or reset."""
 
     def search(self, aside: str) -> Steps:
-        hunt, may_be_in = self._hunt, self._hunt.phrase.may_be_in
+        text_search, may_be_in = self._text_search, self._text_search.phrase.may_be_in
         try:
             for number, line in enumerate(lines(self._store, self._transcript), 1):
-                if hunt.read(len(line)):
-                    yield hunt.bytes_read
+                if text_search.read(len(line)):
+                    yield text_search.bytes_read
                 is_boundary = b'"compaction"' in line or b'"reset"' in line
                 if is_boundary or self._writes or may_be_in(line, self._floor):
                     for _, event in parsed([line]):
@@ -78,14 +80,14 @@ class _Reading:
             write = self._writes.pop(str(dig(message, "toolCallId")), None)
             if write and (dig(message, "isError") or dig(message, "details", "status") == "error"):
                 advice = f"A write in {self._session} failed: {one_line(text_of(event), 160)}"
-                self._report(write, Verdict(Reach.REFUSED, f"{advice} Have it written again."))
+                self._report(write, Verdict(Nearness.REFUSED, f"{advice} Have it written again."))
         elif kind == "message":
             self._writes.clear()
         content = dig(message, "content")
         parts = content if isinstance(content, list) else []
         calls = [part for part in parts if dig(part, "type") == "toolCall"]
         text = "\n".join([text_of(event), *strings_in([call.get("arguments") for call in calls])])
-        if match := self._hunt.phrase.first(text, self._floor):
+        if match := self._text_search.phrase.first(text, self._floor):
             self._floor = match.closeness
             said = self._by_origin[from_tool] = _Said(number, match, text, kind == "compaction")
             self._writes |= {str(call.get("id")): said for call in calls if self._saves(call)}
@@ -93,7 +95,7 @@ class _Reading:
     def _saves(self, call: dict[str, Any]) -> bool:
         arguments = "\n".join(strings_in(call.get("arguments")))
         is_write = call.get("name") in _WRITING_TOOLS and ".md" in arguments
-        return is_write and bool(self._hunt.phrase.first(arguments, self._floor))
+        return is_write and bool(self._text_search.phrase.first(arguments, self._floor))
 
     def _fate(self, said: _Said) -> Fate:
         number, boundary = self._boundary
@@ -114,4 +116,4 @@ class _Reading:
 
     def _report(self, said: _Said, verdict: Verdict) -> None:
         line = None if self._transcript.in_database else said.number
-        self._hunt.saw(said.match, said.text, verdict, self._transcript.path, line)
+        self._text_search.saw(said.match, said.text, verdict, self._transcript.path, line)

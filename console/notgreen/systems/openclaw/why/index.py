@@ -9,15 +9,15 @@ from msgspec import Struct
 
 from notgreen.access import files
 from notgreen.access.sqlite import database
-from notgreen.model.scope import Scope
+from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.index.notes import in_scope
 from notgreen.systems.openclaw.index.settings import is_mismatched, search_of, settings_key, why_off
 from notgreen.systems.openclaw.index.store import Store, read_store
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.program import shown
-from notgreen.systems.phrases import EXACT, Match
-from notgreen.systems.why_hunt import Hunt, Reach, Steps, Verdict
+from notgreen.toolkit.why.phrases import EXACT, Match
+from notgreen.toolkit.why.text_search import Nearness, Steps, TextSearch, Verdict
 
 _PAGE = 256
 _SEEN_BY = ["sessions that call memory_search"]
@@ -34,8 +34,15 @@ class Chunk(Struct):
 class Index:
     """Its properties raise `Unreadable`."""
 
-    def __init__(self, hunt: Hunt, scope: Scope, install: Install, agent: Agent) -> None:
-        self._hunt, self._scope, self._install, self._agent = hunt, scope, install, agent
+    def __init__(
+        self, text_search: TextSearch, scope: Scope, install: Install, agent: Agent
+    ) -> None:
+        self._text_search, self._scope, self._install, self._agent = (
+            text_search,
+            scope,
+            install,
+            agent,
+        )
         self._search = search_of(install, agent)
         self._off = why_off(install, self._search)
         self._reindex = shown(install, "memory", "index", "--agent", agent.id)
@@ -57,13 +64,13 @@ class Index:
         table = "chunks" if self.store.table == "files" else "memory_index_chunks"
         query = f"""SELECT rowid, path, source, CAST(coalesce(text, '') AS BLOB) FROM {table}
             WHERE rowid > ? ORDER BY rowid LIMIT {_PAGE}"""
-        after, phrase, named = -1, self._hunt.phrase, set()
+        after, phrase, named = -1, self._text_search.phrase, set()
         with database(self.store.path) as db:
             while rows := db.rows(query, [after]):
                 after = rows[-1][0]
                 for _, name, source, raw in rows:
-                    if self._hunt.read(len(raw)):
-                        yield self._hunt.bytes_read
+                    if self._text_search.read(len(raw)):
+                        yield self._text_search.bytes_read
                     if name not in named and phrase.may_be_in(raw, EXACT):
                         text = raw.decode("utf-8", "replace")
                         if match := phrase.first(text, EXACT):
@@ -75,7 +82,7 @@ class Index:
         if self._off:
             unread = "another backend" in self._off
             advice = f"It is not in the prompt, and {self._off}. Move it into MEMORY.md."
-            return Verdict(Reach.UNKNOWN if unread else Reach.NOT_INDEXED, advice)
+            return Verdict(Nearness.UNKNOWN if unread else Nearness.NOT_INDEXED, advice)
         if (row := self.store.files.get(name)) and row.chunks:
             text = (files.read_bytes(path) or b"").decode("utf-8", "replace").encode()
             is_fresh = row.hash == hashlib.sha256(text).hexdigest()
@@ -84,8 +91,8 @@ class Index:
         if row or path in self.covered:
             how = "has changed since it was indexed" if row else "has not been indexed yet"
             advice = f"{name} {how}. Run `{self._reindex}`, or press i in Index."
-            return Verdict(Reach.NOT_INDEXED, advice)
-        return Verdict(Reach.NOT_INDEXED, self._how_to_cover(path, name))
+            return Verdict(Nearness.NOT_INDEXED, advice)
+        return Verdict(Nearness.NOT_INDEXED, self._how_to_cover(path, name))
 
     def report_ghosts(self, of_notes: bool) -> None:
         """For chunks whose file no longer holds the words."""
@@ -95,19 +102,19 @@ class Index:
                     f"Only the index still holds it, from {chunk.name}, and the next indexing may "
                     "drop it. Write it down again."
                 )
-                verdict = Verdict(Reach.SEARCHABLE, advice, _SEEN_BY)
-                self._hunt.saw(chunk.match, chunk.text, verdict, self.store.path, None)
+                verdict = Verdict(Nearness.SEARCHABLE, advice, _SEEN_BY)
+                self._text_search.saw(chunk.match, chunk.text, verdict, self.store.path, None)
 
     def _searchable(self) -> Verdict:
         built = self.store.identity
         if not built or is_mismatched(self._install, self._search, built):
             advice = f"Its index was built with another model. Run `{self._reindex} --force`."
-            return Verdict(Reach.NOT_INDEXED, advice)
+            return Verdict(Nearness.NOT_INDEXED, advice)
         advice = (
             "It is indexed, and comes back only if the agent searches. Put a rule near the top "
             "of AGENTS.md: run memory_search before answering about past work."
         )
-        return Verdict(Reach.SEARCHABLE, advice, _SEEN_BY)
+        return Verdict(Nearness.SEARCHABLE, advice, _SEEN_BY)
 
     def _how_to_cover(self, path: Path, name: str) -> str:
         if path.suffix != ".md":

@@ -1,8 +1,8 @@
 """The `[[qdrant]]` collections."""
 
-from notgreen.model.calls import call
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SLACK
 from notgreen.systems.own_config.index.collection import read_collection
 

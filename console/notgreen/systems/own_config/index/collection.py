@@ -2,10 +2,11 @@
 
 from notgreen.access.shapes import dig
 from notgreen.config.measuring import Qdrant
-from notgreen.model.probes import Outcome, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.probes import Outcome
 from notgreen.readings.qdrant import Collection, CollectionNotAsked, Holes, Traffic
 from notgreen.readings.recall import Side
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SYSTEM, or_unjudged
 from notgreen.systems.own_config.index.chunks import Chunks
 from notgreen.systems.own_config.measuring.measurements import Measured, as_text, measure, side

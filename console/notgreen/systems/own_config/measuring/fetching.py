@@ -8,14 +8,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from notgreen.access import commands, files, http, trail
+from notgreen.access import commands, files, http, tracking
 from notgreen.config.measuring import Fetch
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
-from notgreen.redaction import secrets_in
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.measuring.picking import picked
 from notgreen.systems.own_config.measuring.variables import VARIABLE, expanded, shell_word
-from notgreen.wording import one_line
+from notgreen.text.redaction import secrets_in
+from notgreen.text.wording import one_line
 
 
 class Failed(Unreadable):
@@ -54,7 +54,7 @@ def ask(url: str, body: object, headers: Mapping[str, str], timeout: float) -> h
     """Errors name the address as it is written, so a variable's value stays out of them."""
     address = expanded(url)
     sent = {name: expanded(value) for name, value in headers.items()}
-    trail.hide(secrets_in({"headers": sent, "body": body}))
+    tracking.hide(secrets_in({"headers": sent, "body": body}))
     try:
         return http.request(address, json=body, headers=sent, timeout=timeout)
     except Unreadable as error:

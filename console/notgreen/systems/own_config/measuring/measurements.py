@@ -11,15 +11,15 @@ from typing import Any
 from msgspec import Struct
 
 from notgreen.access import files
+from notgreen.access.globbing import matching, split_glob
 from notgreen.config.measuring import Measurement
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
 from notgreen.readings.recall import Side
-from notgreen.systems.globbing import matching, split_glob
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.measuring.fetching import fetch
 from notgreen.systems.own_config.measuring.qdrant import QdrantCollection, having
 from notgreen.systems.own_config.measuring.queries import Rows, from_postgres, from_sqlite
-from notgreen.wording import count, one_line
+from notgreen.text.wording import count, one_line
 
 EXAMPLES = 20
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 
 
 def picked(value: Any, path: str, origin: str) -> Any:

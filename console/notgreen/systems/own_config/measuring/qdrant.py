@@ -12,11 +12,11 @@ from msgspec import Struct
 from notgreen.access import files
 from notgreen.access.http import Reply
 from notgreen.access.shapes import dig, shaped
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.readings.qdrant import Traffic
 from notgreen.systems.own_config.measuring.fetching import ask, curl
 from notgreen.systems.own_config.measuring.queries import MAX_ROWS
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 T = TypeVar("T")
 Filter = dict[str, Any]

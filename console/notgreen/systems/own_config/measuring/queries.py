@@ -13,13 +13,13 @@ from typing import Any, cast
 
 from msgspec import Struct
 
-from notgreen.access import trail
+from notgreen.access import tracking
+from notgreen.access.accounts import acting_as
 from notgreen.access.sqlite import database
-from notgreen.accounts import acting_as
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Account
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Account
 from notgreen.systems.own_config.measuring.variables import expanded
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
 
 MAX_ROWS = 2_000_000
 _STEPS_BETWEEN_LOOKS = 10_000
@@ -65,7 +65,7 @@ def from_postgres(written: str, query: str, timeout: float, user: Account) -> Ro
         settings = conninfo_to_dict(dsn)
     except psycopg.Error:  # its message quotes the string, password and all
         raise Unreadable("postgres: not a valid connection string or URI") from None
-    trail.hide(str(value) for key, value in settings.items() if key.endswith("password"))
+    tracking.hide(str(value) for key, value in settings.items() if key.endswith("password"))
     public = {key: value for key, value in settings.items() if not key.endswith("password")}
     shown = make_conninfo("", **public)
     origin = f"PostgreSQL ({shown})"

@@ -4,9 +4,9 @@ import os
 import re
 import shlex
 
-from notgreen.access import trail
-from notgreen.model.probes import Unreadable
-from notgreen.redaction import secrets_in
+from notgreen.access import tracking
+from notgreen.model.errors import Unreadable
+from notgreen.text.redaction import secrets_in
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 
@@ -15,7 +15,7 @@ def expanded(written: str) -> str:
     def value(match: re.Match[str]) -> str:
         if not (found := os.environ.get(match[1])):
             raise Unreadable(f"the environment variable {match[1]} is not set")
-        trail.hide(secrets_in({match[1]: found}))
+        tracking.hide(secrets_in({match[1]: found}))
         return found
 
     return VARIABLE.sub(value, written)

@@ -2,8 +2,8 @@
 
 import importlib
 
-from notgreen.model.probes import Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.probes import Probe
+from notgreen.readings.scope import Scope
 
 
 def probes(scope: Scope) -> list[Probe]:

@@ -7,17 +7,17 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from notgreen.access import trail
+from notgreen.access import tracking
 from notgreen.config.measuring import Fetch
 from notgreen.config.recall import ASK, Canary
+from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.fixes import Refused
-from notgreen.model.probes import Absent, Unreadable
-from notgreen.model.scope import Scope
 from notgreen.readings.recall import Answer
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.measuring.fetching import Failed, Fetched, fetch
-from notgreen.systems.phrases import EXACT, Phrase
-from notgreen.systems.searching import Found, Hit
-from notgreen.wording import one_line
+from notgreen.text.wording import one_line
+from notgreen.toolkit.recall.searching import Found, Hit
+from notgreen.toolkit.why.phrases import EXACT, Phrase
 
 _MOST_HITS_KEPT = 100
 _LIST_KEYS = ("results", "chunks", "hits", "matches", "memories", "items", "data", "result")
@@ -26,7 +26,7 @@ _PLACE_KEYS = ("path", "file_path", "file", "source", "id", "chunk_id")
 
 def ask(scope: Scope, canary: Canary) -> Answer:
     try:
-        with trail.unwatched():
+        with tracking.unwatched():
             found = _search(scope, canary)
     except Failed as error:
         found = Found(failure=str(error), command=error.command)

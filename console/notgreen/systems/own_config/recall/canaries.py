@@ -3,10 +3,10 @@
 import time
 
 from notgreen.config.recall import DAY, Canary
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.recall import Answer, CanaryResult
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SLACK, SYSTEM
 from notgreen.systems.own_config.recall.last_answers import LastAnswer
 

@@ -1,10 +1,10 @@
 """Measures both sides of a `[[compare]]`."""
 
 from notgreen.config.measuring import Compare
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe
-from notgreen.model.scope import Scope
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.recall import Comparison, NotAsked, Side
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SLACK, SYSTEM, or_unjudged
 from notgreen.systems.own_config.measuring.measurements import Measured, local_path, measure, side
 

@@ -8,15 +8,16 @@ from math import ceil
 from pathlib import Path
 
 from notgreen.access import files
+from notgreen.access.globbing import matching, split_glob
 from notgreen.config.recall import DAY, Journal
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.recall import Coverage, JournalDays
-from notgreen.systems.globbing import matching, split_glob
-from notgreen.systems.journal_coverage import by_mtime, by_name, local_day
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SYSTEM, or_unjudged
 from notgreen.systems.own_config.recall.manifests import by_manifest, is_manifest
+from notgreen.toolkit.recall.journal_coverage import by_mtime, by_name, local_day
 
 OWNER = "journal"
 _SHORT_YEAR = re.compile(r"(?<!\d)\d\d([-_.])\d\d\1\d\d(?!\d)")

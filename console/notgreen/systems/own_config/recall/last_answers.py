@@ -7,15 +7,15 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from notgreen.access import files, trail
+from notgreen.access import files, tracking
+from notgreen.access.accounts import make_private_dir
 from notgreen.access.writing import write_atomically
-from notgreen.accounts import make_private_dir
 from notgreen.config.base import Seconds
 from notgreen.config.recall import Canary
-from notgreen.model.probes import Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
 from notgreen.readings.recall import Answer
-from notgreen.redaction import Redactor
+from notgreen.readings.scope import Scope
+from notgreen.text.redaction import Redactor
 
 VERSION = 1
 _MAX_BYTES = 1_000_000
@@ -44,7 +44,9 @@ class LastAnswer:
 
     def keep(self, answer: Answer | None) -> str:
         """Returns why it could not be written, if it could not."""
-        record = _Record(VERSION, self._question, self._now, Redactor(trail.secrets).clean(answer))
+        record = _Record(
+            VERSION, self._question, self._now, Redactor(tracking.secrets).clean(answer)
+        )
         try:
             make_private_dir(self._path.parent, self._user)
             write_atomically(self._path, msgspec.json.encode(record), self._user)

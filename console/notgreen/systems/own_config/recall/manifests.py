@@ -8,10 +8,10 @@ from typing import Any
 
 from notgreen.access import files
 from notgreen.config.recall import Journal
-from notgreen.model.probes import Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.readings.recall import Coverage
-from notgreen.systems.journal_coverage import settled, up_to
-from notgreen.systems.journal_dates import day_in
+from notgreen.toolkit.recall.journal_coverage import settled, up_to
+from notgreen.toolkit.recall.journal_dates import day_in
 
 _USUAL_FIELDS = ("covers", "covered", "covered_date", "date", "day")
 

@@ -10,10 +10,11 @@ from msgspec import Struct
 
 from notgreen.access.shapes import shaped
 from notgreen.config.recall import Trace
-from notgreen.model.calls import call
-from notgreen.model.probes import Outcome, Probe, Unreadable
-from notgreen.model.scope import Scope
+from notgreen.model.errors import Unreadable
+from notgreen.readings.calls import call
+from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.recall import NotAsked, Strays, TraceAudit
+from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SLACK, SYSTEM, or_unjudged
 from notgreen.systems.own_config.measuring.fetching import fetch
 from notgreen.systems.own_config.measuring.measurements import as_text, examples

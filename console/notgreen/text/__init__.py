@@ -1,0 +1,1 @@
+"""Wording, counting and redaction. Nothing here touches a file."""

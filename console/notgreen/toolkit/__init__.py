@@ -1,0 +1,1 @@
+"""What the systems share, grouped by pane. Nothing here imports a system."""

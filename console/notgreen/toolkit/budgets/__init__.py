@@ -1,0 +1,1 @@
+"""Files that are loaded into a prompt, and editing them."""

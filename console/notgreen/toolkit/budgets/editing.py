@@ -1,0 +1,145 @@
+"""`compact` on a budget: saves the user's shorter text, unless the file has changed meanwhile."""
+
+import hashlib
+import os
+import shlex
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from msgspec import Struct
+
+from notgreen.access import files
+from notgreen.access.accounts import acting_as, owner_of
+from notgreen.access.commands import require_rights_of
+from notgreen.access.writing import write_atomically
+from notgreen.model.evidence import Lines
+from notgreen.model.fixes import Editor, Fix, Options, Preview, Refused, Result, Work, judged
+from notgreen.readings.scope import Account, Scope
+from notgreen.text.counting import line_count, measure
+from notgreen.text.wording import count
+from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES
+
+
+class Editable(Struct, kw_only=True):
+    path: Path
+    counting: str
+    cap: int
+    max_lines: int | None = None
+    hint: str = ""
+    risk: str = ""
+    """What any edit from outside could cost."""
+    declared: bool = False
+    """The user named this very path, so it may lie outside the home that is read."""
+
+
+class EditBudget(Fix):
+    """A runtime with rules of its own overrides `opened`, `prepared` and `locked`."""
+
+    write_step = "Check that it has not changed, and replace it in one atomic write"
+
+    def __init__(self, scope: Scope, target: Editable) -> None:
+        self.scope = scope
+        self.target = target
+        self._previewed: bytes | None = None
+
+    def opened(self, text: str) -> str:
+        """What the editor starts with."""
+        return text
+
+    def prepared(self, text: str) -> str:
+        """What is written for the user's text. Raises `Refused`."""
+        return text
+
+    def locked(self, owner: Account) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def preview(self, options: Options) -> Preview:
+        target, path = self.target, self.target.path
+        self._previewed = self._read()
+        self._owner()
+        old = self._previewed.decode("utf-8", "replace")
+        preview = Preview(
+            target=str(path),
+            steps=[f"Back up {path.name}", self.write_step, "Measure it again"],
+            lock=str(path.resolve()),
+            fingerprint=hashlib.sha256(self._previewed).hexdigest(),
+            backs_up=[str(path)],
+            could_lose=[target.risk] if target.risk else [],
+            options=["content"],
+            editor=Editor(
+                text=self.opened(old),
+                cap=target.cap,
+                counting=target.counting,
+                max_lines=target.max_lines,
+                hint=target.hint,
+            ),
+        )
+        if options.content is None:
+            preview.needs = "give the new text with --content FILE"
+            return preview
+        new = self._checked(options.content)
+        removed, added = _only_in(old, new), _only_in(new, old)
+        changes = (Lines("Lines removed", removed), Lines("Lines added", added))
+        preview.blocks = [block for block in changes if block.lines]
+        if removed:
+            preview.could_lose.append(f"{count(len(removed), 'line')}, which the backup keeps")
+        return preview
+
+    def run(self, options: Options, work: Work) -> Result:
+        path, old = self.target.path, self._previewed
+        if options.content is None or old is None:
+            raise Refused("there is no previewed text to save")
+        new, owner = self._checked(options.content), self._owner()
+        if new.encode("utf-8", "replace") == old:
+            return Result(effect="no effect", summary="the new text is the same as the old")
+        work.step(f"Back up {path.name}")
+        backup = work.backup_dir() / path.name
+        write_atomically(backup, old, self.scope.user)
+        work.backed_up(backup, shlex.join(["cp", str(backup), str(path)]))
+        work.step(self.write_step)
+        with self.locked(owner):
+            if self._read() != old:
+                raise Refused(f"{path} has changed since the preview; nothing was written")
+            write_atomically(path, new.encode("utf-8", "replace"), owner)
+        work.step("Measure it again")
+        before, now = (
+            measure(self.target.counting, text) for text in (old.decode("utf-8", "replace"), new)
+        )
+        summary = f"{before:,} to {now:,} of {self.target.cap:,}; new sessions get this text"
+        result = judged(work, work.look(), summary)
+        if result.effect == "no effect" and now < before:
+            result.effect, result.summary = "improving", f"{before:,} to {now:,}, {result.summary}"
+        return result
+
+    def _read(self) -> bytes:
+        raw = files.read_bytes(self.target.path, MAX_FILE_BYTES)
+        if raw is None:
+            raise Refused(f"{self.target.path} is no longer there")
+        return raw
+
+    def _checked(self, content: str) -> str:
+        target, text = self.target, self.prepared(content)
+        if not text.strip():
+            raise Refused("the new text is empty; to drop everything, delete the file")
+        if (used := measure(target.counting, text)) > target.cap:
+            raise Refused(f"the new text is {used - target.cap:,} over the cap of {target.cap:,}")
+        if target.max_lines and (lines := line_count(text.rstrip())) > target.max_lines:
+            raise Refused(f"the new text has {lines:,} lines; the cap is {target.max_lines:,}")
+        return text
+
+    def _owner(self) -> Account:
+        real = self.target.path.resolve()
+        inside = real.is_relative_to(self.scope.home.resolve())
+        if self.scope.foreign and not inside and not self.target.declared:
+            raise Refused(f"{real} is outside {self.scope.home}: it may be the original's file")
+        owner = owner_of(real)
+        require_rights_of(owner)
+        with acting_as(owner):
+            if not os.access(real.parent, os.W_OK, effective_ids=True):
+                raise Refused(f"{owner.name} may not write in {real.parent}")
+        return owner
+
+
+def _only_in(text: str, other: str) -> list[str]:
+    known = {"", "§", *map(str.strip, other.split("\n"))}
+    return [line.rstrip() for line in text.split("\n") if line.strip() not in known]

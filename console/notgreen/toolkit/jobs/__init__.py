@@ -1,0 +1,1 @@
+"""Schedules, and how the `run` fix is judged."""

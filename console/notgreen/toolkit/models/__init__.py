@@ -1,0 +1,1 @@
+"""Listing the models that a runtime names, and asking their servers."""

@@ -1,0 +1,1 @@
+"""The systemd client: finding a manager, asking it and changing a unit."""

@@ -1,0 +1,52 @@
+"""Finds the unit that runs an agent's gateway."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from notgreen.access.accounts import account
+from notgreen.model.fixes import Refused
+from notgreen.readings.scope import Scope
+from notgreen.toolkit.systemd.control import Control
+from notgreen.toolkit.systemd.manager import find_manager
+
+_CGROUP = re.compile(r"(?m)^(?:0:|\d+:name=systemd):.*?(?:/user@(\d+)\.service.*)?/_?([^/\n]+)$")
+"""systemd puts a _ before a name that could be taken for a controller's file."""
+
+
+def unit_running(scope: Scope, pid: int, program: str) -> Control | None:
+    """Not the service of the terminal or login that the process was merely started from."""
+    found = None
+    with suppress(OSError):
+        found = _CGROUP.search(Path(f"/proc/{pid}/cgroup").read_text())
+    if not found or not found[2].endswith(".service") or found[2].startswith("user@"):
+        return None
+    uid, name = found.groups()
+    if uid and int(uid) != scope.user.uid:
+        raise Refused(f"{name} of {account(int(uid)).name} runs it: run the fix as that user")
+    manager = find_manager(scope, "user" if uid else "system")
+    if manager is None:
+        return None
+    control = Control(manager, name)
+    unit = control.read()
+    words = [name, *(word for command in unit["ExecStart"] for word in command.argv)]
+    return control if unit["MainPID"] == pid or program in " ".join(words) else None
+
+
+def installed_unit(scope: Scope, name: str) -> Control | None:
+    """The unit of that name, if it belongs to the home that was read: HOME may name a copy."""
+    is_login_home = scope.home == account(scope.user.uid).home
+    own_file = scope.home / ".config/systemd/user" / name
+    if not name or not (is_login_home or own_file.exists()):
+        return None
+    for kind in scope.config.units.managers:
+        if manager := find_manager(scope, kind):
+            control = Control(manager, name)
+            unit = control.read()
+            ours = (
+                is_login_home
+                or Path(unit["FragmentPath"]).parent.resolve() == own_file.parent.resolve()
+            )
+            if unit["LoadState"] == "loaded" and ours:
+                return control
+    return None

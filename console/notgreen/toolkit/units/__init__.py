@@ -1,0 +1,1 @@
+"""Restarting a gateway, and judging a restart."""

@@ -1,0 +1,181 @@
+"""Restarts an agent's gateway: through systemd where a unit runs it, and else by hand."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from notgreen.access import commands
+from notgreen.access.accounts import open_private
+from notgreen.access.processes import alive
+from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work, described
+from notgreen.readings.scope import Scope
+from notgreen.readings.units import Daemon
+from notgreen.text.wording import span
+from notgreen.toolkit.owners_program import OwnersProgram
+from notgreen.toolkit.systemd.control import Control
+from notgreen.toolkit.systemd.runners import installed_unit, unit_running
+from notgreen.toolkit.systemd.state import exit_in_words, phase_of
+from notgreen.toolkit.units.after_restart import LOOK_SECONDS, watch
+
+_STOP_SECONDS = 60.0
+_SUPERVISORS = re.compile(r"(?i)pm2|runsv|s6-supervise|supervis")
+
+
+class RestartGateway(Fix):
+    """A runtime's own `gateway restart` is not used: it finds its target by name or by a scan of
+    all processes, so from a copy it would end the original."""
+
+    def __init__(self, scope: Scope, folder: Path) -> None:
+        self.scope = scope
+        self.folder = folder
+
+    @abstractmethod
+    def read(self) -> Daemon: ...
+
+    @abstractmethod
+    def process(self) -> psutil.Process | None:
+        """The gateway that provably serves the folder. Raises `Refused` where in doubt."""
+
+    @abstractmethod
+    def program(self) -> OwnersProgram: ...
+
+    @abstractmethod
+    def arguments(self) -> list[str]:
+        """What makes the program run its gateway in the foreground."""
+
+    def preview(self, options: Options) -> Preview:
+        daemon, process, unit = self._target()
+        if unit:
+            unit.require_rights("restart")
+            steps = [unit.shown("restart")]
+        else:
+            self.program()
+            steps = (
+                [f"End pid {process.pid}, by force after {span(_STOP_SECONDS)}"] if process else []
+            )
+            steps.append(f"{daemon.start_command}, detached, with its output in {self._log}")
+        return Preview(
+            target=f"{daemon.subject} of {self.folder}",
+            steps=[*steps, "Wait until it answers, and watch whether it stays up"],
+            lock=unit.lock if unit else f"{self.folder} gateway",
+            fingerprint=unit.name if unit else str(process and process.pid),
+            could_lose=["the turns and jobs that it is in the middle of"] if process else [],
+        )
+
+    def run(self, options: Options, work: Work) -> Result:
+        _, process, unit = self._target()
+        ended = _through_unit(unit, work) if unit else self._by_hand(process, work)
+        work.step("Wait until it answers")
+        began, limits = time.monotonic(), self.scope.config.units
+        while not (fall := ended()) and self.read().answer != "answers":
+            waited = time.monotonic() - began
+            if waited > limits.gateway_start:
+                fall = f"no answer in {span(waited)}"
+                break
+            work.progress(f"starting for {span(waited)}")
+            time.sleep(2 * LOOK_SECONDS)
+        if not fall:
+            return watch(work, limits, ended)
+        before, after = described(work.before), described(work.look())
+        summary = f"it did not come up: {fall}"
+        return Result(effect="no effect", summary=summary, before=before, after=after)
+
+    def _target(self) -> tuple[Daemon, psutil.Process | None, Control | None]:
+        daemon = self.read()
+        if self.scope.command_prefix:
+            command = daemon.container and f"{self.scope.command_prefix[0]} restart "
+            raise Refused("it runs in a container: restart that", command + daemon.container)
+        if process := self.process():
+            unit = unit_running(self.scope, process.pid, daemon.system)
+        elif self.scope.foreign or daemon.answer != "silent":
+            raise Refused(f"no gateway here provably serves {self.folder}")
+        else:
+            unit = installed_unit(self.scope, daemon.unit)
+        if not unit and (sys.platform == "darwin" or (process and _is_supervised(process))):
+            raise Refused("a supervisor other than systemd runs it: restart it there")
+        return daemon, process, unit
+
+    @property
+    def _log(self) -> Path:
+        return self.scope.state_dir / f"gateway{self.folder.name.replace('.', '-')}.log"
+
+    def _by_hand(self, process: psutil.Process | None, work: Work) -> Callable[[], str | None]:
+        program = self.program()
+        argv, env = [*program.argv, *self.arguments()], program.env
+        if process:
+            # Its keys may come from the shell that started it.
+            with suppress(psutil.Error):
+                env = process.environ() if "PATH" in process.environ() else env
+            work.step(f"End pid {process.pid}")
+            _end(process)
+        work.step("Start it")
+        flags = os.O_WRONLY | os.O_TRUNC
+        with open(open_private(self._log, flags, self.scope.user), "wb") as log:
+            started = subprocess.Popen(
+                argv,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=env,
+                cwd=self.scope.home,
+                start_new_session=True,
+                **commands.as_user(program.user),
+            )
+
+        def ended() -> str | None:
+            status = started.poll()
+            return None if status is None else f"exit status {status}; see {self._log}"
+
+        return ended
+
+
+def _through_unit(unit: Control, work: Work) -> Callable[[], str | None]:
+    first = unit.launch(work, "restart")
+
+    def ended() -> str | None:
+        now = unit.read()
+        if phase_of(now) != "up":
+            return exit_in_words(now)
+        same = now["InvocationID"] == first["InvocationID"]
+        return None if same else "systemd has had to restart it"
+
+    return ended
+
+
+def _is_supervised(process: psutil.Process) -> bool:
+    with suppress(psutil.Error, OSError):
+        boxed = os.readlink(f"/proc/{process.pid}/ns/pid") != os.readlink("/proc/self/ns/pid")
+        return boxed or any(_SUPERVISORS.match(each.name()) for each in process.parents()[:2])
+    return False
+
+
+def _end(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.terminate()
+        process.resume()  # a stopped process takes no signal but SIGKILL
+        deadline = time.monotonic() + _STOP_SECONDS
+        while alive(process.pid) and time.monotonic() < deadline + _STOP_SECONDS:
+            if time.monotonic() > deadline:
+                process.kill()
+            time.sleep(LOOK_SECONDS)
+
+
+def container_behind(prefix: tuple[str, ...]) -> str:
+    """NAME in `docker exec [OPTIONS] NAME`."""
+    runs_inside = "exec" in prefix[:3] and "compose" not in prefix
+    return prefix[-1] if runs_inside and re.search("docker|podman", " ".join(prefix[:2])) else ""
+
+
+def is_starting(scope: Scope, process: psutil.Process | None) -> bool:
+    with suppress(psutil.Error):
+        if process and process.status() != psutil.STATUS_STOPPED:
+            return time.time() - process.create_time() < scope.config.units.gateway_start
+    return False

@@ -1,0 +1,1 @@
+"""Leftover files and new releases."""

@@ -1,0 +1,1 @@
+"""Following a text through an agent's files and chats."""
