@@ -4,11 +4,12 @@ import difflib
 import re
 from collections.abc import Mapping
 
-from notgreen.model.panes import PANES
+from notgreen.model.fixes import FIXES
+from notgreen.model.panes import SPECS
 
 ACTIONS: dict[str, tuple[str, str]] = {
     "overview": ("0", "all panes at once"),
-    **{pane: (str(number), f"the {pane.title()} pane") for number, pane in enumerate(PANES, 1)},
+    **{pane: (spec.key, f"the {spec.title} pane") for pane, spec in SPECS.items()},
     "next-pane": ("tab,]", "the next pane"),
     "previous-pane": ("shift+tab,[", "the previous pane"),
     "down": ("down,j", "down a row"),
@@ -27,16 +28,8 @@ ACTIONS: dict[str, tuple[str, str]] = {
     "sources": ("S", "what was read, and what is not watched"),
     "audit": ("A", "the log of fixes"),
     "refresh": ("ctrl+r", "read everything again"),
-    "restart": ("r", "restart a unit, gateway or worker"),
-    "disable": ("s", "stop and disable a unit"),
-    "compact": ("c", "compact a session, or edit a budget"),
-    "rebootstrap": ("b", "rebuild claude-mem's watermarks"),
-    "unpin": ("u", "clear a session's model"),
+    **{action: (fix.key, fix.does) for action, fix in FIXES.items()},
     "unpin-all": ("U", "clear every pinned session"),
-    "reindex": ("i", "rebuild a memory index"),
-    "run": ("x", "run or repair a job"),
-    "remount": ("m", "detach and mount again"),
-    "tidy": ("t", "move cruft to the trash"),
     "acknowledge": ("a", "silence this row for a time"),
     "deep": ("D", "run the probes that cost or wake something"),
     "demo": ("d", "open the demo, where there is nothing to watch"),
@@ -47,6 +40,13 @@ ACTIONS: dict[str, tuple[str, str]] = {
 }
 """By id: the default keys, and what they do."""
 
+_RESERVED = {
+    *"0123456789[]jkgGlY/pwSArscbuUixmtaDdT:?q",
+    *("tab", "shift+tab", "down", "up", "pagedown", "pageup", "home", "end", "escape", "enter"),
+    *("ctrl+c", "ctrl+d", "ctrl+u", "ctrl+r", "ctrl+p", "f1"),
+}
+"""The first release's keys. Any other default gives way to a key that the user has chosen, so that
+a new action never makes a working config fail."""
 _NAMED = "tab|enter|escape|space|backspace|delete|insert|home|end|page(up|down)|up|down|left|right"
 _KEY = re.compile(rf"\S|({_NAMED}|f\d\d?|comma)|((ctrl|alt|shift)\+)+([a-z0-9]|{_NAMED}|f\d\d?)")
 
@@ -67,6 +67,8 @@ def keymap(chosen: Mapping[str, str]) -> dict[str, list[str]]:
         for key in keys[action]:
             if not _KEY.fullmatch(key):
                 raise ValueError(f'keys.{action}: {key!r} is not a key such as "x" or "ctrl+x"')
-            if taken.setdefault(key, action) != action:
-                raise ValueError(f"keys.{action}: {key!r} is already the key of {taken[key]}")
-    return keys
+            holder = taken.get(key, action)
+            if holder != action and (holder in chosen or action not in chosen or key in _RESERVED):
+                raise ValueError(f"keys.{action}: {key!r} is already the key of {holder}")
+            taken[key] = action
+    return {action: [key for key in keys[action] if taken[key] == action] for action in keys}

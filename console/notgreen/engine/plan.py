@@ -65,7 +65,7 @@ class Plan(Struct, kw_only=True):
             *(
                 Probe(
                     name="home" + (f"@{scope.place}" if scope.place else ""),
-                    panes=self.panes[-1:],
+                    panes=("upkeep",) if "upkeep" in self.panes else self.panes[-1:],
                     read=Call("notgreen.engine.homes", "require_home"),
                     scope=scope,
                     path=scope.home,

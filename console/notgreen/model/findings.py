@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from notgreen.model.evidence import Evidence
-from notgreen.model.panes import ALARMS, PANES, VERDICTS, Pane, Verdict
+from notgreen.model.panes import ALARMS, VERDICTS, Pane, Verdict, spec_of
 
 SourceState = Literal["read", "absent", "unreadable", "timed-out"]
 
@@ -126,4 +126,4 @@ def urgency(finding: Finding) -> tuple[int, int, str, str, str]:
     rank = (
         2 * VERDICTS.index("note") + 1 if finding.silenced else 2 * VERDICTS.index(finding.verdict)
     )
-    return rank, PANES.index(finding.pane), finding.owner, finding.subject, finding.id
+    return rank, spec_of(finding.pane).position, finding.owner, finding.subject, finding.id

@@ -11,18 +11,29 @@ from notgreen.model.evidence import Block
 from notgreen.model.findings import Finding
 from notgreen.model.panes import ALARMS
 
-FIX_KEYS = {
-    "restart": "r",
-    "disable": "s",
-    "compact": "c",
-    "rebootstrap": "b",
-    "unpin": "u",
-    "reindex": "i",
-    "run": "x",
-    "repair": "x",
-    "remount": "m",
-    "tidy": "t",
+
+class FixKey(Struct, frozen=True):
+    key: str
+    does: str
+    also: tuple[str, ...] = ()
+    """Further fixes that share the key. It runs the first that the row offers."""
+
+
+FIXES = {
+    "restart": FixKey("r", "restart a unit, gateway or worker"),
+    "disable": FixKey("s", "stop and disable a unit"),
+    "compact": FixKey("c", "compact a session, or edit a budget"),
+    "rebootstrap": FixKey("b", "index the records that were wrongly marked as indexed"),
+    "unpin": FixKey("u", "clear a session's model"),
+    "reindex": FixKey("i", "rebuild a memory index"),
+    "run": FixKey("x", "run or repair a job", also=("repair",)),
+    "remount": FixKey("m", "detach and mount again"),
+    "tidy": FixKey("t", "move cruft to the trash"),
 }
+"""Every fix, declared once. Keys, help, `notgreen fix` and completion follow from this."""
+ACTION_OF = {name: action for action, fix in FIXES.items() for name in (action, *fix.also)}
+"""By the name of each fix, the action whose key runs it."""
+FIX_KEYS = {name: FIXES[action].key for name, action in ACTION_OF.items()}
 
 Effect = Literal["fixed", "improving", "no effect", "failed", "refused"]
 EXIT_CODES: dict[Effect, int] = {

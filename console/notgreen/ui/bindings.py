@@ -3,11 +3,9 @@
 from textual.binding import Binding, BindingType
 
 from notgreen.config.keys import ACTIONS
+from notgreen.model.fixes import ACTION_OF, FIXES
 
-FIX_ACTIONS = (
-    *("restart", "disable", "compact", "rebootstrap", "unpin"),
-    *("reindex", "run", "remount", "tidy"),
-)
+FIX_ACTIONS = tuple(FIXES)
 CHANGING = frozenset({*FIX_ACTIONS, "unpin-all", "acknowledge", "deep", "demo"})
 """The actions that read-only mode does not have."""
 
@@ -20,7 +18,8 @@ def bound(*names: str) -> list[BindingType]:
 
 
 def action_of(fix: str) -> str:
-    return "run" if fix == "repair" else fix
+    """A newer host's fix, which has no key here, is an action of its own name."""
+    return ACTION_OF.get(fix, fix)
 
 
 def key_label(key: str) -> str:

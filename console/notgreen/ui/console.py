@@ -61,7 +61,8 @@ class ConsoleApp(BaseApp):
         return self.main
 
     def on_mount(self) -> None:
-        self.set_keymap({action: ",".join(self.keymap[action]) for action in self.config.keys})
+        if self.config.keys:
+            self.set_keymap({action: ",".join(keys) for action, keys in self.keymap.items()})
         self.feed.on_change = self.show
         self.screen_change_signal.subscribe(self, lambda _: _release_closed_screens())
         self.set_interval(min(_CLOCK_SECONDS, self.feed.stale_after / 2), self.show)
@@ -75,7 +76,8 @@ class ConsoleApp(BaseApp):
             self.screen.show()
 
     def key(self, action: str) -> str:
-        return key_label(self.keymap[action][0])
+        """Empty for an action that has none. The palette still offers it."""
+        return key_label(next(iter(self.keymap.get(action, ())), ""))
 
     def has(self, action: str) -> bool:
         if action == "demo":

@@ -1,0 +1,37 @@
+"""What it takes to declare a pane."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+Verdict = Literal["fail", "unknown", "warn", "note", "idle", "ok"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+"""Worst first."""
+
+
+class State(Struct, frozen=True):
+    verdict: Verdict
+    meaning: str
+    """A whole sentence, in everyday words."""
+
+
+class PaneSpec(Struct, kw_only=True, frozen=True):
+    title: str
+    key: str
+    """The key that opens it."""
+    position: int
+    """Panes are listed from the lowest to the highest."""
+    states: dict[str, State]
+    """Worst first: of a subject's troubles, the earliest here is shown."""
+
+
+def states(**meanings_by_verdict: dict[str, str]) -> dict[str, State]:
+    """Every pane also has the state `unknown`."""
+    meanings_by_verdict["unknown"] = {"unknown": "It could not be read, so it may be broken."}
+    if odd := meanings_by_verdict.keys() - VERDICTS:
+        raise TypeError(f"{min(odd)} is not a verdict; there are {', '.join(VERDICTS)}")
+    return {
+        name: State(verdict, meaning)
+        for verdict in VERDICTS
+        for name, meaning in meanings_by_verdict.get(verdict, {}).items()
+    }

@@ -1,0 +1,32 @@
+"""Memory and instruction files, against the room that they get in a prompt."""
+
+from notgreen.model.pane_spec import PaneSpec, states
+
+PANE = PaneSpec(
+    title="Budgets",
+    key="4",
+    position=40,
+    states=states(
+        fail={
+            "truncated": "The file is too long, so the model sees only part of it.",
+            "dropped": "The model sees none of this file.",
+            "blocked": "The agent's safety check withholds all or part of this file.",
+            "unreadable": "The agent cannot open this file, or reads it wrongly.",
+        },
+        warn={
+            "over": "The file is over its limit, although it still loads whole.",
+            "full": "The file is full, so the next thing that the agent learns will be refused.",
+            "drifted": "The agent refuses to change entries in a file of this shape.",
+            "unused": "The file has text that this release never loads.",
+        },
+        note={
+            "near": "The file is close to its limit.",
+        },
+        idle={
+            "off": "The file is left out by design or by a setting.",
+        },
+        ok={
+            "ok": "The model sees the whole file.",
+        },
+    ),
+)

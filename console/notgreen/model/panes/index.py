@@ -1,0 +1,40 @@
+"""What is stored, against what a search can find."""
+
+from notgreen.model.pane_spec import PaneSpec, states
+
+PANE = PaneSpec(
+    title="Index",
+    key="5",
+    position=50,
+    states=states(
+        fail={
+            "burnt": (
+                "Some records are marked as indexed but are not, and no restart will index them."
+            ),
+            "frozen": "Records have waited hours to be indexed, with no progress.",
+            "empty": "There is text to index, and the index holds none of it.",
+            "mismatched": (
+                "The index was built with another embedding model than the config names."
+            ),
+            "write-only": "The collection is written to, and never searched.",
+            "cannot-embed": "The embedding model does not answer.",
+        },
+        warn={
+            "gap": "Some notes are missing from the index, or are out of date in it.",
+            "backlog": "Some records will not be indexed until the worker next starts.",
+            "keyword-only": "Searches match exact words only, because the text has no embeddings.",
+            "drops-chunks": "The embedding model refuses long pieces of text.",
+        },
+        note={
+            "draining": "The index is catching up.",
+            "unreachable": "Some records belong to nothing that the indexer visits.",
+            "outside": "Some notes are in folders that the index does not cover.",
+        },
+        idle={
+            "off": "Indexing is switched off, or there is nothing to index yet.",
+        },
+        ok={
+            "ok": "Everything is indexed.",
+        },
+    ),
+)

@@ -1,0 +1,34 @@
+"""Scheduled work."""
+
+from notgreen.model.pane_spec import PaneSpec, states
+
+PANE = PaneSpec(
+    title="Jobs",
+    key="2",
+    position=20,
+    states=states(
+        fail={
+            "never-ran": "It was skipped every time that it was due.",
+            "skipping": "It used to run, and is now skipped every time.",
+            "stuck": "It is marked as running, but its process is gone.",
+            "failing": "Its last run failed.",
+            "broken": "It cannot run the next time that it is due.",
+            "overdue": "It was due, and did not start.",
+        },
+        warn={
+            "undelivered": "It ran, but its result reached nobody.",
+            "hollow": "It is recorded as ok, but it did no work.",
+        },
+        note={
+            "unproven": "Nothing shows whether it runs.",
+        },
+        idle={
+            "not-due": "Its first run is still to come.",
+            "disabled": "It is switched off.",
+            "resting": "It was skipped by design, as in quiet hours.",
+        },
+        ok={
+            "ok": "It ran.",
+        },
+    ),
+)

@@ -1,0 +1,37 @@
+"""The models that the agents use."""
+
+from notgreen.model.pane_spec import PaneSpec, states
+
+PANE = PaneSpec(
+    title="Models",
+    key="7",
+    position=70,
+    states=states(
+        fail={
+            "wrong-model": "The server does not have the model that the config names.",
+            "unreachable": "The model's server does not answer, or answers with an error.",
+            "cooling-down": "The agent has stopped calling this model for a while, after errors.",
+            "no-answer": "A test question got no answer.",
+            "tools-refused": "The server refuses requests that offer tools.",
+        },
+        warn={
+            "small-window": "The server takes a shorter prompt than the agent sends.",
+            "no-fallback": "No other model would take over if this one failed.",
+            "ran-out": "The model spent all its tokens on reasoning, and gave no answer.",
+            "tools-dropped": "The server never shows the model its tools.",
+        },
+        note={
+            "shared-fallback": "The fallbacks are on the same server, so they would fail with it.",
+            "asleep": "The server does not answer, and is allowed to sleep.",
+            "strict-schemas": "The server refuses some tool definitions.",
+        },
+        idle={
+            "unused": "Nothing uses this model.",
+            "loading": "The server is loading the model.",
+            "unprobed": "The server was not asked, because it is paid or out of reach.",
+        },
+        ok={
+            "ok": "The model is available.",
+        },
+    ),
+)

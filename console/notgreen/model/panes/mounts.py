@@ -1,0 +1,27 @@
+"""File systems."""
+
+from notgreen.model.pane_spec import PaneSpec, states
+
+PANE = PaneSpec(
+    title="Mounts",
+    key="3",
+    position=30,
+    states=states(
+        fail={
+            "hung": "It is mounted, but does not answer.",
+            "dead": "It is mounted, but reading it fails.",
+            "unmounted": "It should be mounted, and is not.",
+        },
+        warn={
+            "slow": "It answers slowly.",
+            "read-only": "It should be writable, and is not.",
+            "full": "It is nearly out of space.",
+        },
+        idle={
+            "idle": "It is not mounted or not in use, by design.",
+        },
+        ok={
+            "ok": "It answered.",
+        },
+    ),
+)

@@ -1,0 +1,26 @@
+"""Conversations: their model and their size."""
+
+from notgreen.model.pane_spec import PaneSpec, states
+
+PANE = PaneSpec(
+    title="Sessions",
+    key="6",
+    position=60,
+    states=states(
+        warn={
+            "pinned": "The chat is held to another model than its agent's.",
+            "bloated": "The chat fills most of the model's context window.",
+        },
+        note={
+            "heavy": "The chat fills much of the model's context window.",
+            "unsaved": "The chat was compacted without saving its memories first.",
+            "pinned-default": "The chat is held to today's model, and will not follow a change.",
+        },
+        idle={
+            "unmeasured": "The size of the chat is not known.",
+        },
+        ok={
+            "ok": "The chat has room, and follows its agent's model.",
+        },
+    ),
+)

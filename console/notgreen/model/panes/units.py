@@ -1,0 +1,33 @@
+"""Services, containers and the agents' gateways."""
+
+from notgreen.model.pane_spec import PaneSpec, states
+
+PANE = PaneSpec(
+    title="Units",
+    key="1",
+    position=10,
+    states=states(
+        fail={
+            "ghost": "It cannot start, because its program, script or folder is missing.",
+            "crash-loop": "It keeps exiting and being started again.",
+            "failed": "It failed, and nothing will start it again.",
+            "down": "It should be running, and it does not answer.",
+        },
+        warn={
+            "no-linger": "It will stop when its owner logs out.",
+        },
+        note={
+            "restarted": "It restarted in the past, and is steady now.",
+            "poller": "It exits cleanly and is started again, by design.",
+            "ignored-exit": "It failed, and its unit file tells systemd to ignore that.",
+        },
+        idle={
+            "stopped": "It is not running, and nothing needs it.",
+            "starting": "It has just started, and is not expected to answer yet.",
+            "unwatched": "It runs somewhere that notgreen cannot see into.",
+        },
+        ok={
+            "running": "It is running.",
+        },
+    ),
+)
