@@ -4,6 +4,7 @@ import shlex
 import socket
 from fnmatch import fnmatchcase
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from notgreen.config.general import Ignore
@@ -122,14 +123,22 @@ def with_ignores(findings: list[Finding], ignores: tuple[Ignore, ...]) -> list[F
     return [apply(row) if row.verdict not in ("ok", "idle") else row for row in findings]
 
 
+def with_causes(findings: list[Finding]) -> list[Finding]:
+    """Only an alarm can explain another row, and only a failure is suspected of it."""
+    alarms = {row.id: row.verdict for row in findings if row.verdict in ALARMS}
+
+    def settled(row: Finding) -> Finding:
+        failing = (name for name in row.suspects or () if alarms.get(name) == "fail")
+        cause = row.cause if row.cause in alarms else next(failing, None)
+        return replace(row, cause=cause, suspects=UNSET)
+
+    return [settled(row) if row.cause or row.suspects else row for row in findings]
+
+
 def make_report(
     findings: list[Finding], sources: list[LiveSource], plan: Plan, redactor: Redactor, now: float
 ) -> Report:
-    alarms = {finding.id for finding in findings if finding.verdict in ALARMS}
-    findings = [
-        replace(row, cause=None) if row.cause and row.cause not in alarms else row
-        for row in sorted(findings, key=urgency)
-    ]
+    findings = sorted(with_causes(findings), key=urgency)
     if plan.scope.read_only or not (plan.scope.live or plan.demo):
         findings = [replace(row, fixes=[]) if row.fixes else row for row in findings]
     awaited = {pane for source in sources if not source.state for pane in source.probe.panes}

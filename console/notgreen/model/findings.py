@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from notgreen.model.evidence import Evidence
 from notgreen.model.panes import ALARMS, VERDICTS, Pane, Verdict, spec_of
@@ -44,6 +44,8 @@ class Finding(Struct, kw_only=True):
     source: str = ""
     cause: str | None = None
     """The id of the alarm that explains this one."""
+    suspects: list[str] | UnsetType = UNSET
+    """Rows that would explain this one. The report makes the first that fails its `cause`."""
     gauge: tuple[float, float] | None = None
     """Used and cap."""
     measures: dict[str, float] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
@@ -50,13 +50,15 @@ class Reading(Struct, kw_only=True):
         fixes: Iterable[str] = (),
         quote: str = "",
         cause: str | None = None,
+        suspects: Iterable[str] = (),
         gauge: tuple[float, float] | None = None,
         measures: dict[str, float] | None = None,
         evidence: Evidence | None = None,
     ) -> Finding:
         """`also` holds the subject's lesser troubles. Of `fixes`, those on offer are kept.
 
-        A `cause` is dropped from the report unless that finding is an alarm.
+        A `cause` is dropped from the report unless that finding is an alarm. Without one, the first
+        of `suspects` that fails becomes the cause.
         """
         facts = dict(facts or {})
         if others := worst_first(self.pane, [other for other in also if other != state]):
@@ -77,6 +79,7 @@ class Reading(Struct, kw_only=True):
             place=self.place,
             source=self.source,
             cause=cause,
+            suspects=list(suspects) or UNSET,
             gauge=gauge,
             measures=measures or {},
             has_logs=self.logs is not None,
