@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test lint test-upstream bench soak screenshots docs
+.PHONY: run demo test test-slow lint test-upstream bench soak screenshots docs
 
 run: $(VENV)/.run
 	$(BIN)/notgreen
@@ -11,7 +11,10 @@ demo: $(VENV)/.run
 	$(BIN)/notgreen demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal -m 'not slow'
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

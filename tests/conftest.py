@@ -7,6 +7,10 @@ from tests.support import CAPTURES, ROOT, Home, need
 pytest_plugins = ["tests.support.rigs", "tests.support.sshd"]
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left to `make test-slow`")
+
+
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     """An empty home that notgreen takes for the user's own."""

@@ -104,7 +104,10 @@ def test_prompts_that_arrive_while_observations_do_not(
     assert [row.state for row in recall_of("claude_mem", NOW)] == ["not-capturing"]
 
 
-@pytest.mark.parametrize("name", [name for name in CAPTURED_AT if "hermes" not in name])
+WITH_MEMORY = [name for name in CAPTURED_AT if name.startswith(("openclaw", "claude-mem"))]
+
+
+@pytest.mark.parametrize("name", WITH_MEMORY)
 def test_the_captures_raise_no_alarm(capture, name):
     checked = capture(name).check("--only", "recall")
     assert checked.rows(state="ok")

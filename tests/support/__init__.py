@@ -18,6 +18,8 @@ CAPTURED_AT = {
     "openclaw-2026.4.15": "2026-12-25T03:03:17Z",
     "claude-mem-13.25.3": "2026-12-25T02:56:53Z",
     "hermes-0.19.0": "2026-12-25T02:46:55Z",
+    "traffic-openclaw": "2026-12-26T19:44:30Z",
+    "traffic-hermes": "2026-12-26T19:54:07Z",
 }
 NOTGREEN = [sys.executable, "-m", "notgreen"]
 

@@ -5,6 +5,7 @@
     @pytest.mark.rig("dead-mount", "with-systemd", MOUNT_CACHE="600")
 
 The test is run again by a pytest in there, so it and its fixtures see the rig's variables.
+That takes seconds, so it counts as `slow`.
 """
 
 import os
@@ -23,11 +24,13 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "rig(*names, **env): run inside these rigs")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
     if os.environ.get(INSIDE):
         return
     for item in items:
         if marker := item.get_closest_marker("rig"):
+            item.add_marker("slow")
             item.setup = lambda: None  # its fixtures belong inside
             item.runtest = lambda item=item, marker=marker: run_inside(item, marker)
 
