@@ -10,10 +10,12 @@ import time
 import uuid
 import zlib
 from collections import deque
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 DIMENSIONS = 64
+ERROR_TYPES = {401: "authentication_error", 402: "billing_error", 429: "rate_limit_error"}
 
 
 class Request(NamedTuple):
@@ -35,6 +37,7 @@ class ModelServer:
     """Set an attribute to change what later requests get; `reset()` restores the defaults."""
 
     def __init__(self):
+        self._answering = threading.Event()
         self.reset()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.mock = self
@@ -44,12 +47,24 @@ class ModelServer:
     def reset(self):
         self.requests = []
         self.models = ["m1", "m2", "e1"]
-        self.reply = "pong"
+        self.reply = "pong"  # "" is an empty answer
         self.prompt_tokens = None  # None: a quarter of the characters in the request's messages
         self.chat_status = 200
+        self.status_by_model = {}  # such as {"m1": 401}; wins over the two statuses around it
         self.embeddings_status = 200
         self.error_message = "the mock model server was told to fail"
         self._tool_calls = deque()
+        self.release()
+
+    def hang(self):
+        """Take requests and leave them unanswered, until `release()` or `reset()`."""
+        self._answering.clear()
+
+    def release(self):
+        self._answering.set()
+
+    def wait_for_release(self):
+        self._answering.wait()
 
     def call_tool(self, name, arguments):
         """Answer the next chat request that offers tools with this call. Calls queue up."""
@@ -77,6 +92,7 @@ class ModelServer:
         return self
 
     def __exit__(self, *_):
+        self.release()
         self._server.shutdown()
         self._server.server_close()
 
@@ -100,10 +116,13 @@ class Handler(BaseHTTPRequestHandler):
         mock = self.server.mock
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         mock.requests.append(Request("POST", self.path, body))
+        mock.wait_for_release()
         status, answer = {
             "/v1/chat/completions": (mock.chat_status, self.chat),
             "/v1/embeddings": (mock.embeddings_status, self.embeddings),
         }.get(self.path, (404, None))
+        if answer:
+            status = mock.status_by_model.get(body.get("model"), status)
         if status == 200:
             answer(body)
         else:
@@ -152,7 +171,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_json({"object": "list", "data": data, "model": model, "usage": usage})
 
     def fail(self, status, message):
-        kind = "rate_limit_error" if status == 429 else "api_error"
+        kind = ERROR_TYPES.get(status, "api_error")
         self.send_json({"error": {"message": message, "type": kind, "code": status}}, status)
 
     def send_json(self, body, status=200):
@@ -164,5 +183,6 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(payload)))
         self.send_header("Connection", "close")
-        self.end_headers()
-        self.wfile.write(payload)
+        with suppress(ConnectionError):  # the caller gave up while the server hung
+            self.end_headers()
+            self.wfile.write(payload)
