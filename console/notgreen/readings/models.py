@@ -5,10 +5,23 @@ from typing import Literal
 from msgspec import Struct
 
 from notgreen.model.panes import Pane
-from notgreen.readings.base import Reading
+from notgreen.readings.base import Reading, finding_id
 
 Kind = Literal["llama.cpp", "llama.cpp router", "Ollama", "LM Studio", "vLLM", "server"]
 Status = Literal["loaded", "loading", "sleeping", "unloaded", "failed", "listed"]
+
+
+def model_suspects(reading: Reading, *models: str) -> list[str]:
+    """The ids of the Models rows that would explain why `reading`'s call to a model failed.
+
+    A model is named as its row's subject. It belongs to one owner, or to the whole install.
+    """
+    return [
+        finding_id("models", reading.system, reading.place, owner, model)
+        for model in models
+        if model
+        for owner in dict.fromkeys((reading.owner, ""))
+    ]
 
 
 class Cooldown(Struct):
