@@ -12,20 +12,15 @@ from notgreen.engine.file_events import FileEvents
 from notgreen.engine.history import History
 from notgreen.engine.judging import Judge
 from notgreen.engine.plan import Plan
-from notgreen.engine.reporting import (
-    history_trouble,
-    make_report,
-    with_failed_sources,
-    with_ignores,
-)
+from notgreen.engine.reporting import make_report, with_failed_sources, with_ignores
 from notgreen.engine.source_tree import SourceTree
-from notgreen.engine.watch_status import watch_findings
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.pool import Workers
 from notgreen.model.findings import Finding, Report
 from notgreen.readings.base import Reading
 from notgreen.readings.scope import Scope
 from notgreen.rules.base import Moment
+from notgreen.rules.upkeep.own import history_trouble, watch_findings
 from notgreen.text.redaction import Redactor, secrets_in
 
 CLOCK_SECONDS = 30.0

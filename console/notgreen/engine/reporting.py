@@ -21,7 +21,6 @@ from notgreen.model.findings import (
     urgency,
 )
 from notgreen.model.panes import ALARMS, PANES, Pane
-from notgreen.readings.base import Reading
 from notgreen.text.redaction import Redactor
 from notgreen.text.wording import span
 
@@ -99,16 +98,6 @@ def aged(finding: Finding, cause: str, read_at: float) -> Finding:
     really = f"was {finding.state} when last read: {finding.really}"
     return replace(
         finding, state="unknown", verdict="unknown", really=really, cause=cause, fixes=[]
-    )
-
-
-def history_trouble(problem: str) -> Finding:
-    remedy = (
-        "Every check still runs, but trends, acknowledgements and the audit log are not kept. "
-        "Free some space, or move a damaged file away; a new one is started by itself."
-    )
-    return Reading(pane="upkeep", system="notgreen", owner="", subject="history").finding(
-        "no-history", says="", really=f"not saved: {problem}", evidence=Evidence(remedy=remedy)
     )
 
 

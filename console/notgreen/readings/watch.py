@@ -1,0 +1,21 @@
+"""What `notgreen watch` leaves in the history store."""
+
+from msgspec import Struct
+
+NOTE = "watch"
+UNIT = "notgreen-watch.service"
+
+
+class Failure(Struct):
+    error: str
+    waiting: int
+
+
+class WatchStatus(Struct, kw_only=True):
+    pid: int
+    at: float
+    every: float
+    channels: int = 0
+    stopped: bool = False
+    failures: dict[str, Failure] = {}
+    """By channel."""

@@ -1,0 +1,67 @@
+"""notgreen's own rows: `watch`, its alert channels, and the history."""
+
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from notgreen.model.evidence import Evidence
+from notgreen.model.findings import Finding
+from notgreen.readings.base import Reading
+from notgreen.readings.watch import NOTE, UNIT, WatchStatus
+from notgreen.text.wording import count, local_time
+
+_MISSED_BEATS = 3
+_SLACK_SECONDS = 10.0
+
+
+def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]:
+    try:
+        status = msgspec.convert(notes.get(NOTE), WatchStatus)
+    except msgspec.ValidationError:  # it has never run here
+        return
+    watch = _row("watch")
+    logs = f"journalctl --user -u {UNIT} -n 30"
+    if status.stopped or now - status.at > _MISSED_BEATS * status.every + _SLACK_SECONDS:
+        evidence = Evidence(
+            remedy="Start it again. To be rid of it, run `notgreen watch --uninstall`.",
+            snippet="notgreen watch --install",
+            command=logs,
+        )
+        really = f"silent since {local_time(status.at)}: no alert will be sent"
+        says = "stopped" if status.stopped else "running"
+        yield watch.finding("watch-stopped", says=says, really=really, evidence=evidence)
+        return
+    channels = count(status.channels, "alert channel")
+    yield watch.finding("ok", says="running", really=f"it is looking, and has {channels}")
+    for label, failure in status.failures.items():
+        waiting = f"; {count(failure.waiting, 'message')} waiting" if failure.waiting else ""
+        yield channel_row(label).finding(
+            "undeliverable",
+            says="configured",
+            really=f"delivery fails{waiting}",
+            quote=failure.error,
+            facts={"waiting": failure.waiting},
+            evidence=Evidence(
+                remedy="Mend the channel. Delivery is tried again by itself.",
+                snippet="notgreen watch --test-alert",
+                command=logs,
+            ),
+        )
+
+
+def history_trouble(problem: str) -> Finding:
+    remedy = (
+        "Every check still runs, but trends, acknowledgements and the audit log are not kept. "
+        "Free some space, or move a damaged file away; a new one is started by itself."
+    )
+    return _row("history").finding(
+        "no-history", says="", really=f"not saved: {problem}", evidence=Evidence(remedy=remedy)
+    )
+
+
+def channel_row(label: str) -> Reading:
+    return _row(f"alert {label}")
+
+
+def _row(subject: str) -> Reading:
+    return Reading(pane="upkeep", system="notgreen", owner="", subject=subject)
