@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.upstream.claude_code import ClaudeCode
 from tests.upstream.claude_mem import ClaudeMem
 from tests.upstream.hermes import Hermes
 from tests.upstream.llama import LlamaServer
+from tests.upstream.messages_api import MessagesApi
 from tests.upstream.model_server import ModelServer
 from tests.upstream.openclaw import OpenClaw
 
@@ -54,6 +56,13 @@ def claude_mem(tmp_path_factory):
 def hermes(tmp_path_factory, model_server):
     """A fresh Hermes home. Its gateway is not started."""
     with Hermes(tmp_path_factory.mktemp("hermes"), model_server) as rig:
+        yield rig
+
+
+@pytest.fixture
+def claude_code(tmp_path_factory):
+    """A fresh Claude Code home with one project. Its mock is `claude_code.api`."""
+    with MessagesApi() as api, ClaudeCode(tmp_path_factory.mktemp("claude-code"), api) as rig:
         yield rig
 
 

@@ -123,6 +123,10 @@ def claude_mem(folder):
     npm(folder, "claude-mem@13.25.3", "bun", "zod", "shell-quote")
 
 
+def claude_code(folder):
+    npm(folder, "@anthropic-ai/claude-code@2.1.358")
+
+
 def llama(folder):
     conda(folder, "llama.cpp=*=cpu*")
 
@@ -146,6 +150,7 @@ RECIPES = {
     "minilm": (minilm, ["model-tools"]),
     "chroma-mcp": (chroma_mcp, []),
     "claude-mem": (claude_mem, ["node", "minilm", "chroma-mcp"]),
+    "claude-code": (claude_code, ["node"]),
     "gguf": (gguf, ["model-tools"]),
     "llama": (llama, ["gguf"]),
 }

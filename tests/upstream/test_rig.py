@@ -42,6 +42,20 @@ def test_hermes_gateway_ticks(hermes):
     assert "Gateway is running" in hermes.cli("cron", "status").stdout
 
 
+def test_claude_code_reads_a_file_and_records_a_refused_key(claude_code):
+    note = claude_code.project / "note.txt"
+    note.write_text("the heron nests by the weir")
+    claude_code.api.call_tool("Read", {"file_path": str(note)})
+    claude_code.api.reply = "noted"
+
+    assert claude_code.ask("read the note").stdout.strip() == "noted"
+    assert "nests by the weir" in claude_code.api.sent
+
+    claude_code.api.refuse(401)
+    assert claude_code.ask("again", check=False).returncode == 1
+    assert "authentication_failed" in [row.get("error") for row in claude_code.rows()]
+
+
 def test_llama_completes(llama_server):
     question = {"role": "user", "content": "What is the capital of France?"}
     body = {"messages": [question], "max_tokens": 12, "temperature": 0}
