@@ -6,6 +6,7 @@ import time
 
 import yaml
 
+from tests.upstream import telegram
 from tests.upstream.install import installed
 from tests.upstream.program import Program
 
@@ -54,6 +55,23 @@ class Hermes(Program):
         config = yaml.safe_load(self.config_path.read_text())
         change(config)
         self.config_path.write_text(yaml.safe_dump(config))
+
+    def use_telegram(self, mock):
+        """Put the agent on a mock of Telegram. Before `start`."""
+        # Given no fallback address, Hermes looks up Telegram's. This one is reserved for examples,
+        # and the variable below keeps it from being used.
+        extra = {"base_url": f"{mock.url}/bot", "fallback_ips": ["233.252.0.1"]}
+        platform = {"enabled": True, "extra": extra}
+        self.configure(lambda config: config.update(platforms={"telegram": platform}))
+        (self.state_dir / ".env").write_text(
+            f"TELEGRAM_BOT_TOKEN={telegram.TOKEN}\n"
+            f"TELEGRAM_HOME_CHANNEL={telegram.PEOPLE[0]}\n"
+            f"TELEGRAM_ALLOWED_USERS={','.join(map(str, telegram.PEOPLE))}\n"
+        )
+        # Hermes decides on a proxy by Telegram's own name, even when it is to ask the mock.
+        self.env["NO_PROXY"] += ",api.telegram.org"
+        self.env["HERMES_TELEGRAM_DISABLE_FALLBACK_IPS"] = "1"
+        return self
 
     def start(self):
         heartbeat = self.state_dir / "cron" / "ticker_heartbeat"

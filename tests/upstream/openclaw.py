@@ -2,6 +2,7 @@
 
 import json
 
+from tests.upstream import telegram
 from tests.upstream.install import installed
 from tests.upstream.program import Program
 
@@ -74,6 +75,19 @@ class OpenClaw(Program):
         config = json.loads(self.config_path.read_text())
         change(config)
         self.config_path.write_text(json.dumps(config, indent=2))
+
+    def use_telegram(self, mock):
+        """Put the agent on a mock of Telegram, with a session for each person. Before `start`."""
+        channel = {
+            "botToken": telegram.TOKEN,
+            "apiRoot": mock.url,
+            "dmPolicy": "pairing",
+            "allowFrom": [str(person) for person in telegram.PEOPLE],
+            "groups": {str(telegram.GROUP): {"requireMention": False}},
+        }
+        added = {"channels": {"telegram": channel}, "session": {"dmScope": "per-channel-peer"}}
+        self.configure(lambda config: config.update(added))
+        return self
 
     def start(self):
         return self.serve("gateway", "run", ready=lambda: self.answers("/readyz"))
