@@ -8,6 +8,7 @@ from notgreen.engine.monitor import Monitor
 from notgreen.engine.plan import Plan
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.model.answers import WhyReply
+from notgreen.model.belonging import RUN_BY
 from notgreen.model.errors import Unreadable
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
@@ -55,7 +56,10 @@ class LocalBox:
         self.monitor.tree.refresh(deep)
 
     async def logs(self, finding: Finding) -> list[str]:
-        origin = self.monitor.origin(finding)
+        """A gateway's are those of the unit that runs it, which also tell why it cannot start."""
+        runner = finding.facts.get(RUN_BY)
+        rows = (row for row in self.report.findings if row.id == runner and row.has_logs)
+        origin = self.monitor.origin(next(rows, finding))
         if origin is None or origin[0].logs is None:
             raise Unreadable("this row has no log")
         lines: list[str] = await self.monitor.workers.ask(origin[0].logs, origin[1], _LOGS_DEADLINE)

@@ -146,4 +146,4 @@ class Monitor:
 
 def _gist(report: Report) -> object:
     sources = [(source.name, source.state, source.detail) for source in report.sources]
-    return report.reading, report.not_watched, sources, report.findings
+    return report.reading, report.not_watched, sources, report.agents, report.findings

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from notgreen.config.general import Ignore
 from notgreen.engine.plan import Plan, left_out
 from notgreen.engine.source import LiveSource
+from notgreen.model.agents import Agent
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import (
     Finding,
@@ -21,6 +22,8 @@ from notgreen.model.findings import (
     urgency,
 )
 from notgreen.model.panes import ALARMS, PANES, Pane
+from notgreen.readings.agents import DeclaredAgent
+from notgreen.rules.agents import NEEDED_PANES, judge_agents
 from notgreen.text.redaction import Redactor
 from notgreen.text.wording import span
 
@@ -146,8 +149,20 @@ def make_report(
         ),
         reading=[pane for pane in plan.panes if pane in awaited],
         sources=_summaries(sources, redactor),
+        agents=redactor.clean(_agents(findings, sources, plan, awaited)),
         findings=findings,
     )
+
+
+def _agents(
+    findings: list[Finding], sources: list[LiveSource], plan: Plan, awaited: set[Pane]
+) -> list[Agent]:
+    if not NEEDED_PANES.issubset(plan.panes):
+        return []
+    readings = (reading for source in sources for reading in source.outcome.readings)
+    declared = [reading for reading in readings if isinstance(reading, DeclaredAgent)]
+    declared.sort(key=lambda agent: (not agent.gateway_id, agent.source))
+    return judge_agents(declared, findings, reading=bool(awaited & NEEDED_PANES))
 
 
 def _summaries(sources: list[LiveSource], redactor: Redactor) -> list[Source]:

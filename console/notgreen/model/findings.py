@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType, field
 
+from notgreen.model.agents import Agent
 from notgreen.model.evidence import Evidence
 from notgreen.model.panes import ALARMS, VERDICTS, Pane, Verdict, spec_of
 
@@ -94,6 +95,8 @@ class Report(Struct, kw_only=True):
     reading: list[Pane] = []
     """Panes whose first read is still under way. Empty in a finished pass."""
     sources: list[Source] = []
+    agents: list[Agent] = []
+    """Empty where `--only` leaves out a pane that they are judged from."""
     findings: list[Finding] = []
 
 

@@ -1,5 +1,6 @@
 """The rule for an agent's gateway or worker."""
 
+from notgreen.model.belonging import RUN_BY
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.readings.units import Daemon, Service
@@ -9,13 +10,14 @@ Judged = tuple[Service, Finding]
 
 
 def judge_daemon(daemon: Daemon, services: list[Judged], containers: list[Finding]) -> Finding:
-    shown = _trouble(daemon, _runner(daemon, services, containers))
-    return daemon.finding(
+    runner = _runner(daemon, services, containers)
+    shown = _trouble(daemon, runner)
+    finding = daemon.finding(
         shown.state,
         says=daemon.says,
         really=shown.really,
         facts={"restarts": None, "restarts_per_hour": None, "missing_path": None}
-        | {"pid": daemon.pid, "unit": daemon.unit or None},
+        | {"pid": daemon.pid, "unit": daemon.unit or None, RUN_BY: runner and runner.id},
         fixes=shown.fixes,
         cause=shown.cause,
         evidence=Evidence(
@@ -26,6 +28,8 @@ def judge_daemon(daemon: Daemon, services: list[Judged], containers: list[Findin
             command=daemon.command,
         ),
     )
+    finding.has_logs |= bool(runner and runner.has_logs)
+    return finding
 
 
 def _runner(daemon: Daemon, services: list[Judged], containers: list[Finding]) -> Finding | None:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from notgreen.readings.agents import DeclaredAgent
 from notgreen.readings.base import Unjudged
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
@@ -27,6 +28,17 @@ def discover(scope: Scope) -> Outcome:
 def survey(scope: Scope, root: Path, profile: str) -> Outcome:
     install = load_install(scope, root, profile)
     outcome = pane_probes(__name__, scope, install, detail=str(install.home))
+    outcome.readings.append(
+        DeclaredAgent(
+            system=SYSTEM,
+            owner="",
+            subject=profile,
+            key=f"agent:{profile}",
+            runs_on="Hermes",
+            model=install.model,
+            gateway_id=install.gateway_id,
+        )
+    )
     if install.config_error:
         reason = f"{install.config_error}; Hermes runs on its defaults, which are assumed here"
         outcome.readings.append(
