@@ -13,6 +13,7 @@ from notgreen.model.fixes import Attempt, Backup, Preview, Result
 from notgreen.readings.base import Reading
 from notgreen.ui.console import ConsoleApp
 from notgreen.ui.feed import Feed
+from tests.ui.colours import in_words
 
 NOW = instant(1_798_167_279)
 
@@ -94,9 +95,16 @@ class Driven:
         self.app, self.pilot = app, pilot
 
     @property
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
     def text(self):
-        strips = self.app.screen._compositor.render_strips()
-        return "\n".join(strip.text.rstrip() for strip in strips)
+        return "\n".join(strip.text.rstrip() for strip in self.strips)
+
+    @property
+    def colours(self):
+        return in_words(self.strips, self.app.current_theme)
 
     @property
     def selected(self):
@@ -120,6 +128,7 @@ class Driven:
             )
 
     async def sees(self, text):
+        assert text, "every screen holds the empty text"
         for _ in range(500):
             if text in self.text:
                 return

@@ -185,7 +185,7 @@ async def test_markup_stays_text_on_every_screen(size):
             await ui.sees(name)
             await ui.press("escape")
         await ui.press("ctrl+p", *"restart")
-        await ui.sees("red")
+        await ui.sees("restart (red)x(/)(@click=app.quit)")
 
 
 @pytest.mark.parametrize("size", [(40, 10), (20, 5), (5, 2), (300, 80)])

@@ -1,4 +1,4 @@
-"""Whole screens, as text. After a change that is meant, run pytest with --snapshot-update."""
+"""Whole screens, as text and in colour. After a change that is meant: pytest --snapshot-update."""
 
 from datetime import date, timedelta
 
@@ -55,6 +55,8 @@ async def test_screen(screen, size, snapshot):
     kind, mode = (KioskApp, "saved") if screen == "kiosk" else (ConsoleApp, "live")
     async with shown(FakeBox(ROWS), size, kind=kind, mode=mode) as ui:
         await ui.press(*WAYS.get(screen, []))
-        await ui.sees("Stop it" if screen == "preview" else "")
+        if screen == "preview":
+            await ui.sees("Stop it")
         await ui.press()
         assert ui.text == snapshot
+        assert ui.colours == snapshot(name="colours")
