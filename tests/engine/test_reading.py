@@ -1,4 +1,3 @@
-import asyncio
 import os
 import signal
 import sqlite3
@@ -64,14 +63,23 @@ async def test_a_changed_file_is_read_again_without_a_poll(home, plan):
         await until(lambda: not box.report.findings)
 
 
-async def test_our_own_database_reads_do_not_wake_the_watcher(home, plan):
+@pytest.mark.parametrize("writer_stays", [True, False])
+async def test_our_own_database_reads_do_not_wake_the_watcher(home, plan, writer_stays):
     writer = sqlite3.connect(home / "t.db", isolation_level=None)
     writer.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (x)")
-    async with running(plan(probe(count_rows, home / "t.db"))) as box:
-        writer.execute("INSERT INTO t VALUES (1)")
-        seen = await until(lambda: [f for f in box.report.findings if f.really.startswith("1 ")])
-        await asyncio.sleep(1.5)
-        assert [finding.really for finding in box.report.findings] == [seen[0].really]
+    if not writer_stays:
+        writer.close()
+    marker, woken = home.write("marker", "before"), []
+    probes = probe(count_rows, home / "t.db"), probe(obey, marker, name="marker")
+    async with running(plan(*probes, config='[refresh]\npoll = "1h"')) as box:
+        database = box.monitor.tree.sources["toy"]
+        database.read_again = lambda: woken.append("by the watcher")
+        await until(lambda: box.monitor.tree.watched)
+        await database.read()
+        # Events come in order: with this one seen, so are those that the read caused.
+        marker.write_text("after")
+        await until(lambda: row(box, really="after"))
+        assert (database.state, woken) == ("read", [])
     writer.close()
 
 
@@ -162,8 +170,7 @@ async def test_a_secret_that_one_read_saw_is_masked_in_all(home, plan):
 async def test_a_deep_probe_runs_only_on_request(plan):
     async with running(plan(probe(say_depth, depth="deep"))) as box:
         box.refresh()
-        await asyncio.sleep(0.3)
-        assert not box.report.findings
+        assert "toy" not in [each.name for each in box.monitor.tree.active()]
         box.refresh(deep=True)
         await until(lambda: row(box, really="deep=True"))
 
