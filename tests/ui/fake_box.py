@@ -8,6 +8,7 @@ from textual.events import Key
 
 from notgreen.config.loading import parse_config
 from notgreen.model.answers import Answer, WhyReply
+from notgreen.model.events import Events
 from notgreen.model.findings import Report, Source, instant, overall, urgency
 from notgreen.model.fixes import Attempt, Backup, Preview, Result
 from notgreen.readings.base import Reading
@@ -32,6 +33,7 @@ class FakeBox:
         self.read_only = read_only
         self.alive_at = time.time()
         self.asked = []
+        self.happened = Events()
         self.previewed = Preview(target="the target", steps=["Stop it", "Start it"], lock="")
         self.may_finish = asyncio.Event()
         self.may_finish.set()
@@ -79,6 +81,9 @@ class FakeBox:
     async def audit(self):
         result = Result(effect="no effect", summary="still crash-loop")
         return [Attempt(id="1", at=NOW, user="me", finding="old-one", fix="restart", result=result)]
+
+    async def events(self, since):
+        return self.happened
 
     async def acknowledge(self, finding, reason, seconds):
         self.asked.append(("acknowledge", finding.subject, reason, seconds))

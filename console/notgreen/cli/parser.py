@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from notgreen import __version__
+from notgreen.config.base import Seconds
 from notgreen.model.fixes import FIX_KEYS
 from notgreen.model.panes import PANES, Pane
 
@@ -51,6 +52,11 @@ def build_parser(with_commands: bool = True) -> argparse.ArgumentParser:
     why = command("why", "why the agent does not know this")
     why.add_argument("text", metavar="TEXT", nargs="+", help="words that it should remember")
     why.add_argument("--json", action="store_true", help="print the answers as JSON")
+    events = command("events", "what began, ended, was fixed, restarted, edited or updated")
+    events.add_argument(
+        "--since", type=_seconds, default="24h", metavar="TIME", help="such as 12h or 7d (24h)"
+    )
+    events.add_argument("--json", action="store_true", help="print the events as JSON")
     command("kiosk", "read-only and hands-free, for a wall screen")
     command("demo", "the console on a throwaway home full of planted faults")
     _add_watch_flags(command("watch", "headless: history, alerts and metrics"))
@@ -120,6 +126,13 @@ def _epoch(text: str) -> float:
     except (ValueError, OverflowError):
         message = f"{text!r} is not a time such as 2026-12-25T02:54:39Z"
         raise argparse.ArgumentTypeError(message) from None
+
+
+def _seconds(text: str) -> float:
+    try:
+        return Seconds.parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _panes(text: str) -> tuple[Pane, ...]:

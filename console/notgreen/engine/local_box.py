@@ -10,6 +10,7 @@ from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.model.answers import WhyReply
 from notgreen.model.belonging import RUN_BY
 from notgreen.model.errors import Unreadable
+from notgreen.model.events import Events
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
 
@@ -83,6 +84,10 @@ class LocalBox:
         from notgreen.engine.fixing.audit import attempts
 
         return await attempts(self.monitor.history.store)
+
+    async def events(self, since: float) -> Events:
+        found = await self.monitor.history.events(since, self.monitor.now(), await self.audit())
+        return self.monitor.redactor.clean(found)
 
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         if self.read_only:

@@ -12,7 +12,7 @@ from notgreen.engine.file_events import FileEvents
 from notgreen.engine.history import History
 from notgreen.engine.judging import Judge
 from notgreen.engine.plan import Plan
-from notgreen.engine.reporting import make_report, with_failed_sources, with_ignores
+from notgreen.engine.reporting import make_report, with_causes, with_failed_sources, with_ignores
 from notgreen.engine.source_tree import SourceTree
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.pool import Workers
@@ -136,7 +136,7 @@ class Monitor:
             findings += self.redactor.clean(list(watch_findings(self.history.notes, now)))
         if scope.config.ignore:
             findings = with_ignores(findings, scope.config.ignore)
-        findings = timeline.observe(findings, now)
+        findings = timeline.observe(with_causes(findings), now)
         if everything and all(source.state for source in sources):
             timeline.note_departures(findings, self.plan.panes, now)
         earlier = self.report

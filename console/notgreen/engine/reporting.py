@@ -130,7 +130,7 @@ def with_causes(findings: list[Finding]) -> list[Finding]:
 def make_report(
     findings: list[Finding], sources: list[LiveSource], plan: Plan, redactor: Redactor, now: float
 ) -> Report:
-    findings = sorted(with_causes(findings), key=urgency)
+    findings = sorted(findings, key=urgency)
     if plan.scope.read_only or not (plan.scope.live or plan.demo):
         findings = [replace(row, fixes=[]) if row.fixes else row for row in findings]
     awaited = {pane for source in sources if not source.state for pane in source.probe.panes}

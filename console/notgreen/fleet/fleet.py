@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.box import Box
+from notgreen.model.events import Events
 from notgreen.model.findings import Finding, Report, instant, overall, urgency
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
 from notgreen.model.panes import PANES
@@ -75,6 +76,22 @@ class Fleet:
             for attempt in log
         ]
         return sorted(attempts, key=lambda attempt: attempt.at, reverse=True)
+
+    async def events(self, since: float) -> Events:
+        answers = await asyncio.gather(*(box.events(since) for box in self._boxes.values()))
+        each = list(zip(self._boxes, answers, strict=True))
+        events = [
+            replace(event, host=host, finding=f"{host}:{event.finding}")
+            for host, found in each
+            for event in found.events
+        ]
+        return Events(
+            events=sorted(events, key=lambda event: event.at, reverse=True),
+            last_visit=min(
+                (found.last_visit for _, found in each if found.last_visit), default=None
+            ),
+            missing=[f"{host}: {reason}" for host, found in each for reason in found.missing],
+        )
 
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         await self._boxes[finding.host].acknowledge(_at_home(finding), reason, seconds)

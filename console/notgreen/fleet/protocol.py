@@ -1,7 +1,7 @@
 """What passes over SSH: one JSON object a line. Fields may be added; anything else is a new
 `PROTOCOL`."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 from msgspec import Raw, Struct
@@ -12,11 +12,17 @@ from notgreen.model.fixes import Options, Preview
 PROTOCOL = 1
 LONGEST_LINE = 256_000_000
 
+_FirstOp = Literal["refresh", "logs", "preview", "fix", "audit", "acknowledge", "why", "cancel"]
+Op = Literal[_FirstOp, "events"]
+OPS: tuple[str, ...] = get_args(Op)
+
 
 class Hello(Struct, tag="hello"):
     protocol: int
     version: str
     read_only: bool = False
+    ops: tuple[str, ...] = get_args(_FirstOp)
+    """The requests that it knows. It would never answer another."""
 
 
 class Update(Struct, tag="update", kw_only=True):
@@ -43,7 +49,7 @@ class Reply(Struct, tag="reply", kw_only=True):
 
 class Request(Struct, kw_only=True, omit_defaults=True):
     id: int = 0
-    op: Literal["refresh", "logs", "preview", "fix", "audit", "acknowledge", "why", "cancel"]
+    op: Op
     finding: str = ""
     fix: str = ""
     options: Options = Options()
@@ -51,6 +57,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     text: str = ""
     seconds: float = 0.0
     deep: bool = False
+    since: float = 0.0
 
 
 Message = Hello | Update | Pulse | Reply

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from notgreen.config.hosts import Host
 from notgreen.engine.reporting import aged
 from notgreen.fleet.link import Link, Lost, ssh_command
-from notgreen.fleet.protocol import Hello, Message, Pulse, Request, Update, applied
+from notgreen.fleet.protocol import OPS, Hello, Message, Pulse, Request, Update, applied
 from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.errors import Unreadable
+from notgreen.model.events import Events
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding, Report, Source, instant
 from notgreen.model.fixes import Attempt, Options, Preview, Refused, Result
@@ -38,6 +39,7 @@ class RemoteBox:
         self._redactor = Redactor()
         self._rows: dict[str, Finding] = {}
         self._version = ""
+        self._ops = OPS
         self._stale = False
         self.alive_at = 0.0
         self._last = Report(host=host.name, at=instant(time.time()), verdict="unknown")
@@ -62,6 +64,7 @@ class RemoteBox:
         if isinstance(message, Hello):
             self.read_only = self._held_read_only or message.read_only
             self._version, self._rows = self._redactor.text(message.version), {}
+            self._ops = message.ops
             return False
         was_stale = self._stale
         if isinstance(message, Update):
@@ -151,6 +154,12 @@ class RemoteBox:
         except Refused:
             return []
 
+    async def events(self, since: float) -> Events:
+        try:
+            return await self._one(Request(op="events", since=since), Events)
+        except Refused as error:
+            return Events(missing=[error.reason])
+
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         self._require_writable()
         request = Request(op="acknowledge", finding=finding.id, text=reason, seconds=seconds)
@@ -169,6 +178,8 @@ class RemoteBox:
             raise Refused(f"{self._host.name} is read-only")
 
     async def _values(self, request: Request, kind: type[T]) -> AsyncIterator[T]:
+        if request.op not in self._ops:
+            raise Refused(f"Its notgreen ({self._version}) is too old for this. Update it there.")
         try:
             async for raw in self._link.ask(request):
                 value = msgspec.json.decode(raw, type=kind)

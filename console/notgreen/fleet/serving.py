@@ -28,7 +28,7 @@ class Server:
 
     async def run(self) -> None:
         """Until standard input closes."""
-        _send(Hello(protocol.PROTOCOL, __version__, self._box.read_only))
+        _send(Hello(protocol.PROTOCOL, __version__, self._box.read_only, protocol.OPS))
         jobs = [self._box.run(self._update), self._pulse(), self._listen()]
         tasks = [asyncio.create_task(job) for job in jobs]
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -84,6 +84,8 @@ class Server:
                 box.refresh(request.deep)
             case "audit":
                 yield await box.audit()
+            case "events":
+                yield await box.events(request.since)
             case "why":
                 async for reply in box.why(request.text):
                     yield reply

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from typing import Protocol
 
 from notgreen.model.answers import WhyReply
+from notgreen.model.events import Events
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview
 
@@ -40,6 +41,9 @@ class Box(Protocol):
 
     async def audit(self) -> list[Attempt]:
         """Past and running attempts, newest first."""
+
+    async def events(self, since: float) -> Events:
+        """What has happened since that epoch."""
 
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         """Silence a finding for a time; zero seconds takes that back. Raises `Refused`."""

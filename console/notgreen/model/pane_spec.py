@@ -15,6 +15,16 @@ class State(Struct, frozen=True):
     """A whole sentence, in everyday words."""
 
 
+class Milestone(Struct, frozen=True):
+    """A change of one of a row's facts that belongs in the timeline."""
+
+    kind: str
+    text: str
+    """A sentence, which may hold {old} and {new}."""
+    only_when: tuple[str, ...] = ()
+    """The states in which it is noted, if not all."""
+
+
 class PaneSpec(Struct, kw_only=True, frozen=True):
     title: str
     key: str
@@ -23,6 +33,8 @@ class PaneSpec(Struct, kw_only=True, frozen=True):
     """Panes are listed from the lowest to the highest."""
     states: dict[str, State]
     """Worst first: of a subject's troubles, the earliest here is shown."""
+    milestones: dict[str, Milestone] = {}
+    """By the name of the fact."""
 
 
 def states(**meanings_by_verdict: dict[str, str]) -> dict[str, State]:

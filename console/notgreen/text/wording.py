@@ -18,6 +18,18 @@ def span(seconds: float) -> str:
     return f"{int(seconds)}s"
 
 
+def duration(seconds: float) -> str:
+    """The same for a sentence: 75 s, 7 min, 3 h, 21 days."""
+    short = span(seconds)
+    number, unit = int(short[:-1]), short[-1]
+    return count(number, "day") if unit == "d" else f"{number} {'min' if unit == 'm' else unit}"
+
+
+def sentence(text: str) -> str:
+    """With a full stop. The first letter stays as it is, since it may begin a name."""
+    return text if not text or text.endswith((".", "!", "?", "…")) else f"{text}."
+
+
 def size(number: float) -> str:
     if number < 1000:
         return f"{number:.0f} B"

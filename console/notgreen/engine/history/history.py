@@ -4,11 +4,13 @@ import time
 from pathlib import Path
 from typing import Any
 
+from notgreen.engine.history.events import events_in
 from notgreen.engine.history.records import Acknowledged, Record, first_measure
 from notgreen.engine.history.store import Store, StoreError
 from notgreen.engine.history.timeline import Timeline
-from notgreen.model.findings import Finding
-from notgreen.model.fixes import Refused
+from notgreen.model.events import Events
+from notgreen.model.findings import Finding, instant
+from notgreen.model.fixes import Attempt, Refused
 from notgreen.readings.scope import Account
 
 VISIT = "visit"
@@ -70,6 +72,25 @@ class History:
                 raise Refused(f"it could not be saved: {error}") from None
         self.timeline.recovered.discard(finding.id)
         self.timeline.acknowledged = self.timeline.acknowledged | {finding.id: entry}
+
+    async def events(self, since: float, now: float, attempts: list[Attempt]) -> Events:
+        """With what `watch` and other consoles have saved meanwhile."""
+        records: dict[str, Record] = {}
+        missing = []
+        try:
+            if self.store:
+                records = await self.store.all("records", Record, since)
+        except StoreError as error:
+            missing = [f"The history cannot be read: {error}"]
+        for key, ours in self.timeline.records.items():
+            if ours.seen >= since or key in records:
+                records[key] = ours.joined(records[key]) if key in records else ours
+        visit = self.timeline.last_visit
+        return Events(
+            events=events_in(records, attempts, since, now),
+            last_visit=instant(visit) if visit else None,
+            missing=missing,
+        )
 
     async def _exchange(self, store: Store, now: float, leaving: bool) -> None:
         timeline = self.timeline

@@ -1,6 +1,7 @@
 """Our SQLite file, which any number of consoles and watchers share."""
 
 import asyncio
+import math
 import os
 import sqlite3
 import stat
@@ -48,10 +49,11 @@ class Store:
         self._connection: aiosqlite.Connection | None = None
         self._turn = asyncio.Lock()
 
-    async def all(self, table: str, kind: type[T]) -> dict[str, T]:
+    async def all(self, table: str, kind: type[T], since: float = -math.inf) -> dict[str, T]:
         """Oldest first."""
+        query = f"SELECT key, body FROM {table} WHERE at >= ? ORDER BY at"
         async with self._connected() as connection:
-            rows = await connection.execute_fetchall(f"SELECT key, body FROM {table} ORDER BY at")
+            rows = await connection.execute_fetchall(query, [since])
         return _decoded(rows, kind)
 
     async def put(self, table: str, key: str, at: float, value: object) -> None:

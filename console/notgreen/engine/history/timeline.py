@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from notgreen.engine.history.records import GONE, Acknowledged, Record
 from notgreen.engine.history.series import RESAMPLE_SECONDS, add_sample
+from notgreen.engine.history.updates import with_updates
 from notgreen.model.evidence import Table
 from notgreen.model.findings import Acknowledgement, Finding, instant
-from notgreen.model.panes import ALARMS, Pane
+from notgreen.model.naming import full_name
+from notgreen.model.panes import ALARMS, Pane, spec_of
 from notgreen.model.past import Past
-from notgreen.text.wording import local_time
+from notgreen.text.wording import local_time, one_line
 
 _TREND_POINTS = 40
 _SEEN_SECONDS = 86400.0
@@ -48,7 +50,8 @@ class Timeline:
             if noted is None or noted[0] != finding:
                 noted = finding, self._with_past(finding, self._note(finding, now))
             self._noted[finding.id] = noted
-        return [self._with_acknowledgement(self._noted[row.id][1], now) for row in findings]
+        rows = [self._with_acknowledgement(self._noted[row.id][1], now) for row in findings]
+        return with_updates(rows, self.records)
 
     def note_departures(self, findings: list[Finding], panes: Collection[Pane], now: float) -> None:
         """Call once everything has been read. Rows behind a failed source are unseen, not gone."""
@@ -57,6 +60,7 @@ class Timeline:
             pane, _, rest = key.partition("/")
             visible = pane in panes and (pane not in blind or rest.startswith("source/"))
             if visible and self.records[key].enter(GONE, now):
+                self.records[key].seen = now
                 self.unsaved.add(key)
                 self.recovered |= {key} & self.acknowledged.keys()
 
@@ -76,6 +80,8 @@ class Timeline:
         for name, value in () if finding.as_of else finding.measures.items():
             series = self.past.samples[finding.id, name] = record.samples.setdefault(name, [])
             changed |= math.isfinite(value) and add_sample(series, now, value)
+        if not finding.as_of:
+            changed |= _note_for_the_timeline(finding, record, now)
         if changed:
             record.seen = now
             self.unsaved.add(finding.id)
@@ -115,3 +121,15 @@ class Timeline:
             return finding
         shown = Acknowledgement(known.reason, instant(known.until), known.by)
         return replace(finding, acknowledged=shown)
+
+
+def _note_for_the_timeline(finding: Finding, record: Record, now: float) -> bool:
+    record.name = full_name(finding)
+    changed = finding.verdict in ALARMS and record.tell(
+        one_line(finding.really), finding.cause is not None
+    )
+    for fact, milestone in spec_of(finding.pane).milestones.items():
+        value = finding.facts.get(fact)
+        if value is not None and finding.state in (milestone.only_when or (finding.state,)):
+            changed |= record.note_milestone(fact, str(value), now)
+    return changed

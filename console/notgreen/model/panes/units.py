@@ -1,11 +1,14 @@
 """Services, containers and the agents' gateways."""
 
-from notgreen.model.pane_spec import PaneSpec, states
+from notgreen.model.pane_spec import Milestone, PaneSpec, states
+
+_RESTARTED = Milestone("restarted", "It was restarted.", only_when=("running", "restarted"))
 
 PANE = PaneSpec(
     title="Units",
     key="1",
     position=10,
+    milestones={"pid": _RESTARTED, "restarts": _RESTARTED},
     states=states(
         fail={
             "ghost": "It cannot start, because its program, script or folder is missing.",
