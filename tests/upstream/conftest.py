@@ -9,6 +9,7 @@ from tests.upstream.hermes import Hermes
 from tests.upstream.llama import LlamaServer
 from tests.upstream.messages_api import MessagesApi
 from tests.upstream.model_server import ModelServer
+from tests.upstream.ollama import Ollama
 from tests.upstream.openclaw import OpenClaw
 
 
@@ -76,3 +77,10 @@ def llama_server(tmp_path_factory):
             return stack.enter_context(rig).start()
 
         yield start
+
+
+@pytest.fixture
+def ollama(tmp_path_factory):
+    """A running Ollama with no model."""
+    with Ollama(tmp_path_factory.mktemp("ollama")) as rig:
+        yield rig.start()

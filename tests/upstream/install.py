@@ -131,6 +131,10 @@ def llama(folder):
     conda(folder, "llama.cpp=*=cpu*")
 
 
+def ollama(folder):
+    conda(folder, "ollama=0.24.0=cpu*")
+
+
 def gguf(folder):
     source = folder / "source"
     files = "config.json tokenizer.json tokenizer_config.json model.safetensors"
@@ -153,6 +157,7 @@ RECIPES = {
     "claude-code": (claude_code, ["node"]),
     "gguf": (gguf, ["model-tools"]),
     "llama": (llama, ["gguf"]),
+    "ollama": (ollama, ["gguf"]),
 }
 
 
