@@ -1,4 +1,4 @@
-"""Keeps the import paths of earlier releases working, for systems written against them."""
+"""Keeps the names of earlier releases working: import paths, and what their consoles expect."""
 
 import importlib
 from importlib.machinery import ModuleSpec
@@ -21,6 +21,26 @@ NOW_IN = {
     "notgreen.systems.schedules": ("toolkit.jobs.schedules",),
     "notgreen.wording": ("text.wording",),
 }
+
+COUNTING_WAS = {
+    "chars": "chars",
+    "lines": "lines",
+    "chars-trimmed": "hermes-context",
+    "distinct-entries": "hermes-memory",
+    "bytes-trimmed": "claude-memory",
+    "utf16": "claude-md",
+    "utf16-end-trimmed": "openclaw",
+}
+"""The first release's name for each way of counting. Its editor crashes on any other."""
+
+
+def first_name_of(counting: str) -> str:
+    """Or the name of the nearest way, for one that the first release did not have."""
+    return COUNTING_WAS.get(counting) or COUNTING_WAS.get(counting.partition("-")[0], "chars")
+
+
+def counting_once_called(name: str) -> str:
+    return next((now for now, was in COUNTING_WAS.items() if was == name), name)
 
 
 class OldPaths:

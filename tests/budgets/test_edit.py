@@ -1,12 +1,15 @@
 """`compact` on a budget."""
 
 import fcntl
+import json
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from notgreen.moved import counting_once_called, first_name_of
+from notgreen.text.counting import COUNTINGS, measure
 from tests.support import NOTGREEN
 from tests.support.fix_runs import caller_killed_at, fix, sudo_home
 
@@ -49,6 +52,16 @@ def test_a_text_that_would_not_load_is_refused(home, memory, text, reason):
     status, result = edit(home, text)
     assert (status, memory.read_text()) == (3, FULL)
     assert reason in result["summary"]
+
+
+def test_consoles_and_hosts_of_the_first_release_are_still_understood(home, memory):
+    editor = json.loads(home.run("fix", ROW, "compact", "--dry-run", "--json").stdout)["editor"]
+    assert (editor["counting"], editor["counted_as"]) == ("hermes-memory", "distinct-entries")
+    first = {"chars": 13, "lines": 3, "openclaw": 14, "claude-md": 15, "claude-memory": 18}
+    first |= {"hermes-memory": 4, "hermes-context": 11}
+    assert {first_name_of(counting) for counting in COUNTINGS} == first.keys()
+    text = " a🐦bc\n§\na🐦bc\n"
+    assert {name: measure(counting_once_called(name), text) for name in first} == first
 
 
 def test_an_edit_that_leaves_it_full_is_not_called_fixed(home, memory):

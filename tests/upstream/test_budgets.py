@@ -71,7 +71,7 @@ def test_a_refused_write_is_shown_and_goes_through_after_an_edit(hermes, memory,
 
 def test_a_hermes_write_that_waits_for_our_lock_survives_with_our_edit(hermes, memory, monkeypatch):
     scope = Scope(home=hermes.home, user=calling_user(), config=Config(), state_dir=hermes.home)
-    fix = EditMemory(scope, editing.Editable(path=memory, counting="hermes-memory", cap=2200))
+    fix = EditMemory(scope, editing.Editable(path=memory, counting="distinct-entries", cap=2200))
     options, write = Options(content="written by the editor"), editing.write_atomically
     with ThreadPoolExecutor() as pool:
         racing = []

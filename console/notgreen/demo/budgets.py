@@ -5,7 +5,7 @@ import json
 
 from notgreen.demo.chats import HERMES_SCHEMA
 from notgreen.demo.stage import AGENTS, DAY, HOUR, Stage
-from notgreen.text.counting import HERMES_DELIMITER
+from notgreen.text.counting import ENTRY_DELIMITER
 
 _HOSTS = ("lanbox", "nas", "router", "greenhouse pi", "media box", "build runner", "laptop")
 _CHORES = (
@@ -58,7 +58,7 @@ def _plant_hermes(stage: Stage) -> None:
     entries = [f"The {_HOSTS[n % 7]} {_CHORES[n % 9]}." for n in range(25)]
     stage.write(memories / "MEMORY.md", _filled(entries, 2200))
     likes = ("Prefers short answers.", "Lives in UTC+1.", "Wants a warning before any restart.")
-    stage.write(memories / "USER.md", HERMES_DELIMITER.join(likes))
+    stage.write(memories / "USER.md", ENTRY_DELIMITER.join(likes))
     stage.write(stage.hermes / "SOUL.md", _SMALL_FILES["SOUL.md"])
     arguments = json.dumps({"action": "add", "target": "memory", "content": _REFUSED})
     calls = json.dumps([{"id": "call_1", "function": {"name": "memory", "arguments": arguments}}])
@@ -97,6 +97,6 @@ def _page(notes: list[str]) -> str:
 
 def _filled(entries: list[str], cap: int) -> str:
     """As many as fit, and a last one that takes exactly what is left."""
-    while len(text := HERMES_DELIMITER.join([*entries, "Router serial: "])) > cap - 6:
+    while len(text := ENTRY_DELIMITER.join([*entries, "Router serial: "])) > cap - 6:
         entries.pop()
     return text + ("7F3A-91C4-" * 12)[: cap - len(text)]

@@ -81,7 +81,9 @@ class Editor(Struct, kw_only=True):
     text: str
     cap: int
     counting: str
-    """The name under which `notgreen.text.counting` measures it as its runtime does."""
+    """`counted_as`, under a name that consoles of the first release know."""
+    counted_as: str = ""
+    """The way of measuring it in `notgreen.text.counting`. Hosts of the first release send none."""
     max_lines: int | None = None
     hint: str = ""
 

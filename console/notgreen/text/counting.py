@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-HERMES_DELIMITER = "\n§\n"
+ENTRY_DELIMITER = "\n§\n"
 JS_SPACE = (
     "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000\ufeff"
@@ -11,8 +11,8 @@ JS_SPACE = (
 
 
 def measure(counting: str, text: str) -> int:
-    """`counting` is the name that `Editor.counting` gives."""
-    return _COUNTINGS[counting](text)
+    """In characters, if a newer host names a way that is not known here."""
+    return COUNTINGS.get(counting, len)(text)
 
 
 def utf16_length(text: str) -> int:
@@ -32,23 +32,24 @@ def with_plain_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def hermes_entries(text: str) -> list[str]:
-    """The entries of a Hermes memory file, repeated ones included."""
-    pieces = with_plain_newlines(text).split(HERMES_DELIMITER)
+def entries_in(text: str) -> list[str]:
+    """The entries between lines that hold only §, repeated ones included."""
+    pieces = with_plain_newlines(text).split(ENTRY_DELIMITER)
     return [entry for piece in pieces if (entry := piece.strip())]
 
 
-def hermes_store(text: str) -> str:
-    """A memory file as Hermes would write it back."""
-    return HERMES_DELIMITER.join(dict.fromkeys(hermes_entries(text)))
+def distinct_entries(text: str) -> str:
+    """The same entries with no repeats, and no space around them."""
+    return ENTRY_DELIMITER.join(dict.fromkeys(entries_in(text)))
 
 
-_COUNTINGS: dict[str, Callable[[str], int]] = {
+COUNTINGS: dict[str, Callable[[str], int]] = {
     "chars": len,
+    "chars-trimmed": lambda text: len(with_plain_newlines(text).strip().removeprefix("\ufeff")),
     "lines": line_count,
-    "openclaw": lambda text: utf16_length(text.rstrip(JS_SPACE)),
-    "hermes-memory": lambda text: len(hermes_store(text)),
-    "hermes-context": lambda text: len(with_plain_newlines(text).strip().removeprefix("\ufeff")),
-    "claude-memory": lambda text: utf8_length(text.strip(JS_SPACE)),
-    "claude-md": utf16_length,
+    "distinct-entries": lambda text: len(distinct_entries(text)),
+    "bytes-trimmed": lambda text: utf8_length(text.strip(JS_SPACE)),
+    "utf16": utf16_length,
+    "utf16-trimmed": lambda text: utf16_length(text.strip(JS_SPACE)),
+    "utf16-end-trimmed": lambda text: utf16_length(text.rstrip(JS_SPACE)),
 }

@@ -56,7 +56,7 @@ def _measured(install: Install, path: Path, owner: str, text: str) -> PromptFile
     by_lines = line_count(body) / MAX_LINES >= utf8_length(body) / MAX_BYTES
     size_of = line_count if by_lines else utf8_length
     target = Editable(
-        path=path, counting="claude-memory", cap=MAX_BYTES, max_lines=MAX_LINES, hint=_HINT
+        path=path, counting="bytes-trimmed", cap=MAX_BYTES, max_lines=MAX_LINES, hint=_HINT
     )
     reading = BudgetFile(
         system=SYSTEM,

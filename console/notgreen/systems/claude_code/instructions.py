@@ -52,7 +52,7 @@ class _Reader:
             return
         if text is None:
             return
-        target = Editable(path=path, counting="claude-md", cap=WARN_CHARS)
+        target = Editable(path=path, counting="utf16", cap=WARN_CHARS)
         reading = BudgetFile(
             system=SYSTEM,
             owner=self._owner,

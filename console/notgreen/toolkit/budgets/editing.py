@@ -14,6 +14,7 @@ from notgreen.access.commands import require_rights_of
 from notgreen.access.writing import write_atomically
 from notgreen.model.evidence import Lines
 from notgreen.model.fixes import Editor, Fix, Options, Preview, Refused, Result, Work, judged
+from notgreen.moved import first_name_of
 from notgreen.readings.scope import Account, Scope
 from notgreen.text.counting import line_count, measure
 from notgreen.text.wording import count
@@ -23,6 +24,7 @@ from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES
 class Editable(Struct, kw_only=True):
     path: Path
     counting: str
+    """One of `notgreen.text.counting.COUNTINGS`."""
     cap: int
     max_lines: int | None = None
     hint: str = ""
@@ -69,7 +71,8 @@ class EditBudget(Fix):
             editor=Editor(
                 text=self.opened(old),
                 cap=target.cap,
-                counting=target.counting,
+                counting=first_name_of(target.counting),
+                counted_as=target.counting,
                 max_lines=target.max_lines,
                 hint=target.hint,
             ),

@@ -6,6 +6,7 @@ from textual.screen import ModalScreen
 from textual.widgets import TextArea
 
 from notgreen.model.fixes import Editor
+from notgreen.moved import counting_once_called
 from notgreen.text.counting import line_count, measure
 from notgreen.ui.drawing.bars import draw_keys
 from notgreen.ui.drawing.charts import gauge
@@ -54,7 +55,7 @@ class EditorScreen(ModalScreen[str | None]):
 
     def _draw_gauge(self, width: int) -> list[Line]:
         editor, text = self._editor, self.area.text
-        used = measure(editor.counting, text)
+        used = measure(editor.counted_as or counting_once_called(editor.counting), text)
         free, lines = editor.cap - used, line_count(text)
         over = free < 0 or lines > (editor.max_lines or lines)
         style = "fail" if over else "warn" if free < editor.cap / 10 else "ok"

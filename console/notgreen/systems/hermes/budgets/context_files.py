@@ -98,7 +98,7 @@ def _read(install: Install, path: Path, chosen: str | None) -> Loaded | None:
         left_out=_left_out(raw, text, (start, end), chosen),
     )
     if not chosen:
-        target = Editable(path=path, counting="hermes-context", cap=cap.chars - added)
+        target = Editable(path=path, counting="chars-trimmed", cap=cap.chars - added)
         reading.offers = {"compact": call(EditContextFile, target)}
     if reading.left_out:
         return PromptFile(reading, text, whole(text))

@@ -11,7 +11,7 @@ from notgreen.access.accounts import acting_as
 from notgreen.model.fixes import Refused
 from notgreen.readings.scope import Account
 from notgreen.systems.hermes.budgets.scanner import triggers_in
-from notgreen.text.counting import HERMES_DELIMITER, hermes_entries, with_plain_newlines
+from notgreen.text.counting import ENTRY_DELIMITER, entries_in, with_plain_newlines
 from notgreen.toolkit.budgets.editing import EditBudget
 
 HINT = "A line with only § parts two entries. Merge, shorten or drop them."
@@ -32,11 +32,11 @@ class EditMemory(EditBudget):
     def opened(self, text: str) -> str:
         """With no BOM, repeated entry or stray space: saved as it is, it cures drift."""
         pieces = _SEPARATOR.split(with_plain_newlines(text).removeprefix("\ufeff"))
-        return HERMES_DELIMITER.join(dict.fromkeys(filter(None, map(str.strip, pieces))))
+        return ENTRY_DELIMITER.join(dict.fromkeys(filter(None, map(str.strip, pieces))))
 
     def prepared(self, text: str) -> str:
         text = self.opened(text)
-        for number, entry in enumerate(hermes_entries(text), 1):
+        for number, entry in enumerate(entries_in(text), 1):
             if names := withheld_for(entry):
                 raise Refused(f"Hermes would withhold entry {number} for {', '.join(names)}")
         return text

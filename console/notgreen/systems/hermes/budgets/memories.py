@@ -16,9 +16,9 @@ from notgreen.systems.hermes.budgets.editing import HINT, EditMemory, withheld_f
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.program import shown
 from notgreen.text.counting import (
-    HERMES_DELIMITER,
-    hermes_entries,
-    hermes_store,
+    ENTRY_DELIMITER,
+    distinct_entries,
+    entries_in,
     with_plain_newlines,
 )
 from notgreen.text.wording import count
@@ -85,13 +85,13 @@ def _path(install: Install, store: Store) -> Path:
 
 
 def _measured(install: Install, store: Store, text: str, cap: int) -> BudgetFile:
-    path, used, entries = _path(install, store), len(hermes_store(text)), hermes_entries(text)
+    path, used, entries = _path(install, store), len(distinct_entries(text)), entries_in(text)
     key, drift = f"memory.{store.cap_key}", ""
     if any(len(entry) > cap for entry in entries):
         drift = "one entry alone is over the cap"
-    elif text.strip() != HERMES_DELIMITER.join(entries):
+    elif text.strip() != ENTRY_DELIMITER.join(entries):
         drift = "blank lines or spaces beside a §"
-    target = Editable(path=path, counting="hermes-memory", cap=cap, hint=HINT)
+    target = Editable(path=path, counting="distinct-entries", cap=cap, hint=HINT)
     return BudgetFile(
         system=SYSTEM,
         owner=install.profile,
@@ -106,7 +106,7 @@ def _measured(install: Install, store: Store, text: str, cap: int) -> BudgetFile
         seen_by=["chats that start after it was written"],
         not_seen_by=["cron jobs", "sub-agents"],
         entries=len(set(entries)),
-        entry_cost=len(HERMES_DELIMITER) if entries else 0,
+        entry_cost=len(ENTRY_DELIMITER) if entries else 0,
         drift=drift,
         offers={"compact": call(EditMemory, target)},
     )
@@ -143,7 +143,7 @@ def _inject(reading: BudgetFile, text: str) -> list[Span]:
                 f"{', '.join(found)}. Removed from system prompt; "
                 "use memory(action=remove) to delete the original.]"
             )
-    reading.injected = len(HERMES_DELIMITER.join(in_prompt.values()))
+    reading.injected = len(ENTRY_DELIMITER.join(in_prompt.values()))
     if hidden:
         reading.left_out = LeftOut(
             "blocked",
@@ -156,7 +156,7 @@ def _inject(reading: BudgetFile, text: str) -> list[Span]:
 
 def _entries_with_spans(text: str) -> Iterator[tuple[str, Span]]:
     start = 0
-    for piece in text.split(HERMES_DELIMITER):
+    for piece in text.split(ENTRY_DELIMITER):
         if entry := piece.strip():
             yield entry, (start, start + len(piece))
-        start += len(piece) + len(HERMES_DELIMITER)
+        start += len(piece) + len(ENTRY_DELIMITER)

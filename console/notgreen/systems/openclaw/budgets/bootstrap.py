@@ -122,7 +122,9 @@ class _Spending:
         if not reading.limit:
             return whole(text)
         risk = _RISK if reading.subject in self._records.origins else ""
-        target = Editable(path=path, counting="openclaw", cap=reading.limit, hint=_HINT, risk=risk)
+        target = Editable(
+            path=path, counting="utf16-end-trimmed", cap=reading.limit, hint=_HINT, risk=risk
+        )
         reading.offers = {"compact": call(EditBudget, target)}
         return kept.hidden
 
