@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -82,14 +83,28 @@ def lines(store: Store, transcript: Transcript) -> Iterator[bytes]:
     if not transcript.in_database:
         yield from _file_lines(transcript.path)
         return
+    rows = table_lines(store, transcript.session_id, 0)
+    if first := next(rows, None):
+        yield from (line for _, line in chain([first], rows))
+    else:
+        yield from cold_lines(store, transcript.session_id)
+
+
+def table_lines(
+    store: Store, session_id: str, start: int, page: int = _PAGE
+) -> Iterator[tuple[int, bytes]]:
+    """A session's events in the database, each with its `seq`, from `start` on."""
     query = f"""SELECT {_EVENT_COLUMNS} FROM transcript_events
-        WHERE session_id = ? AND seq > ? ORDER BY seq LIMIT {_PAGE}"""
-    after = -1
-    while store.db and (rows := store.db.rows(query, [transcript.session_id, after])):
-        yield from (row[1] or _unpacked(row[2], store.path) for row in rows)
+        WHERE session_id = ? AND seq > ? ORDER BY seq LIMIT {page}"""
+    after = start - 1
+    while store.db and (rows := store.db.rows(query, [session_id, after])):
+        yield from ((row[0], row[1] or _unpacked(row[2], store.path)) for row in rows)
         after = rows[-1][0]
-    if after < 0:
-        yield from _cold_lines(store, transcript.session_id)
+
+
+def blob_lines(blob: bytes, origin: Path) -> Iterator[bytes]:
+    """An archive that is stored in the database, compressed or not."""
+    return (_plain_lines if blob.startswith(b"{") else _zstd_lines)(io.BytesIO(blob), origin)
 
 
 def last_lines(store: Store, transcript: Transcript, events: int, max_bytes: int) -> list[bytes]:
@@ -153,7 +168,7 @@ def _unpacked(blob: object, origin: Path) -> bytes:
     return b"".join(_zstd_lines(io.BytesIO(blob), origin)) if isinstance(blob, bytes) else b""
 
 
-def _cold_lines(store: Store, session_id: str) -> Iterator[bytes]:
+def cold_lines(store: Store, session_id: str) -> Iterator[bytes]:
     """An inactive session's events may have been moved out, as a dump of their table rows."""
     table = "session_transcript_cold_archives"
     if not store.db or not store.db.columns(table):
