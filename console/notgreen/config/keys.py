@@ -60,6 +60,8 @@ def keymap(chosen: Mapping[str, str]) -> dict[str, list[str]]:
         )
     keys = {
         action: [key.strip() for key in chosen.get(action, default).split(",")]
+        if default or action in chosen
+        else []
         for action, (default, _) in ACTIONS.items()
     }
     taken = {"ctrl+c": "quit"}

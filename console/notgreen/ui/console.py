@@ -1,7 +1,6 @@
 """The console: routes each action to the screen or dialog that carries it out."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
 from functools import partial
 
 from textual import events
@@ -14,18 +13,19 @@ from notgreen.config import Config
 from notgreen.config.keys import ACTIONS, keymap
 from notgreen.model.findings import Finding, nothing_to_watch
 from notgreen.model.fixes import Refused
-from notgreen.model.panes import PANES
+from notgreen.model.panes import PANES, Pane, spec_of
 from notgreen.text.wording import local_time, span
 from notgreen.ui.base_app import BaseApp, Mode
-from notgreen.ui.bindings import CHANGING, FIX_ACTIONS, action_of, key_label
+from notgreen.ui.bindings import CHANGING, FIX_ACTIONS, action_of, bindable, key_label
 from notgreen.ui.drawing.lines import Line, clip
 from notgreen.ui.drawing.rows import is_problem
-from notgreen.ui.escape import keep_escapes
 from notgreen.ui.feed import Feed
 from notgreen.ui.fixing import Fixing
 from notgreen.ui.screens.main import MainScreen
 from notgreen.ui.screens.view import ROW_ACTIONS, View
-from notgreen.ui.terminal import clipboard_sequence
+from notgreen.ui.textual_internals.clipboard import copy_text
+from notgreen.ui.textual_internals.escape import keep_escapes
+from notgreen.ui.textual_internals.leaks import release_closed_screens, remove_toast_holders
 from notgreen.ui.type_ahead import TypeAhead
 
 _CLOCK_SECONDS = 20.0
@@ -62,9 +62,9 @@ class ConsoleApp(BaseApp):
 
     def on_mount(self) -> None:
         if self.config.keys:
-            self.set_keymap({action: ",".join(keys) for action, keys in self.keymap.items()})
+            self.set_keymap({action: bindable(keys) for action, keys in self.keymap.items()})
         self.feed.on_change = self.show
-        self.screen_change_signal.subscribe(self, lambda _: _release_closed_screens())
+        self.screen_change_signal.subscribe(self, lambda _: release_closed_screens())
         self.set_interval(min(_CLOCK_SECONDS, self.feed.stale_after / 2), self.show)
 
     def on_unmount(self) -> None:
@@ -193,8 +193,8 @@ class ConsoleApp(BaseApp):
 
     def clear_notifications(self) -> None:
         super().clear_notifications()
-        for screen in self.screen_stack:  # Textual leaves each toast's holder mounted for good
-            screen.query("ToastHolder").remove()
+        for screen in self.screen_stack:
+            remove_toast_holders(screen)
 
     def copy(self, text: str) -> None:
         if text:
@@ -204,9 +204,7 @@ class ConsoleApp(BaseApp):
             self.notify(clip(text, 300), title="Copied", timeout=8, markup=False)
 
     def copy_to_clipboard(self, text: str) -> None:
-        self._clipboard = text
-        if self._driver:
-            self._driver.write(clipboard_sequence(text))
+        copy_text(self, text)
 
     def action_interrupt(self) -> None:
         self.exit()
@@ -224,27 +222,28 @@ class ConsoleApp(BaseApp):
         commands = [
             (action, f"{fix} {row.subject}", partial(self._do_to_row, action, row, True))
             for action, fix in view.row_hints()
-            if row and action in FIX_ACTIONS
+            if row and fix in row.fixes
         ]
         commands += [(action, action, partial(self._run, action, view)) for action in _IN_PALETTE]
         for action, title, run in commands:
             if self.has(action):
-                hint = f"{ACTIONS[action][1]} ({self.key(action)})"
+                does = ACTIONS[action][1] if action in ACTIONS else "a fix that its host offers"
+                hint = f"{does} ({key})" if (key := self.key(action)) else does
                 yield SystemCommand(_as_text(title), _as_text(hint), run)
+        for pane in self.main.panes:
+            if pane not in PANES:
+                hint = f"the {spec_of(pane).title} pane"
+                yield SystemCommand(_as_text(pane), _as_text(hint), partial(self._open_pane, pane))
+
+    def _open_pane(self, pane: Pane) -> None:
+        self.back_to_main()
+        self.main.open_pane(pane)
 
     def _run(self, action: str, view: View) -> None:
         if action in ("overview", *PANES, "filter", "problems"):
             self.back_to_main()
             view = self.main
         view.action_do(action)
-
-
-def _release_closed_screens() -> None:
-    """A private cache of Textual's keeps the drawn lines of its last 1,024 widgets alive."""
-    with suppress(ImportError, AttributeError):
-        from textual._styles_cache import StylesCache
-
-        StylesCache.get_inner_outer.cache_clear()
 
 
 def _as_text(label: str) -> str:

@@ -6,6 +6,7 @@ from textual.binding import Binding
 from notgreen.config import Config
 from notgreen.config.keys import keymap
 from notgreen.model.findings import Finding, tally
+from notgreen.model.panes import spec_of
 from notgreen.text.wording import local_time, span
 from notgreen.ui.base_app import BaseApp, Mode
 from notgreen.ui.drawing.banner import draw_banner
@@ -80,12 +81,14 @@ class KioskApp(BaseApp):
         if not any(row.alarming for row in report.findings):
             if self.feed.stale:
                 return []
-            lines = [[(f" {name.title():10}", ""), *counts(tally(panes[name]))] for name in panes]
+            lines = [
+                [(f" {spec_of(pane).title:9} ", ""), *counts(tally(panes[pane]))] for pane in panes
+            ]
             return [lines[at : at + height] for at in range(0, len(lines), height)]
         pages: list[list[Line]] = []
         for pane, rows in panes.items():
             if any(row.alarming for row in rows):
-                title = rule([(f"{pane.title()}  ", "strong"), *counts(tally(rows))], width)
+                title = rule([(f"{spec_of(pane).title}  ", "strong"), *counts(tally(rows))], width)
                 for part in self._parts(rows, width, height - 1):
                     if not pages or len(pages[-1]) + 2 + len(part) > height:
                         pages.append([])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from notgreen.model.findings import Finding, Report, tally
-from notgreen.model.panes import ALARMS, PANES, VERDICTS, Pane
+from notgreen.model.panes import ALARMS, VERDICTS, Pane, in_order
 from notgreen.ui.drawing.lines import Line, clip, flow, joined, spread, width_of
 
 _ALWAYS = ("fail", "warn", "unknown", "ok")
@@ -55,10 +55,11 @@ def draw_tabs(
     width: int,
 ) -> list[Line]:
     def tab(action: str, title: str, count: Line, gap: str) -> Line:
+        key = keys.get(action, "")
         if action == (shown or "overview"):
-            name = [(" ", ""), (f"{keys[action]} {title}", "on-accent")]
+            name = [(" ", ""), (f"{key} {title}".lstrip(), "on-accent")]
         else:
-            name = [(f" {keys[action]}", "accent"), (f" {title}", "")]
+            name = [(key and f" {key}", "accent"), (f" {title}", "")]
         return [*name, *count, (gap, "")]
 
     def count(pane: Pane, words: bool) -> Line:
@@ -69,7 +70,7 @@ def draw_tabs(
             return []
         return [(f" {number:,} {verdict}" if words else f" {number:,}", verdict)]
 
-    panes = [pane for pane in PANES if pane in by_pane or pane in reading or pane == shown]
+    panes = in_order([*by_pane, *reading, *filter(None, [shown])])
     for words, gap, most_lines in _TAB_LAYOUTS:
         tabs = [tab(pane, pane, count(pane, words), gap) for pane in panes]
         if len(lines := flow([*tabs, tab("overview", "all", [], "")], width)) <= most_lines:

@@ -30,13 +30,15 @@ def whereabouts(row: Finding, report: Report) -> Line:
 
 
 def draw_evidence(row: Finding, report: Report, keys: Mapping[str, str], width: int) -> list[Line]:
-    """`keys` has the key of each of its fixes."""
+    """`keys` has the key of each of its fixes, which is empty for one that has none."""
     evidence = row.evidence
     to_do = [
         *paragraph(evidence.remedy, width - 2),
         *paragraph(evidence.snippet, width - 2, "code"),
         *(
             [("Press ", "muted"), (key, "accent"), (f" to {fix}.", "muted")]
+            if key
+            else [("Choose ", "muted"), (fix, "accent"), (" in the command palette.", "muted")]
             for fix, key in keys.items()
         ),
     ]

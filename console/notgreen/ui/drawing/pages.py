@@ -29,7 +29,7 @@ _FOUND = {"in-prompt": "ok", "searchable": "ok", "unknown": "unknown"}
 def draw_help(keymap: Mapping[str, list[str]], absent: Collection[str], width: int) -> list[Line]:
     def keys(actions: Collection[str]) -> list[Line]:
         rows = [
-            (" ".join(map(key_label, keymap[action])), ACTIONS[action][1])
+            (" ".join(map(key_label, keymap[action])) or "no key", ACTIONS[action][1])
             for action in actions
             if action not in absent
         ]

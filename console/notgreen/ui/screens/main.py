@@ -8,7 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from notgreen.model.findings import Finding, nothing_to_watch
-from notgreen.model.panes import PANES, Pane
+from notgreen.model.panes import PANES, Pane, in_order
 from notgreen.ui.bindings import bound
 from notgreen.ui.drawing.bars import draw_status, draw_tabs
 from notgreen.ui.drawing.evidence import draw_peek
@@ -16,6 +16,7 @@ from notgreen.ui.drawing.lines import Line, text_of
 from notgreen.ui.drawing.rows import is_problem
 from notgreen.ui.listing import by_pane, matching, problems_by_cause
 from notgreen.ui.screens.view import View
+from notgreen.ui.textual_internals.leaks import remove_field
 from notgreen.ui.widgets.board import Board
 from notgreen.ui.widgets.canvas import MOVES, Canvas
 from notgreen.ui.widgets.grid import plan_grid, wanted_lines
@@ -62,6 +63,12 @@ class MainScreen(View):
     def finding_was_seen(self) -> bool:
         noticed = time.monotonic() - self._displaced_at > _NOTICING_SECONDS
         return noticed and self.board.active.cursor_in_sight
+
+    @property
+    def panes(self) -> list[Pane]:
+        """Those that have rows, and the one that is open. A newer host may add to ours."""
+        rows = self.console_app.box.report.findings
+        return in_order([*(row.pane for row in rows), *filter(None, [self.pane])])
 
     @property
     def _has_nothing(self) -> bool:
@@ -132,7 +139,7 @@ class MainScreen(View):
             self.board.move(action)
             self._follow_selection()
         elif action == "overview" or action in PANES:
-            self.open_pane(next((pane for pane in PANES if pane == action), None))
+            self.open_pane(action if action in PANES else None)
         elif action in ("next-pane", "previous-pane"):
             self._turn(1 if action == "next-pane" else -1)
         elif action == "problems":
@@ -173,7 +180,8 @@ class MainScreen(View):
     def on_click(self, event: events.Click) -> None:
         if 0 <= (y := event.screen_y - self.tabs.region.y) < len(self.tabs.lines):
             text = text_of(self.tabs.lines[y])
-            tabs = {text.find(f" {view or 'all'}"): view for view in (*PANES, None)}
+            views = (*self.panes, *self.console_app.box.report.reading, None)
+            tabs = {f"{text} ".find(f" {view or 'all'} "): view for view in views}
             if starts := [x for x in tabs if 0 <= x <= event.x + 1]:
                 self.open_pane(tabs[max(starts)])
 
@@ -196,9 +204,7 @@ class MainScreen(View):
     def _close_filter(self) -> None:
         if self._filter_box:
             self.set_focus(None)
-            # The box subscribed itself, and the screen's signal would keep it alive.
-            self.text_selection_started_signal.unsubscribe(self._filter_box)
-            self._filter_box.remove()
+            remove_field(self._filter_box)
             self._filter_box = None
         self.show()
 
@@ -216,8 +222,7 @@ class MainScreen(View):
             self.board.next_card(step)
             self._follow_selection()
             return
-        present = {row.pane for row in self.console_app.box.report.findings} | {self.pane}
-        views = [None, *(pane for pane in PANES if pane in present)]
+        views = [None, *self.panes]
         self.open_pane(views[(views.index(self.pane) + step) % len(views)])
 
     def _follow_selection(self) -> None:

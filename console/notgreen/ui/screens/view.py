@@ -77,6 +77,10 @@ class View(Screen[None], inherit_bindings=False):
 
     def _draw_keys(self, width: int) -> list[Line]:
         app = self.console_app
-        hints = [(app.key(action), label) for action, label in self.hints() if app.has(action)]
+        hints = [
+            (app.key(action) or app.key("palette"), label)
+            for action, label in self.hints()
+            if app.has(action)
+        ]
         always = [(app.key(action), action) for action in ("help", "quit")]
         return [draw_keys(hints, always, width)]

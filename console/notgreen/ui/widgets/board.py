@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from notgreen.model.findings import Finding, tally
-from notgreen.model.panes import Pane
+from notgreen.model.panes import Pane, spec_of
 from notgreen.ui.drawing.bars import counts, worst_count
 from notgreen.ui.drawing.lines import text_of
 from notgreen.ui.widgets.canvas import Canvas, Drawing, Page, distance
@@ -73,10 +73,11 @@ class Board(Widget):
         in_sight = [row for rows in panes.values() for row in rows[: max(grid.heights)]]
         for pane, rows in panes.items():
             if pane not in self.cards:
-                self.cards[pane] = FindingList(pane)
+                self.cards[pane] = FindingList()
                 self._grid.mount(self.cards[pane])
             card = self.cards[pane]
-            title = _title(f"{keys[pane]} {pane.title()}", rows, " " * (grid.columns == 1))
+            name = f"{keys.get(pane, '')} {spec_of(pane).title}".lstrip()
+            title = _title(name, rows, " " * (grid.columns == 1))
             if card.border_title != title.markup:
                 card.border_title = title
             card.in_line_with = in_sight if grid.columns == 1 else []
