@@ -206,6 +206,12 @@ class ConsoleApp(BaseApp):
     def copy_to_clipboard(self, text: str) -> None:
         copy_text(self, text)
 
+    def action_command_palette(self) -> None:
+        from notgreen.ui.textual_internals.palette import Palette
+
+        if not isinstance(self.screen, Palette):
+            self.push_screen(Palette())
+
     def action_interrupt(self) -> None:
         self.exit()
 
