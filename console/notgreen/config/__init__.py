@@ -2,6 +2,7 @@
 
 from notgreen.config.base import Section
 from notgreen.config.budgets import Budget, Budgets
+from notgreen.config.chats import Chats
 from notgreen.config.console import Console, Kiosk
 from notgreen.config.general import Home, Ignore, Refresh
 from notgreen.config.hosts import Host
@@ -33,6 +34,7 @@ class Config(Section, kw_only=True, frozen=True):
     """Other keys for the console's actions, by binding id."""
     watch: Watch = Watch()
 
+    chats: Chats = Chats()
     units: Units = Units()
     jobs: Jobs = Jobs()
     mounts: Mounts = Mounts()

@@ -18,6 +18,7 @@ from notgreen.readings.scope import Scope
 # The index is planted last, since it records the files that the others wrote.
 _ORDER: tuple[Pane, ...] = (
     *("units", "jobs", "mounts", "budgets", "sessions", "models", "upkeep", "recall"),
+    "chats",
     "index",
 )
 

@@ -1,4 +1,17 @@
-"""The tables in which the runtimes keep conversations, with the columns that are read."""
+"""A bot whose token was revoked, and a message that got an empty reply, beside healthy chats.
+
+Also the tables in which the runtimes keep conversations, with the columns that are read.
+"""
+
+from typing import Any
+
+from notgreen.demo.stage import HOUR, MODEL, Stage
+from notgreen.readings.base import Reading
+from notgreen.readings.calls import call
+from notgreen.readings.chats import Channel, Conversation, Fault, Turn
+from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.scope import Scope
+from notgreen.text.wording import local_time
 
 OPENCLAW_SCHEMA = """
 CREATE TABLE IF NOT EXISTS session_nodes (
@@ -24,3 +37,67 @@ CREATE TABLE IF NOT EXISTS gateway_routing (
     scope TEXT NOT NULL DEFAULT '', session_key TEXT NOT NULL, entry_json TEXT NOT NULL,
     updated_at REAL NOT NULL, PRIMARY KEY (scope, session_key));
 """
+
+_OPENCLAW: dict[str, Any] = {"system": "openclaw", "gateway_id": "units/openclaw/gateway"}
+_HERMES: dict[str, Any] = {"system": "hermes", "gateway_id": "units/hermes/default/gateway"}
+
+
+def plant(stage: Stage) -> None:
+    stage.scripted.append(Probe(name="chats/demo", panes=("chats",), read=call(read, stage.now)))
+
+
+def read(scope: Scope, now: float) -> Outcome:
+    readings = [*_channels(now), *_conversations(now)]
+    return Outcome(readings=readings, examined=len(readings))
+
+
+def _channels(now: float) -> list[Reading]:
+    revoked = Fault(kind="refused", since=now - 1.8 * HOUR, error="Unauthorized", gave_up=True)
+    logged = f"{local_time(revoked.since)} ERROR channels/telegram: [ops] channel exited: "
+    up: dict[str, Any] = {"gateway": "up", "connected": True, "says": "connected"}
+    polling: dict[str, Any] = up | _OPENCLAW | {"owner": "", "heard_at": now - 12}
+    return [
+        Channel(subject="telegram", channel="telegram", agents=["main"], **polling),
+        Channel(subject="matrix", channel="matrix", agents=["main", "research"], **polling),
+        Channel(
+            owner="",
+            subject="telegram:ops",
+            channel="telegram",
+            account="ops",
+            agents=["ops"],
+            gateway="up",
+            says="configured",
+            fault=revoked,
+            token_at="channels.telegram.accounts.ops",
+            log=[logged + revoked.error],
+            **_OPENCLAW,
+        ),
+        Channel(owner="default", subject="irc", channel="irc", agents=["default"], **up, **_HERMES),
+    ]
+
+
+def _conversations(now: float) -> list[Reading]:
+    def chat(runtime: dict[str, Any], owner: str, key: str, ago: float, answered: bool) -> Reading:
+        at = now - ago
+        turn = Turn(stage="empty", received=at, fetched=at + 1, handed_over=at + 1, model=MODEL)
+        turn.model_called, turn.last_sign = at + 2, at + 9
+        if answered:
+            turn.stage, turn.written, turn.sent = "answered", at + 9, at + 10
+        return Conversation(
+            owner=owner,
+            subject=key,
+            channel=key.split(":")[2],
+            says="done",
+            turn=turn,
+            failed_turns=0 if answered else 1,
+            replies=[turn.written or at - 20 * HOUR],
+            **runtime,
+        )
+
+    return [
+        chat(_OPENCLAW, "main", "agent:main:telegram:direct:1042", 120, answered=True),
+        chat(_OPENCLAW, "main", "agent:main:matrix:direct:kim", 0.7 * HOUR, answered=False),
+        chat(_OPENCLAW, "research", "agent:research:matrix:direct:sam", 6 * HOUR, answered=True),
+        chat(_OPENCLAW, "ops", "agent:ops:telegram:direct:1042", 3 * HOUR, answered=True),
+        chat(_HERMES, "default", "agent:main:irc:dm:carol", 5 * HOUR, answered=True),
+    ]

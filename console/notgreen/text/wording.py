@@ -47,6 +47,12 @@ def local_time(epoch: float) -> str:
         return "an impossible time"
 
 
+def clock_time(epoch: float, now: float) -> str:
+    """For a sentence: "06:12" today, and with its date on another day."""
+    day, _, time = local_time(epoch).partition(" ")
+    return time if local_time(now).startswith(day) else local_time(epoch)
+
+
 def one_line(text: str, limit: int = 300) -> str:
     """Foreign text on one line. It is cut between words, so a secret stays whole for redaction."""
     line = " ".join(text.split())
