@@ -1,4 +1,4 @@
-"""What model servers answer. llama.cpp's are recorded; the others follow their documentation."""
+"""What model servers answer. llama.cpp's and Ollama's are recorded; the rest follow documents."""
 
 
 def completion(content="ready", finish_reason="stop", **message):
@@ -40,13 +40,22 @@ def llama_router(**statuses):
     return {"/v1/models": {"data": data}, "/props": props}
 
 
-def ollama(on_disk, in_memory):
+def ollama(on_disk, in_memory, num_ctx=None, capabilities=("completion", "tools")):
     running = [
-        {"name": name, "model": name, "size": 900, "size_vram": 600, "context_length": window}
+        {"name": name, "digest": name, "size": 900, "size_vram": 600, "context_length": window}
         for name, window in in_memory.items()
     ]
-    tags = [{"name": name, "size": 900} for name in on_disk]
-    return openai(*on_disk) | {"/api/tags": {"models": tags}, "/api/ps": {"models": running}}
+    shown = {
+        "parameters": f"num_ctx    {num_ctx}" if num_ctx else "",
+        "capabilities": capabilities,
+        "model_info": {"general.architecture": "llama", "llama.context_length": 131072},
+    }
+    return openai(*on_disk) | {
+        "/api/tags": {"models": [{"name": name, "digest": name} for name in on_disk]},
+        "/api/ps": {"models": running},
+        "/api/show": shown,
+        "/api/chat": {"message": {"content": "ready"}, "done_reason": "stop"},
+    }
 
 
 def lm_studio(**windows):
@@ -54,6 +63,7 @@ def lm_studio(**windows):
         {
             "key": f"maker/{name}",
             "type": "llm",
+            "variants": [f"maker/{name}@4bit", f"maker/{name}@q4_k_m"],
             "max_context_length": 262144,
             "loaded_instances": [{"id": name, "config": {"context_length": window}}]
             if window

@@ -37,6 +37,13 @@ def test_each_server_is_read_by_requests_that_load_nothing(home, serve):
         (ollama, "gemma", 65536, "ok"),
         (ollama, "phi:14b", 65536, "small-window"),
         (ollama, "phi", 4096, "wrong-model"),
+        (ollama, "library/gemma", 4096, "ok"),
+        (ollama, "registry.ollama.ai/library/phi:14b", 4096, "ok"),
+        (ollama, "other/gemma", 4096, "wrong-model"),
+        (ollama, "Gemma", 200000, "small-window"),
+        (studio, "maker/granite@4bit", 4096, "ok"),
+        (studio, "granite@Q4_K_M", 4096, "ok"),
+        (studio, "maker/granite@q8_0", 4096, "wrong-model"),
         (studio, "maker/mistral", 65536, "small-window"),
         (studio, "granite", 65536, "ok"),
         (studio, "falcon", 4096, "wrong-model"),
@@ -57,9 +64,9 @@ def test_each_server_is_read_by_requests_that_load_nothing(home, serve):
     assert checked.row(subject="phi")["evidence"]["snippet"] == "ollama pull phi"
     assert "hunter22" not in json.dumps(checked)
     for server in servers:
-        asked = [(request.method, request.path) for request in server.requests]
+        asked = [(request.method, request.path, request.body) for request in server.requests]
         assert len(asked) == len(set(asked))
-        assert set(asked) <= {("GET", path) for path in HARMLESS}
+        assert {each[:2] for each in asked} <= {("GET", p) for p in HARMLESS} | {("POST", "/api/show")}
 
 
 def test_a_server_in_trouble_is_never_ok(home, serve, dead_url):

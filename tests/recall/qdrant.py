@@ -16,6 +16,8 @@ class Qdrant:
         self.started = time.time() - 3 * 86400
         self.counts = Counter()
         self.per_collection = True
+        self.strict_limit = None
+        """Strict mode, with no payload index and no exact counts."""
 
     def upsert(self, point_id, **payload):
         self.points[point_id] = payload
@@ -40,11 +42,23 @@ class Qdrant:
         def answer(request):
             if self.api_key and request.headers.get("api-key") != self.api_key:
                 return 401, "Must provide an API key or an Authorization bearer token"
+            if refusal := self._strictly_refused(request):
+                return 400, {"status": {"error": f"Bad request: {refusal}"}, "time": 0}
             result = handler(request)
             is_result = isinstance(result, dict)
             return {"result": result, "status": "ok", "time": 0.0} if is_result else result
 
         return answer
+
+    def _strictly_refused(self, request):
+        asked = request.json() if self.strict_limit and request.body else {}
+        if asked.get("filter"):
+            return "Index required but not found for a key. Help: Create an index for this key."
+        if asked.get("exact"):
+            return "Exact search disabled!. Help: Set exact=false."
+        if asked.get("limit", 0) > (self.strict_limit or 0):
+            return f'Limit exceeded {asked["limit"]} > {self.strict_limit} for "limit".'
+        return None
 
     def _info(self, request):
         # A small collection has no HNSW index, and is searched all the same.

@@ -116,3 +116,12 @@ def test_it_only_reads_and_not_at_all_for_saved_files(qdrant, collection):
     collection('chunk_number = "n"')
     posted = {each.path.rpartition("/")[2] for each in qdrant.requests if each.method != "GET"}
     assert posted == {"count", "scroll"}
+
+
+def test_strict_mode_changes_no_verdict(home, qdrant, collection):
+    home.write("ids.json", list(range(12)))
+    fill(qdrant, range(12), kind="note", tags=[])
+    qdrant.strict_limit = 5
+    assert collection(f'{SOURCE}\nfields = ["kind"]').state == "ok"
+    found = collection('fields = ["kind", "tags"]')
+    assert (found.facts["points"], found.facts["never_written"]) == (12, ["tags"])

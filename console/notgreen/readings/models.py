@@ -1,5 +1,6 @@
 """Models as they are configured, as their servers list them, and as they answer."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +10,12 @@ from notgreen.readings.base import Reading, finding_id
 
 Kind = Literal["llama.cpp", "llama.cpp router", "Ollama", "LM Studio", "vLLM", "server"]
 Status = Literal["loaded", "loading", "sleeping", "unloaded", "failed", "listed"]
+
+
+def ollama_name(name: str) -> str:
+    """The one spelling of all those that Ollama takes for a model."""
+    short = re.sub(r"^(https?://)?(registry\.ollama\.ai/)?(library/)?", "", name.lower())
+    return short if ":" in short.rpartition("/")[2] else f"{short}:latest"
 
 
 def model_suspects(reading: Reading, *models: str) -> list[str]:
@@ -55,6 +62,12 @@ class ConfiguredModel(Reading, kw_only=True):
     """The address may mean another machine to its agent, so silence here proves nothing."""
     may_sleep: bool = False
     window: int | None = None
+    asks_window: int | None = None
+    """The context size that its runtime has Ollama load it with."""
+    sent_tools: bool = False
+    """An agent is known to offer it tools."""
+    may_get_tools: bool = False
+    embeds: bool = False
     used_by: list[str] = []
     fallbacks: dict[str, list[str]] = {}
     """For each user whose primary this is, the ids of the rows that it falls back on."""
@@ -80,6 +93,14 @@ class Served(Struct, kw_only=True):
     """The tokens that one request really gets, not the most that the model could take."""
     status: Status = "listed"
     partly_on_cpu: bool = False
+    window_is_past: bool = False
+    """It is not loaded now, and `window` is what it had the last time."""
+    trained_window: int | None = None
+    kept_loaded: bool = False
+    capabilities: list[str] = []
+    """Empty where the server does not tell."""
+    variants: list[str] = []
+    """The quantisations that are on disk, each as `name@quantisation`."""
 
 
 class Listing(Reading, kw_only=True):
@@ -108,3 +129,5 @@ class Trial(Reading, kw_only=True):
     tools: Literal["", "accepted", "strict", "dropped", "refused"] = ""
     """`strict` takes a tool only if its patterns are anchored. Empty if none was tried."""
     tools_error: str = ""
+    listing_after: Listing | None = None
+    """From a server that tells a model's window only once it is loaded."""

@@ -61,7 +61,7 @@ def _finding(case: Case, shown: Trouble, troubles: list[Trouble], moment: Moment
         "server": model.server or None,
         "kind": listing.kind if listing and answered else None,
         "window": model.window,
-        "served_window": case.served.window if case.served else None,
+        "served_window": case.window,
         "used_by": model.used_by[:MOST_SHOWN],
     }
     really = shown.really

@@ -3,11 +3,11 @@
 import re
 from fnmatch import fnmatchcase
 
-from notgreen.readings.models import Listing, Served
+from notgreen.readings.models import Listing, Served, ollama_name
 
 _NO_NAME = ("default", "auto", "any", "model", "local", "local-model")
 _PACKAGING = re.compile(r"\.gguf$|-\d{5}-of-\d{5}|[-_.](gguf|mlx|instruct|chat|it)(?![a-z0-9])")
-_QUANT = re.compile(r"[-_.:@](?:ud-|i1-)?(i?q\d(?:_[a-z0-9]+)*|b?f(?:16|32)|fp\d+|mxfp4\w*)$")
+_QUANT = re.compile(r"[-_.:@](?:ud-|i1-)?(i?q\d(?:_[a-z0-9]+)*|b?f(?:16|32)|fp\d+|mxfp4\w*|\dbit)$")
 
 
 def find(name: str, listing: Listing) -> Served | None:
@@ -16,8 +16,7 @@ def find(name: str, listing: Listing) -> Served | None:
     if exact or listing.kind in ("llama.cpp router", "vLLM"):
         return exact
     if listing.kind == "Ollama":
-        tagged = name if ":" in name.rpartition("/")[2] else f"{name}:latest"
-        return next((each for each in models if each.name.lower() == tagged.lower()), None)
+        return next((e for e in models if ollama_name(e.name) == ollama_name(name)), None)
     if len(models) == 1 and name.lower() in _NO_NAME:
         return models[0]
     return next((each for each in models if _stands_for(name, each)), None)
@@ -36,6 +35,8 @@ def _same_weights(one: str, other: str) -> bool:
 
 
 def _stands_for(name: str, served: Served) -> bool:
+    if "@" in name and served.variants:
+        return any(_same_weights(name, each) for each in served.variants)
     unprefixed = file_name(served.weights or served.name).partition("_")[2]  # Publisher_Model.gguf
     known = (served.name, *served.aliases, served.weights, unprefixed)
     wildcard = "*" in served.name and fnmatchcase(name, served.name)  # as a proxy lists them

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from notgreen.readings.models import ConfiguredModel, Listing, Served, Trial
 from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.models.names import file_name, find
+from notgreen.rules.models.windows import served_window, small_window
 from notgreen.text.wording import span
 
 LOADING = "loading"
@@ -22,7 +23,8 @@ class Case:
         self.model, self.listing, self.trial, self._moment = model, listing, trial, moment
         self.served = find(model.name, listing) if listing else None
         self.loading = LOADING in (listing and listing.trouble, self.served and self.served.status)
-        self.troubles = [self._listed(), *self._cooling()]
+        self.window = served_window(model, listing, trial)
+        self.troubles = [self._listed(), *self._toolless(), *self._cooling()]
         if trial and self.troubles[0].state in ("ok", "small-window", "loading"):
             self.troubles += _tried(trial)
 
@@ -37,10 +39,12 @@ class Case:
         if listing.trouble in ("silent", "broken"):
             return _down(model, listing)
         if self.served:
-            return _present(model, listing, self.served)
+            return _present(model, listing, self.served, self.window)
         # Cloud lists leave aliases out. A server of one's own may just echo the name.
         if (listing.trouble or model.unasked) and self._answered_to_its_name():
             return Trouble("ok", "not listed, but it answers to this name")
+        if _is_beyond_lists(model, listing):
+            return Trouble("unprobed", "Its server answers, and does not list models of this kind.")
         if listing.trouble:
             remedy = "Check its address and key in the config."
             return Trouble("unknown", f"{listing.detail}: {listing.url}", remedy)
@@ -61,6 +65,17 @@ class Case:
         remedy = "A damaged model file can leave a server loading for ever. Read the server's log."
         return Trouble("unreachable", f"still loading after {span(moment.now - since)}", remedy)
 
+    def _toolless(self) -> Iterator[Trouble]:
+        can = self.served.capabilities if self.served else []
+        gets_tools = self.model.sent_tools or (self.trial and self.model.may_get_tools)
+        if gets_tools and "completion" in can and "tools" not in can:
+            yield Trouble(
+                "tools-refused",
+                "Ollama refuses every request with a tool, since this model does not support them.",
+                "Choose a model that lists `tools` among its capabilities, or stop offering tools.",
+                shlex.join(["ollama", "show", self.model.name]),
+            )
+
     def _cooling(self) -> Iterator[Trouble]:
         now = self._moment.now
         if active := [each for each in self.model.cooldowns if each.until > now]:
@@ -72,6 +87,13 @@ class Case:
                 "The runtime does not call this provider meanwhile, not even as a fallback. "
                 "Mend its credit, key or rate limit; the pause then ends by itself.",
             )
+
+
+def _is_beyond_lists(model: ConfiguredModel, listing: Listing) -> bool:
+    """Many servers embed with a model that they do not list. Ollama's cloud models need no pull."""
+    if listing.kind == "Ollama":
+        return model.name.endswith((":cloud", "-cloud"))
+    return model.embeds and listing.kind == "server"
 
 
 def _down(model: ConfiguredModel, listing: Listing) -> Trouble:
@@ -114,24 +136,18 @@ def _absent(model: ConfiguredModel, listing: Listing) -> Trouble:
     )
 
 
-def _present(model: ConfiguredModel, listing: Listing, served: Served) -> Trouble:
+def _present(model: ConfiguredModel, listing: Listing, served: Served, window: int | None) -> Trouble:
     if served.status == "failed":
         remedy = "The router could not start it. Its log gives the cause."
         return Trouble("unreachable", "it failed to load", remedy)
-    if model.window and served.window and served.window < model.window:
-        return Trouble(
-            "small-window",
-            f"{served.window:,} tokens served, {model.window:,} configured",
-            "A longer prompt is refused or cut before the agent thinks of compacting. Raise the "
-            f"server's context size, or lower the one in {model.origin}. llama.cpp divides -c "
-            "among its -np slots.",
-        )
+    if trouble := small_window(model, listing, served, window):
+        return trouble
     weights = file_name(served.weights) or served.name
     by = "" if listing.kind == "server" else f" by {listing.kind}"
     details = (
         f"served{by}" + ("" if weights == model.name else f" as {weights}"),
         _STATUS_WORDS.get(served.status),
-        served.window and f"{served.window:,} tokens",
+        window and f"{window:,} tokens",
         served.partly_on_cpu and "partly on the CPU",
     )
     return Trouble("ok", ", ".join(map(str, filter(None, details))))

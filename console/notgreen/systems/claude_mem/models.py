@@ -10,7 +10,7 @@ from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.toolkit.models.roster import Roster, Route
-from notgreen.toolkit.models.servers import Endpoint
+from notgreen.toolkit.models.endpoints import Endpoint
 
 _USER = "the observer"
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
 from notgreen.readings.calls import call
@@ -14,9 +16,11 @@ from notgreen.systems.hermes.jobs.store import stored_jobs
 from notgreen.systems.hermes.sessions.reading import live_overrides
 from notgreen.text.wording import count
 from notgreen.toolkit.models.roster import Roster, Route
-from notgreen.toolkit.models.servers import Endpoint, positive
+from notgreen.toolkit.models.endpoints import Endpoint, positive
 from notgreen.toolkit.sessions.conversations import is_own_server
 
+_LEAST_WINDOW = 64_000
+"""Hermes needs this much from any model that it talks to, whatever the config says."""
 _SELF_HOSTED = ("", "auto", "custom", "ollama", "vllm", "llamacpp", "llama.cpp", "lmstudio")
 
 
@@ -72,18 +76,15 @@ class _Routes:
             at_home = endpoint.address == self._home.address
         else:
             at_home = same_provider and not endpoint
+        route = Route(subject=name, name=name, endpoint=self._home, window=_LEAST_WINDOW)
         if not at_home:
             place = endpoint.address.partition("//")[2] if endpoint else where.get("provider")
-            return Route(subject=name, name=name, key=f"{name}@{place}", endpoint=endpoint)
+            return replace(route, key=f"{name}@{place}", endpoint=endpoint)
         if name != self._install.model:
-            return Route(subject=name, name=name, endpoint=self._home)
-        return Route(
-            subject=name,
-            name=name,
-            endpoint=self._home,
-            window=positive(self._default.get("context_length")),
-            max_tokens=positive(self._default.get("max_tokens")),
-        )
+            return route
+        sizes = (positive(self._default.get(key)) for key in ("context_length", "ollama_num_ctx"))
+        window = max(next(filter(None, sizes), 0), _LEAST_WINDOW)
+        return replace(route, window=window, max_tokens=positive(self._default.get("max_tokens")))
 
     def _endpoint(self, where: dict[str, Any]) -> Endpoint | None:
         provider = str(where.get("provider") or "").strip().lower()

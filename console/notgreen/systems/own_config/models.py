@@ -8,7 +8,7 @@ from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SYSTEM
 from notgreen.systems.own_config.measuring.variables import expanded
 from notgreen.toolkit.models.roster import Roster, Route
-from notgreen.toolkit.models.servers import Endpoint
+from notgreen.toolkit.models.endpoints import Endpoint
 
 
 def probes(scope: Scope) -> list[Probe]:

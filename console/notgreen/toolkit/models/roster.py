@@ -13,7 +13,8 @@ from notgreen.readings.calls import call
 from notgreen.readings.models import ConfiguredModel, UnreadStore
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
-from notgreen.toolkit.models.servers import MOST_REQUESTS, Endpoint, read_listing
+from notgreen.toolkit.models.endpoints import Endpoint
+from notgreen.toolkit.models.servers import MOST_REQUESTS, read_listing
 from notgreen.toolkit.models.trials import REQUESTS_PER_MODEL, Candidate, try_models
 from notgreen.toolkit.sessions.conversations import is_own_server
 
@@ -33,6 +34,9 @@ class Route(Struct, kw_only=True, frozen=True):
     max_tokens: int | None = None
     tools: bool = True
     openai_style: bool = True
+    embeds: bool = False
+    ollama_options: tuple[tuple[str, int], ...] = ()
+    """What the runtime has Ollama load it with, if it uses Ollama's own API."""
 
 
 class Roster:
@@ -54,6 +58,8 @@ class Roster:
     def add_chain(self, user: str, primary: Route, fallbacks: list[Route]) -> list[ConfiguredModel]:
         first = self.add(primary, user)
         others = [self.add(route, f"fallback of {user}") for route in fallbacks if route != primary]
+        for model in (first, *others):
+            model.sent_tools = self._models[model.key][0].tools
         if others:
             first.fallbacks[user] = [other.id for other in others]
         return [first, *others]
@@ -79,12 +85,12 @@ class Roster:
             )
 
     def outcome(self) -> Outcome:
-        servers: dict[str, tuple[Endpoint, list[Candidate]]] = {}
-        for key, (route, model) in self._models.items():
+        servers: dict[str, tuple[Endpoint, list[Route]]] = {}
+        for route, model in self._models.values():
             if route.endpoint and not self._out_of_reach(route, route.endpoint):
-                candidates = servers.setdefault(model.server, (route.endpoint, []))[1]
-                if model.used_by and route.openai_style:
-                    candidates.append(Candidate(key, route.name, route.max_tokens, route.tools))
+                in_use = servers.setdefault(model.server, (route.endpoint, []))[1]
+                if model.used_by:
+                    in_use.append(route)
         return Outcome(
             readings=[*(model for _, model in self._models.values()), *self._unread],
             examined=len(self._models),
@@ -101,6 +107,9 @@ class Roster:
             name=route.name,
             origin=self._origin,
             window=route.window,
+            asks_window=dict(route.ollama_options).get("num_ctx"),
+            may_get_tools=route.tools,
+            embeds=route.embeds,
             unasked="not asked: the config gives no address",
         )
         if endpoint := route.endpoint:
@@ -134,16 +143,21 @@ class Roster:
                 return each.paid
         return not is_own_server(endpoint.address)
 
-    def _probes(self, endpoint: Endpoint, candidates: list[Candidate]) -> Iterator[Probe]:
+    def _probes(self, endpoint: Endpoint, in_use: list[Route]) -> Iterator[Probe]:
+        candidates = [
+            Candidate(r.key or r.subject, r.name, r.max_tokens, r.tools, r.ollama_options)
+            for r in in_use
+            if r.openai_style and not r.embeds  # Index tries embedding
+        ]
         limits, paid = self._scope.config.models, self._is_paid(endpoint)
         name, target = endpoint.address.partition("//")[2], (self._system, self._owner, endpoint)
-        listing_takes = MOST_REQUESTS * limits.timeout + _SLACK
-        trial_takes = REQUESTS_PER_MODEL * limits.trial_timeout
+        listing_takes = (MOST_REQUESTS + len(in_use)) * limits.timeout + _SLACK
+        trial_takes = REQUESTS_PER_MODEL * limits.trial_timeout + listing_takes
         if candidates or not paid:
             yield Probe(
                 name=f"list-{name}",
                 panes=("models",),
-                read=call(read_listing, *target),
+                read=call(read_listing, *target, [route.name for route in in_use]),
                 depth="deep" if paid else "routine",
                 deadline=listing_takes,
             )

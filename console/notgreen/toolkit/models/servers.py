@@ -1,21 +1,19 @@
 """Asks a model server what it serves, by the requests alone that load and wake nothing."""
 
-import re
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
-from msgspec import Struct
-
-from notgreen.access import http, tracking
+from notgreen.access import http
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
 from notgreen.readings.models import Listing, Served, Status
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
+from notgreen.toolkit.models.endpoints import REFUSED_KEY, Endpoint, body_of, named, positive
+from notgreen.toolkit.models.ollama import ollama_models
 
 MOST_REQUESTS = 5
-REFUSED_KEY = (401, 403)
+"""And one more for each model in use."""
 _ROUTER_STATES: dict[str, Status] = {
     "loaded": "loaded",
     "loading": "loading",
@@ -24,61 +22,19 @@ _ROUTER_STATES: dict[str, Status] = {
 }
 
 
-class Endpoint(Struct, frozen=True):
-    url: str
-    key: str = ""
-    headers: tuple[tuple[str, str], ...] = ()
-
-    @property
-    def api(self) -> str:
-        """Where the OpenAI-style routes are."""
-        base = self.url.strip().rstrip("/").removesuffix("/chat/completions")
-        return base if base.count("/") > 2 else f"{base}/v1"
-
-    @property
-    def root(self) -> str:
-        return self.api.removesuffix("/v1")
-
-    @property
-    def address(self) -> str:
-        """One spelling for each server, with no password in it."""
-        plain = re.sub(r"(?<=//)[^/]*@", "", self.root).lower()
-        return re.sub(r"(?<=//)(localhost|0\.0\.0\.0)(?=[:/]|$)", "127.0.0.1", plain)
-
-    @property
-    def host(self) -> str:
-        with suppress(ValueError):
-            return urlsplit(self.address).hostname or ""
-        return ""
-
-    def ask(self, url: str, timeout: float, body: object = None) -> http.Reply:
-        tracking.hide([self.key])
-        bearer = {"authorization": f"Bearer {self.key}"} if self.key else {}
-        headers = bearer | {name.lower(): value for name, value in self.headers}
-        return http.request(url, json=body, headers=headers, timeout=timeout)
-
-
-def body_of(reply: http.Reply) -> Any:
-    with suppress(Unreadable):
-        return reply.json()
-    return None
-
-
-def positive(value: object) -> int | None:
-    return int(str(value)) or None if str(value).isdecimal() else None
-
-
-def read_listing(scope: Scope, system: str, owner: str, endpoint: Endpoint) -> Outcome:
-    listing = list_models(scope, system, owner, endpoint)
+def read_listing(
+    scope: Scope, system: str, owner: str, endpoint: Endpoint, in_use: Sequence[str] = ()
+) -> Outcome:
+    listing = list_models(scope, system, owner, endpoint, in_use)
     detail = listing.detail or listing.kind
     return Outcome(readings=[listing], examined=len(listing.models), detail=detail)
 
 
-def list_models(scope: Scope, system: str, owner: str, endpoint: Endpoint) -> Listing:
+def list_models(scope: Scope, system: str, owner: str, endpoint: Endpoint, in_use: Sequence[str]) -> Listing:
     url = f"{endpoint.api}/models"
     listing = Listing(system=system, owner=owner, subject=endpoint.address, url=url)
     try:
-        _Survey(endpoint, scope.config.models.timeout, listing).run()
+        _Survey(scope, endpoint, in_use, listing).run()
     except Unreadable as error:
         listing.trouble = "silent" if isinstance(error, http.NoAnswer) else "unknown"
         listing.detail = str(error).removeprefix(f"{url}: ")
@@ -88,14 +44,17 @@ def list_models(scope: Scope, system: str, owner: str, endpoint: Endpoint) -> Li
 class _Survey:
     """On llama.cpp, /slots and /metrics wake a sleeper, and /props?model= loads a model."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float, listing: Listing) -> None:
-        self._endpoint, self._timeout, self._listing = endpoint, timeout, listing
+    def __init__(
+        self, scope: Scope, endpoint: Endpoint, in_use: Sequence[str], listing: Listing
+    ) -> None:
+        self._scope, self._endpoint, self._in_use, self._listing = scope, endpoint, in_use, listing
+        self._timeout = scope.config.models.timeout
 
     def run(self) -> None:
         listing = self._listing
         reply = self._endpoint.ask(listing.url, self._timeout)
         body = body_of(reply)
-        entries = _named(dig(body, "data"), "id") if reply.status == 200 else []
+        entries = named(dig(body, "data"), "id") if reply.status == 200 else []
         owners = {str(entry.get("owned_by")) for entry in entries}
         if reply.status in REFUSED_KEY:
             self._refused()
@@ -114,11 +73,7 @@ class _Survey:
                 listing.detail = f"HTTP {reply.status}, with no list of models"
 
     def _get(self, path: str) -> tuple[int, Any]:
-        """The server has just answered, so a failure here only costs detail."""
-        with suppress(Unreadable):
-            reply = self._endpoint.ask(self._endpoint.root + path, self._timeout)
-            return reply.status, body_of(reply)
-        return 0, None
+        return self._endpoint.detail(path, self._timeout)
 
     def _refused(self) -> None:
         if self._endpoint.key:
@@ -168,41 +123,28 @@ class _Survey:
             self._listing.trouble, self._listing.detail = "broken", "its engine is dead"
 
     def _ollama(self) -> bool:
-        on_disk = dig(self._get("/api/tags")[1], "models")
-        if not isinstance(on_disk, list):
-            return False
-        self._listing.kind = "Ollama"
-        running = _named(dig(self._get("/api/ps")[1], "models"), "name")
-        in_memory = {entry["name"]: entry for entry in running}
-        for entry in _named(on_disk, "name"):
-            served = Served(name=entry["name"], status="unloaded")
-            if loaded := in_memory.get(served.name):
-                served.status, served.window = "loaded", positive(loaded.get("context_length"))
-                in_vram, size = positive(loaded.get("size_vram")), positive(loaded.get("size"))
-                served.partly_on_cpu = bool(in_vram and size and in_vram < size)
-            self._listing.models.append(served)
-        return True
+        models = ollama_models(self._scope, self._endpoint, self._in_use)
+        if models is not None:
+            self._listing.kind, self._listing.models = "Ollama", models
+        return models is not None
 
     def _lm_studio(self) -> bool:
         models = self._listing.models
-        for entry in _named(dig(self._get("/api/v1/models")[1], "models"), "key"):
-            instances = _named(entry.get("loaded_instances"), "id")
+        for entry in named(dig(self._get("/api/v1/models")[1], "models"), "key"):
+            instances = named(entry.get("loaded_instances"), "id")
             windows = (positive(dig(each, "config", "context_length")) for each in instances)
             served = Served(name=entry["key"], aliases=[each["id"] for each in instances])
             served.window = min(filter(None, windows), default=None)
+            variants = entry.get("variants")
+            served.variants = list(map(str, variants)) if isinstance(variants, list) else []
             served.status = "loaded" if instances else "unloaded"
             models.append(served)
         if not models:
             models += [
                 Served(name=each["id"], status="loaded" if state == "loaded" else "unloaded")
-                for each in _named(dig(self._get("/api/v0/models")[1], "data"), "id")
+                for each in named(dig(self._get("/api/v0/models")[1], "data"), "id")
                 if (state := each.get("state"))
             ]
         if models:
             self._listing.kind = "LM Studio"
         return bool(models)
-
-
-def _named(entries: object, key: str) -> list[dict[str, Any]]:
-    listed = entries if isinstance(entries, list) else []
-    return [entry for entry in listed if isinstance(dig(entry, key), str)]

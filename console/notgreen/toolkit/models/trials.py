@@ -1,4 +1,4 @@
-"""The deep probe: one short completion from each model, and on llama.cpp a tool."""
+"""The deep probe: one short completion from each model, and whether it takes a tool."""
 
 import time
 from contextlib import suppress
@@ -9,14 +9,17 @@ from msgspec import Struct
 from notgreen.access import http
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
-from notgreen.readings.models import Trial
+from notgreen.readings.models import Listing, Trial, ollama_name
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.text.wording import one_line
-from notgreen.toolkit.models.servers import REFUSED_KEY, Endpoint, body_of, list_models
+from notgreen.toolkit.models.endpoints import REFUSED_KEY, Endpoint, body_of
+from notgreen.toolkit.models.ollama import chat_request
+from notgreen.toolkit.models.servers import list_models
 
 REQUESTS_PER_MODEL = 4
 _MESSAGES = [{"role": "user", "content": "Reply with the one word: ready"}]
+_LOADING_ON_DEMAND = ("Ollama", "LM Studio", "llama.cpp router")
 _TOOL = "notgreen_trial"
 
 
@@ -25,6 +28,7 @@ class Candidate(Struct, frozen=True):
     name: str
     max_tokens: int | None
     tools: bool
+    ollama_options: tuple[tuple[str, int], ...] = ()
 
 
 def try_models(
@@ -32,7 +36,8 @@ def try_models(
 ) -> Outcome:
     """One after another: a server that swaps models would thrash on several at once."""
     outcome, limits = Outcome(), scope.config.models
-    listing = list_models(scope, system, owner, endpoint)
+    in_use = [candidate.name for candidate in candidates]
+    listing = list_models(scope, system, owner, endpoint, in_use)
     if listing.trouble == "loading":
         return outcome
     for candidate in candidates:
@@ -47,7 +52,9 @@ def try_models(
         if listing.trouble in ("silent", "broken"):
             trial.detail = listing.detail
         else:
-            _complete(trial, endpoint, candidate.name, limits.trial_timeout)
+            _complete(trial, endpoint, listing, candidate, limits.trial_timeout)
+        if listing.kind in _LOADING_ON_DEMAND and trial.outcome != "failed":
+            listing = trial.listing_after = list_models(scope, system, owner, endpoint, in_use)
         if candidate.tools and listing.kind.startswith("llama.cpp") and trial.outcome != "failed":
             with suppress(Unreadable):
                 _offer_tools(trial, endpoint, candidate.name, limits.trial_timeout)
@@ -56,32 +63,56 @@ def try_models(
     return outcome
 
 
-def _complete(trial: Trial, endpoint: Endpoint, name: str, timeout: float) -> None:
-    url, started = f"{endpoint.api}/chat/completions", time.monotonic()
-    request = {"model": name, "messages": _MESSAGES}
+def _complete(
+    trial: Trial, endpoint: Endpoint, listing: Listing, candidate: Candidate, timeout: float
+) -> None:
+    started = time.monotonic()
     try:
-        reply = endpoint.ask(url, timeout, request | {"max_tokens": trial.max_tokens})
-        if reply.status == 400 and "max_completion_tokens" in reply.text:
-            limit = {"max_completion_tokens": trial.max_tokens}
-            reply = endpoint.ask(url, timeout, request | limit)
+        if listing.kind == "Ollama":
+            reply = _ask_ollama(endpoint, listing, candidate, trial.max_tokens, timeout)
+        else:
+            reply = _ask(endpoint, candidate.name, trial.max_tokens, timeout)
     except Unreadable as error:
-        trial.detail = str(error).removeprefix(f"{url}: ")
+        trial.detail = str(error).partition(": ")[2] or str(error)
         return
     finally:
         trial.seconds = round(time.monotonic() - started, 2)
     body = body_of(reply)
     choices = dig(body, "choices")
-    if reply.status != 200 or not isinstance(choices, list) or not choices:
+    answer = choices[0] if isinstance(choices, list) and choices else body
+    if reply.status != 200 or dig(answer, "message") is None:
         trial.outcome = "locked" if reply.status in REFUSED_KEY and not endpoint.key else "failed"
         trial.detail, trial.quote = f"HTTP {reply.status}", _complaint(reply)
         return
     trial.answered_as = str(dig(body, "model") or "")
-    content = str(dig(choices[0], "message", "content") or "").strip()
+    content = str(dig(answer, "message", "content") or "").strip()
     # A server that parses no reasoning leaves it in the content.
     if content.startswith("<think>"):
         content = content.partition("</think>")[2].strip()
-    ran_out = dig(choices[0], "finish_reason") == "length"
+    ran_out = "length" in (answer.get("finish_reason"), answer.get("done_reason"))
     trial.outcome = "answered" if content else "ran-out" if ran_out else "empty"
+
+
+def _ask(endpoint: Endpoint, name: str, max_tokens: int, timeout: float) -> http.Reply:
+    url, request = f"{endpoint.api}/chat/completions", {"model": name, "messages": _MESSAGES}
+    reply = endpoint.ask(url, timeout, request | {"max_tokens": max_tokens})
+    if reply.status == 400 and "max_completion_tokens" in reply.text:
+        return endpoint.ask(url, timeout, request | {"max_completion_tokens": max_tokens})
+    return reply
+
+
+def _ask_ollama(
+    endpoint: Endpoint, listing: Listing, candidate: Candidate, max_tokens: int, timeout: float
+) -> http.Reply:
+    """Its OpenAI-style route takes no context size, so it would reload the model with another."""
+    name = ollama_name(candidate.name)
+    served = next((each for each in listing.models if ollama_name(each.name) == name), None)
+    options = dict(candidate.ollama_options) | {"num_predict": max_tokens}
+    request = chat_request(candidate.name, served, options) | {"messages": _MESSAGES}
+    reply = endpoint.ask(f"{endpoint.root}/api/chat", timeout, request)
+    if reply.status == 404 and served:  # a proxy that passes on only some of its routes
+        return _ask(endpoint, candidate.name, max_tokens, timeout)
+    return reply
 
 
 def _offer_tools(trial: Trial, endpoint: Endpoint, name: str, timeout: float) -> None:

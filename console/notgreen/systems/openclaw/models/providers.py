@@ -8,12 +8,14 @@ from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import resolve_model
+from notgreen.systems.openclaw.index.settings import is_current
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.sessions.models import declared_model
 from notgreen.toolkit.models.roster import Route
-from notgreen.toolkit.models.servers import Endpoint, positive
+from notgreen.toolkit.models.endpoints import Endpoint, positive
 
 _OPENAI_STYLE = (None, "openai-completions", "openai-responses", "ollama")
+_LOADING_OPTIONS = ("num_ctx", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread")
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]*_(KEY|TOKEN)")
 
 
@@ -41,6 +43,7 @@ class Providers:
         reference, details = f"{provider}/{name}", self._providers.get(provider)
         model = declared_model(self._install, reference)
         url = dig(model, "baseUrl") or dig(details, "baseUrl")
+        api = dig(model, "api") or dig(details, "api")
         return Route(
             subject=reference,
             name=name,
@@ -48,8 +51,21 @@ class Providers:
             window=positive(dig(model, "contextTokens")) or positive(dig(model, "contextWindow")),
             max_tokens=positive(dig(model, "maxTokens")),
             tools=dig(model, "compat", "supportsTools") is not False,
-            openai_style=(dig(model, "api") or dig(details, "api")) in _OPENAI_STYLE,
+            openai_style=api in _OPENAI_STYLE,
+            ollama_options=self._loading(reference, details, model) if api == "ollama" else (),
         )
+
+    def _loading(self, reference: str, provider: Any, model: Any) -> tuple[tuple[str, int], ...]:
+        """What it tells Ollama with each request. Older releases do not send `contextTokens`."""
+        shared = dig(self._install.settings, "agents", "defaults", "models", reference)
+        size = positive(dig(model, "contextTokens")) if is_current(self._install) else None
+        options = {"num_ctx": size} if size else {}
+        for section in (provider, shared, model):
+            for name in _LOADING_OPTIONS:
+                value = dig(section, "params", name)
+                if isinstance(value, int) and (value > 0 or name != "num_ctx"):
+                    options[name] = value
+        return tuple(options.items())
 
     def _endpoint(self, url: str, details: Any) -> Endpoint | None:
         if "${" in url:  # a variable that only the gateway's own environment has

@@ -10,7 +10,7 @@ from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SYSTEM, or_unjudged
 from notgreen.systems.own_config.index.chunks import Chunks
 from notgreen.systems.own_config.measuring.measurements import Measured, as_text, measure, side
-from notgreen.systems.own_config.measuring.qdrant import QdrantCollection, having
+from notgreen.systems.own_config.measuring.qdrant import QdrantCollection
 
 OWNER = "qdrant"
 
@@ -36,7 +36,7 @@ def _read(scope: Scope, wanted: Qdrant) -> Outcome:
         points=points,
         sides=sides,
         holes=holes,
-        points_with={field: store.count(having(field)) for field in wanted.fields},
+        points_with={field: store.count(has=field) for field in wanted.fields},
         traffic=_traffic(store) if wanted.searched_within else None,
         searched_within=wanted.searched_within,
         origin=store.origin,
@@ -44,7 +44,7 @@ def _read(scope: Scope, wanted: Qdrant) -> Outcome:
             "count": store.count_command(),
             "chunks": store.points_command([*wanted.document, wanted.chunk_number]),
             "traffic": store.traffic_command(),
-            **{f"field {field}": store.count_command(having(field)) for field in wanted.fields},
+            **{f"field {field}": store.count_command(has=field) for field in wanted.fields},
         },
     )
     return Outcome(readings=[reading], examined=points)

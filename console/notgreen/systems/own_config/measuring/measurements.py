@@ -17,7 +17,7 @@ from notgreen.model.errors import Unreadable
 from notgreen.readings.recall import Side
 from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.measuring.fetching import fetch
-from notgreen.systems.own_config.measuring.qdrant import QdrantCollection, having
+from notgreen.systems.own_config.measuring.qdrant import QdrantCollection
 from notgreen.systems.own_config.measuring.queries import Rows, from_postgres, from_sqlite
 from notgreen.text.wording import count, one_line
 
@@ -115,17 +115,16 @@ def _of_qdrant(wanted: Measurement, timeout: float, as_set: bool) -> Measured:
         store.health()  # a misspelt collection would have no requests either
         number = getattr(store.traffic(), wanted.requests)
         return Measured(number, store.origin, store.traffic_command())
-    conditions = [part for part in (wanted.filter, wanted.has and having(wanted.has)) if part]
-    where = {"must": conditions} if conditions else None
+    where, has = wanted.filter or None, wanted.has
     if not as_set and not wanted.field:
-        return Measured(store.count(where), store.origin, store.count_command(where))
+        return Measured(store.count(where, has), store.origin, store.count_command(where, has))
     fields = [wanted.field] if wanted.field else []
     values = {
         as_text(value)
-        for point in store.points(fields, where)
+        for point in store.points(fields, where, has)
         for value in (point.values(wanted.field) if fields else [point.id])
     }
-    return Measured(list(values), store.origin, store.points_command(fields, where))
+    return Measured(list(values), store.origin, store.points_command(fields, where, has))
 
 
 def _of_files(glob: Path, as_set: bool) -> Measured:

@@ -23,6 +23,7 @@ Filter = dict[str, Any]
 
 PAGE = 2000
 _METRICS = "/metrics?per_collection=true"
+_LIMIT = re.compile(r'Limit exceeded \d+ > ([1-9]\d*) for \W*limit')
 _COUNTER = re.compile(r"^\w*(?:rest|grpc)_responses_total\{(.*)\} (\d\S*)", re.MULTILINE)
 _LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
 # Counting, scrolling and fetching by id are bookkeeping, ours among it, rather than recall.
@@ -56,8 +57,13 @@ class _Count(Struct):
     count: int
 
 
-def having(field: str) -> Filter:
-    return {"must_not": [{"is_empty": {"key": field}}]}
+class _Refused(Unreadable):
+    """HTTP 400. Strict mode refuses long pages, exact counts and filters on unindexed fields."""
+
+
+def _narrowed(where: Filter | None, has: str) -> Filter | None:
+    conditions = [part for part in (where, has and {"must_not": [{"is_empty": {"key": has}}]}) if part]
+    return {"must": conditions} if conditions else None
 
 
 class QdrantCollection:
@@ -68,28 +74,48 @@ class QdrantCollection:
         self._path = f"/collections/{quote(name, safe='')}"
         self._headers = {"api-key": api_key} if api_key else {}
         self._timeout = timeout
+        self._page = PAGE
 
     def health(self) -> Health:
         return self._result(self._path, None, Health)
 
-    def count(self, where: Filter | None = None) -> int:
-        return self._result(*self._counting(where), _Count).count
+    def count(self, where: Filter | None = None, has: str = "") -> int:
+        """Of the points that match `where`, and have a value in the field `has`."""
+        try:
+            return self._result(*self._counting(_narrowed(where, has)), _Count).count
+        except _Refused:
+            return sum(1 for _ in self.points([], where, has))
 
-    def count_command(self, where: Filter | None = None) -> str:
-        return self._command(*self._counting(where))
+    def count_command(self, where: Filter | None = None, has: str = "") -> str:
+        return self._command(*self._counting(_narrowed(where, has)))
 
-    def points(self, fields: Sequence[str], where: Filter | None = None) -> Iterator[Point]:
+    def points(
+        self, fields: Sequence[str], where: Filter | None = None, has: str = ""
+    ) -> Iterator[Point]:
+        try:
+            yield from self._points(fields, _narrowed(where, has))
+        except _Refused:
+            if not has:
+                raise
+            unfiltered = self._points(list(dict.fromkeys([*fields, has])), where)
+            yield from (point for point in unfiltered if point.values(has))
+
+    def _points(self, fields: Sequence[str], where: Filter | None) -> Iterator[Point]:
         path, body = self._scrolling(fields, where)
-        for _ in range(MAX_ROWS // PAGE):
-            page = self._result(path, body, _Page)
+        asked_for = 0
+        while asked_for < MAX_ROWS:
+            page = self._scrolled(path, body)
             yield from page.points
             if page.next_page_offset is None:
                 return
             body["offset"] = page.next_page_offset
+            asked_for += self._page
         raise Unreadable(f"{self.origin}: over the limit of {MAX_ROWS:,} points")
 
-    def points_command(self, fields: Sequence[str], where: Filter | None = None) -> str:
-        return self._command(*self._scrolling(fields, where))
+    def points_command(
+        self, fields: Sequence[str], where: Filter | None = None, has: str = ""
+    ) -> str:
+        return self._command(*self._scrolling(fields, _narrowed(where, has)))
 
     def traffic(self) -> Traffic:
         metrics = self._ask(_METRICS, None).text
@@ -116,11 +142,20 @@ class QdrantCollection:
             return datetime.fromisoformat(str(dig(telemetry, "app", "startup"))).timestamp()
         return None
 
+    def _scrolled(self, path: str, body: dict[str, Any]) -> _Page:
+        try:
+            return self._result(path, body, _Page)
+        except _Refused as error:
+            if not (most := _LIMIT.search(str(error))):
+                raise
+            body["limit"] = self._page = int(most[1])
+            return self._result(path, body, _Page)
+
     def _counting(self, where: Filter | None) -> tuple[str, dict[str, Any]]:
         return f"{self._path}/points/count", {"exact": True} | ({"filter": where} if where else {})
 
     def _scrolling(self, fields: Sequence[str], where: Filter | None) -> tuple[str, dict[str, Any]]:
-        body = {"limit": PAGE, "with_payload": list(fields) or False, "with_vector": False}
+        body = {"limit": self._page, "with_payload": list(fields) or False, "with_vector": False}
         return f"{self._path}/points/scroll", body | ({"filter": where} if where else {})
 
     def _command(self, path: str, body: object) -> str:
@@ -138,4 +173,5 @@ class QdrantCollection:
         with suppress(Unreadable):
             said = str(dig(reply.json(), "status", "error") or said)
         hint = " (check api_key)" if reply.status in (401, 403) else ""
-        raise Unreadable(f"{self.origin}: HTTP {reply.status}{hint}: {one_line(said)}")
+        failure = _Refused if reply.status == 400 else Unreadable
+        raise failure(f"{self.origin}: HTTP {reply.status}{hint}: {one_line(said)}")
