@@ -43,7 +43,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.run: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --editable '.[prices]'
 	@$(BIN)/pip install --quiet --editable '.[systemd]' 2>/dev/null \
 	  || echo "pystemd did not build (it needs gcc, pkg-config and libsystemd-dev); systemctl is used instead"
 	@touch $@

@@ -2,9 +2,10 @@ import os
 
 import pytest
 
-from tests.support import CAPTURES, ROOT, Home, need
+from tests.support import ROOT, Home
+from tests.support.needs import need_capture
 
-pytest_plugins = ["tests.support.rigs", "tests.support.sshd"]
+pytest_plugins = ["pytester", "tests.support.needs", "tests.support.rigs", "tests.support.sshd"]
 
 
 def pytest_configure(config):
@@ -32,7 +33,7 @@ def capture(home):
     """Copies a home that a real program wrote into the test's home."""
 
     def copy(name):
-        need((CAPTURES / name).is_dir(), f"needs the captured homes in {CAPTURES}")
+        need_capture(name)
         return home.fill_from(name)
 
     return copy

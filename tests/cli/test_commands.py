@@ -1,12 +1,11 @@
 import re
-import shutil
 import subprocess
 
 import pytest
 
 from notgreen.config.loading import parse_config
-from tests.support import need
 from tests.support.budget import ID, LONG, SHORT, plant_budget
+from tests.support.needs import need_programs
 
 WARNING = 'when_over = "refuse"\n'
 MISSING = '[[budget]]\npath = "~/missing.md"\nmax_chars = 5\n'
@@ -91,7 +90,7 @@ def test_init_writes_what_it_found_as_lines_that_all_work_and_never_overwrites(h
 
 
 def test_bash_completes_commands(home):
-    need(shutil.which("bash"), "needs bash")
+    need_programs("bash")
     script = home.run("completion", "bash").stdout + (
         '\nCOMP_WORDS=(notgreen ki); COMP_CWORD=1; _shtab_notgreen; echo "${COMPREPLY[@]}"'
     )

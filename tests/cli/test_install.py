@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import ROOT, need
 from tests.support.budget import plant_budget
+from tests.support.needs import need_programs
 from tests.support.terminal import terminal
 
 OWN_HOME = os.environ.get("HOME", "/")
@@ -26,7 +27,7 @@ def run(*command):
 
 
 def repository(folder):
-    need(shutil.which("git"), "needs git")
+    need_programs("git")
     for name in ("console", "styles"):
         ignore = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / name, folder / name, symlinks=True, ignore=ignore)
@@ -38,6 +39,7 @@ def repository(folder):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(300)
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_check_and_demo_work(home, tmp_path, way):

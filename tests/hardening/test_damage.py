@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -14,8 +13,9 @@ from notgreen.demo.building import build_demo
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.workers.fork_server import ForkServer
 from tests.hardening import damage
-from tests.support import CAPTURED_AT, need
+from tests.support import CAPTURED_AT
 from tests.support.live import plan_for
+from tests.support.needs import need_programs
 from tests.support.sshd import write_script
 
 SEED, CASES = map(int, os.environ.get("NOTGREEN_DAMAGE", "1:25").split(":"))
@@ -26,7 +26,7 @@ CRASHES = ("unexpected", "could not be judged", "worker died", "no answer for")
 def server(tmp_path, monkeypatch):
     """Its workers are bound by file permissions, even as root."""
     if os.geteuid() == 0:
-        need(shutil.which("setpriv"), "needs setpriv")
+        need_programs("setpriv")
         without = "--bounding-set -dac_override,-dac_read_search"
         write_script(tmp_path / "python", f'exec setpriv {without} {sys.executable} "$@"')
         monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support import CAPTURES, need
+from tests.support.needs import need_capture
 
 CLASSES = ("stored", "indexed", "empty", "burnt", "backlog", "pending", "unreachable")
 
@@ -85,8 +85,7 @@ def test_every_generation_of_openclaw(capture, release):
 
 
 def test_a_generated_store_is_exact_in_every_project_and_table(home, look):
-    tool = CAPTURES.parent / "tools/big_claude_mem.py"
-    need(tool.exists(), f"needs {tool}")
+    tool = need_capture("../tools/big_claude_mem.py")
     truth = json.loads(subprocess.check_output([sys.executable, tool, home.path, "3000"]))
     rows = look(at=truth["now"])
     for project, tables in truth["projects"].items():

@@ -20,6 +20,7 @@ from notgreen.systems.claude_mem.install import load_install
 from notgreen.systems.claude_mem.worker import Worker
 from tests.support import NOTGREEN, eventually, fix_runs, need
 from tests.support.live import plan_for
+from tests.support.needs import need_another_user, need_programs
 from tests.support.systemd import Manager
 from tests.upstream.program import alive, free_port
 
@@ -186,7 +187,8 @@ def test_a_fix_on_a_copied_home_never_reaches_the_live_worker(home, worker, tmp_
 
 def test_sudo_leaves_no_file_and_no_worker_to_root(home, stage, install_worker):
     isolated = ["unshare", "--mount", "sh", "-c", 'mount -n --bind "$0" /etc/passwd && exec "$@"']
-    need(os.geteuid() == 0, "needs root")
+    need_another_user()
+    need_programs("unshare")
     need(
         not subprocess.run([*isolated, "/etc/passwd", "true"]).returncode, "needs a mount namespace"
     )

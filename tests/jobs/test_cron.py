@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.support import eventually, need
+from tests.support.needs import need_programs
 
 pytestmark = pytest.mark.rig("with-systemd")
 CRON = "/usr/sbin/cron"
@@ -22,7 +23,8 @@ def sh(script):
 def etc(home, monkeypatch):
     """The distribution's files, on private copies."""
     is_really_root = Path("/proc/self/uid_map").read_text().split()[2] != "1"
-    need(os.path.exists(CRON) and is_really_root, "needs root and Debian's cron")
+    need_programs("cron", "crontab")
+    need(is_really_root, "needs root")
     monkeypatch.setenv("NOTGREEN_WITHOUT", "systemd,containers")
     sh(f"""
         mkdir {home / "etc"} /run/dev; cp -a /etc/cron* {home / "etc"}

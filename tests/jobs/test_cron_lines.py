@@ -1,9 +1,7 @@
 """One crontab line at a time: its syntax, its command, and its turns."""
 
-import shutil
 import subprocess
 from datetime import datetime
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -13,7 +11,7 @@ from notgreen.readings.jobs import Run
 from notgreen.systems.cron.commands import mangled, unrunnable
 from notgreen.systems.cron.missed_runs import Watch, missed_turn
 from notgreen.systems.cron.syntax import parse
-from tests.support import need
+from tests.support.needs import need_programs
 
 SCHEDULES = """
     5/10 * * * *|*/0 * * * *|*/90 * * * *|5-1 * * * *|0 0 * * monday|0 0 * * MON-fri|0 0 L * *
@@ -31,7 +29,7 @@ TABLES = [
 
 
 def test_we_refuse_the_tables_that_debians_crontab_refuses(tmp_path):
-    need(shutil.which("crontab") and Path("/usr/sbin/cron").exists(), "needs Debian's cron")
+    need_programs("cron", "crontab")
 
     def refused(table):
         (tmp_path / "table").write_bytes(table.encode())

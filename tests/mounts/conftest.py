@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT
+from tests.support.needs import need_programs
 from tests.support.stand_ins import Program
 
 # What `mount` runs for the type fuse.rig: `rig SOURCE FOLDER -o OPTIONS`.
@@ -70,6 +71,7 @@ class Rig:
 @pytest.fixture
 def rig(home, monkeypatch):
     """Only for a test marked `rig`, whose mounts nothing outside it sees."""
+    need_programs("mount.fuse")
     rig = Rig()
     rig.helper = Program(home / "bin", "rig", HELPER)
     monkeypatch.setenv("LIBMOUNT_FSTAB", str(rig.fstab))

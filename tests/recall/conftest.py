@@ -16,8 +16,8 @@ from notgreen.model.past import Past
 from notgreen.rules.base import Moment
 from notgreen.text.redaction import Redactor
 from tests.recall.qdrant import Qdrant
-from tests.support import need
 from tests.support.live import plan_for
+from tests.support.needs import need_programs
 from tests.support.stand_ins import http_server
 
 
@@ -65,8 +65,7 @@ def qdrant():
 @pytest.fixture(scope="session")
 def postgres_server():
     """A real server, on a socket of its own and no port."""
-    initdb = max(glob("/usr/lib/postgresql/*/bin/initdb"), default=shutil.which("initdb"))
-    need(initdb, "needs PostgreSQL's initdb")
+    (initdb,) = need_programs("initdb", also_in=glob("/usr/lib/postgresql/*/bin"))
     folder = Path(tempfile.mkdtemp(prefix="notgreen-pg-"))
     owner = {}
     if os.geteuid() == 0:  # it refuses to run as root

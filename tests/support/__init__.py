@@ -8,10 +8,11 @@ import sys
 import time
 from pathlib import Path
 
-import pytest
+from tests.support import warm_start
+from tests.support.needs import CAPTURES, ROOT, need
 
-ROOT = Path(__file__).resolve().parents[2]
-CAPTURES = Path(os.environ.get("NOTGREEN_CAPTURES", ROOT.parent / "shared/captures"))
+__all__ = ["CAPTURES", "ROOT", "need"]
+
 CAPTURED_AT = {
     "openclaw-2026.9.6": "2026-12-25T02:54:39Z",
     "openclaw-2026.7.1": "2026-12-25T02:49:53Z",
@@ -22,12 +23,7 @@ CAPTURED_AT = {
     "traffic-hermes": "2026-12-26T19:54:07Z",
 }
 NOTGREEN = [sys.executable, "-m", "notgreen"]
-
-
-def need(condition, reason):
-    """Skip with a reason. In CI, where everything is installed, that is a failure."""
-    if not condition:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+IN_RIG = "NOTGREEN_IN_RIG"
 
 
 def eventually(look, seconds=30):
@@ -89,15 +85,21 @@ class Home:
     def configure(self, toml):
         return self.write(".config/notgreen/config.toml", toml)
 
-    def run(self, *arguments, env=None, **options):
+    def run(self, *arguments, env=None, input="", new_process=False, **options):
+        """Runs `notgreen`. A rig holds a single test, for which a warm start would save nothing."""
         env = {**os.environ, **(env or {})}
         if self.now:
             env["XDG_CONFIG_HOME"] = str(self / ".config")
             env["HOME"] = str(self.path.parent)
             arguments = (*arguments, "--home", self.path, "--now", self.now)
-        command = [*NOTGREEN, *map(str, arguments)]
-        options.setdefault("input", "")
-        done = subprocess.run(command, env=env, capture_output=True, text=True, **options)
+        words = list(map(str, arguments))
+        if new_process or options or IN_RIG in env:
+            command = [*NOTGREEN, *words]
+            done = subprocess.run(
+                command, env=env, input=input, capture_output=True, text=True, **options
+            )
+        else:
+            done = warm_start.run(words, env, input)
         assert "Traceback" not in done.stderr, done.stderr
         return done
 

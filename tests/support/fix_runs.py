@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support import NOTGREEN, Home, eventually, need
+from tests.support import NOTGREEN, Home, eventually
+from tests.support.needs import need_another_user
 
 
 def fix(home, *arguments, **options):
@@ -51,7 +52,7 @@ class SudoHome(Home):
             "XDG_STATE_HOME": str(self / "state"),
             "PATH": f"{self / '.local/bin'}:{os.environ['PATH']}",
         }
-        return super().run(*arguments, "--home", self.path, env=env, **options)
+        return super().run(*arguments, "--home", self.path, env=env, new_process=True, **options)
 
     def owned_by_root(self):
         return [path for path in self.path.rglob("*") if path.lstat().st_uid == 0]
@@ -59,6 +60,6 @@ class SudoHome(Home):
 
 @contextmanager
 def sudo_home():
-    need(os.geteuid() == 0, "needs root, to act for another user")
+    need_another_user()
     with tempfile.TemporaryDirectory() as folder:  # pytest's own folders are closed to others
         yield SudoHome(Path(folder))

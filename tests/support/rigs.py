@@ -9,14 +9,15 @@ That takes seconds, so it counts as `slow`.
 """
 
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import ROOT, need
+from tests.support import IN_RIG, ROOT, need
+from tests.support.needs import need_another_user, need_programs
 
-INSIDE = "NOTGREEN_IN_RIG"
 CANNOT_RUN_HERE = 77
 
 
@@ -26,7 +27,7 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
-    if os.environ.get(INSIDE):
+    if os.environ.get(IN_RIG):
         return
     for item in items:
         if marker := item.get_closest_marker("rig"):
@@ -36,21 +37,28 @@ def pytest_collection_modifyitems(items):
 
 
 def run_inside(item, marker):
+    need_programs("setpriv", "unshare")
     rigs = []
     for rig in marker.args:
         name, *flags = rig.split()
+        if name == "with-systemd":
+            need_programs("systemctl", "dbus-daemon")
+        if "-u" in flags:
+            need_another_user()
         rigs += [str(ROOT / "tests/rigs" / name), *flags]
     plugins = ["-p", "pytest_asyncio.plugin", "-p", "pytest_timeout", "-p", "no:cacheprovider"]
     done = subprocess.run(
-        [*rigs, sys.executable, "-m", "pytest", "-q", "-rs", *plugins, item.nodeid],
-        env={**os.environ, **marker.kwargs, INSIDE: "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        [*rigs, sys.executable, "-m", "pytest", "-q", *plugins, item.nodeid],
+        env={**os.environ, **marker.kwargs, IN_RIG: "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         cwd=ROOT,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
     )
-    need(done.returncode != CANNOT_RUN_HERE, done.stdout.strip())
+    need(done.returncode != CANNOT_RUN_HERE, done.stdout.strip().rpartition("\n")[2])
     if done.returncode:
         pytest.fail(done.stdout, pytrace=False)
-    need("1 passed" in done.stdout, done.stdout.strip())
+    if skipped := re.search(r"(?m)^ +1 skipped: (.*)", done.stdout):
+        pytest.skip(skipped[1])
+    assert "1 passed" in done.stdout, done.stdout

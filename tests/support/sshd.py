@@ -3,7 +3,6 @@
 import getpass
 import os
 import shlex
-import shutil
 import socket
 import subprocess
 from contextlib import suppress
@@ -13,8 +12,7 @@ import psutil
 import pytest
 
 from tests.support import NOTGREEN, Home, eventually, need
-
-SSHD = "/usr/sbin/sshd"
+from tests.support.needs import need_programs
 
 
 def free_port():
@@ -34,7 +32,8 @@ def write_script(path, line):
 
 
 class SshHost:
-    def __init__(self, folder, key):
+    def __init__(self, folder, key, sshd):
+        self._sshd = sshd
         self.home = Home(folder / "home")
         self.port = free_port()
         self.program = self.home / ".local/bin/notgreen"
@@ -51,7 +50,8 @@ class SshHost:
         self._process = None
 
     def start(self):
-        self._process = subprocess.Popen([SSHD, "-D", "-f", self._config], stdin=subprocess.DEVNULL)
+        command = [self._sshd, "-D", "-f", self._config]
+        self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
         eventually(lambda: listens(self.port))
 
     @property
@@ -71,18 +71,18 @@ class SshHost:
 @pytest.fixture
 def ssh_host(home, tmp_path, monkeypatch):
     """Starts a host that plain `ssh NAME` reaches."""
-    need(os.path.exists(SSHD) and shutil.which("ssh"), "needs OpenSSH's server and client")
+    sshd, ssh = need_programs("sshd", "ssh")
     if os.geteuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)
     key, config = tmp_path / "key", tmp_path / "ssh_config"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
     # ssh finds its config through the password file, which HOME does not move.
-    write_script(tmp_path / "bin/ssh", f'exec {shutil.which("ssh")} -F {config} "$@"')
+    write_script(tmp_path / "bin/ssh", f'exec {ssh} -F {config} "$@"')
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
     hosts = []
 
     def start(name, terminal=False):
-        host = SshHost(tmp_path / name, key)
+        host = SshHost(tmp_path / name, key, sshd)
         with config.open("a") as file:
             file.write(
                 f"Host {name}\n HostName 127.0.0.1\n Port {host.port}\n User {getpass.getuser()}\n"

@@ -9,12 +9,16 @@ import pytest
 
 from tests.support import eventually, need
 
+NO_PYSTEMD = (
+    "needs pystemd, which a new .venv gets where it can be built"
+    " (apt install gcc libsystemd-dev pkg-config python3-dev)"
+)
 both_backends = pytest.mark.parametrize("backend", ["pystemd", "systemctl"])
 
 
 class Manager:
     def __init__(self, home, backend="auto", config=""):
-        need(backend != "pystemd" or importlib.util.find_spec("pystemd"), "needs pystemd")
+        need(backend != "pystemd" or importlib.util.find_spec("pystemd"), NO_PYSTEMD)
         self.folder = Path(os.environ["UNIT_DIR"])
         self.pid = int(os.environ["MANAGER_PID"])
         home.configure(f'[units]\nbackend = "{backend}"\nsettle = "1s"\n{config}')

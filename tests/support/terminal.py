@@ -2,14 +2,14 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
 
 import psutil
 
-from tests.support import eventually, need
+from tests.support import eventually
+from tests.support.needs import need_programs
 
 
 class Terminal:
@@ -50,7 +50,7 @@ class Terminal:
 @contextmanager
 def terminal(command, size=(80, 24), **env):
     """The screen ends with "EXIT n" once the command has."""
-    need(shutil.which("tmux"), "needs tmux")
+    need_programs("tmux")
     variables = {"LANG": "C.UTF-8", "LC_ALL": "", "LC_CTYPE": "", "TERM": "tmux-256color", **env}
     line = shlex.join(["env", *(f"{k}={v}" for k, v in variables.items()), *map(str, command)])
     with tempfile.TemporaryDirectory(prefix="tmux") as folder:  # a socket's path must be short

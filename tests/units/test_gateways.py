@@ -17,8 +17,9 @@ from notgreen.systems.hermes import install as hermes_install
 from notgreen.systems.hermes.units import read_gateway as read_hermes
 from notgreen.systems.openclaw import install as openclaw_install
 from notgreen.systems.openclaw.units import read_gateway as read_openclaw
-from tests.support import Home, eventually, need
+from tests.support import Home, eventually
 from tests.support.in_process import judged, scope_of
+from tests.support.needs import need_another_user
 from tests.support.stand_ins import http_server, program
 from tests.support.systemd import Manager
 from tests.units.conftest import HERMES
@@ -167,7 +168,7 @@ def test_the_captured_hermes_gateway_is_down_and_saved_files_have_no_gateway(cap
 
 @pytest.mark.parametrize("gateway", ["hermes"], indirect=True)
 def test_root_restarts_a_gateway_as_its_owner(gateway):
-    need(os.geteuid() == 0, "needs root")
+    need_another_user()
     nobody = pwd.getpwnam("nobody")
     with tempfile.TemporaryDirectory() as folder:
         gateway.home = theirs = Home(Path(folder))

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from tests.support import NOTGREEN, ROOT, Checked, need
+from tests.support.needs import need_another_user, need_programs
 
 # A second manager, of an ordinary user, beside the rig's own: the rig's -u would drop our root.
 SCRIPT = """
@@ -46,9 +47,11 @@ find "$home" -user root >"$OUT/roots"
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["auto", "systemctl"])
 def test_sudo_reads_and_restarts_the_callers_units_and_leaves_nothing_to_root(tmp_path, backend):
-    need(os.geteuid() == 0, "needs root")
+    need_programs("systemctl", "dbus-daemon", "setpriv", "unshare")
+    need_another_user()
     done = subprocess.run(
         [ROOT / "tests/rigs/with-systemd", "bash", "-c", SCRIPT, "sudo", *NOTGREEN],
         env={**os.environ, "OUT": str(tmp_path), "BACKEND": backend},
