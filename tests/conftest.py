@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -10,6 +11,12 @@ pytest_plugins = ["pytester", "tests.support.needs", "tests.support.rigs", "test
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left to `make test-slow`")
+
+
+def pytest_collection_finish():
+    """What has been imported by now stays, so no collection of garbage need walk through it."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

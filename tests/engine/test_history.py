@@ -146,6 +146,7 @@ def test_thinning_keeps_the_first_sample_the_recent_ones_and_where_a_level_began
     assert {(0, 0), (60 * 9_000, -1), (60 * 19_998, 19_998)} <= set(series)
 
 
+@pytest.mark.slow
 async def test_a_year_of_500_findings_stays_under_50_mb(path):
     history, noise = History(path, calling_user()), random.Random(1)
     for day in range(0, 366, 3):

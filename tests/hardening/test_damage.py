@@ -60,7 +60,9 @@ def complaints(before, after, way):
 
 
 @pytest.mark.timeout(120 + CASES)
-@pytest.mark.parametrize("name", ["demo", *CAPTURED_AT])
+@pytest.mark.parametrize(
+    "name", ["demo", *(pytest.param(name, marks=pytest.mark.slow) for name in CAPTURED_AT)]
+)
 async def test_damage_gives_no_crash_no_hang_and_no_false_green(name, capture, tmp_path, server):
     if name == "demo":
         plan = replace(build_demo(tmp_path, 1_798_167_279), history=None, scripted=())

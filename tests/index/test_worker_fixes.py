@@ -25,7 +25,8 @@ from tests.support.systemd import Manager
 from tests.upstream.program import alive, free_port
 
 BILLING = "index/claude-mem/billing/observations"
-STEPS = ("Check", "Wait", "Stop", "Move", "Start", "Confirm", "Follow")
+OTHER_STEPS = ("Check", "Wait", "Stop", "Start", "Confirm", "Follow")
+STEPS = ["Move", *(pytest.param(step, marks=pytest.mark.slow) for step in OTHER_STEPS)]
 
 
 def fix(home, finding, *arguments, env=None):
