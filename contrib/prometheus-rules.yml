@@ -2,13 +2,20 @@
 groups:
   - name: notgreen
     rules:
+      - alert: NotgreenAgentNotAnswering
+        expr: notgreen_agent_answering == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.agent }} is not answering on {{ $labels.instance }}"
       - alert: NotgreenFail
         expr: notgreen_alarm{verdict="fail"} == 1
         for: 2m
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.subject }} is {{ $labels.state }} on {{ $labels.instance }}"
+          summary: "{{ $labels.subject }}: {{ $labels.state }} on {{ $labels.instance }}"
       - alert: NotgreenUnknown
         expr: notgreen_alarm{verdict="unknown"} == 1
         for: 10m
@@ -22,7 +29,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.subject }} is {{ $labels.state }} on {{ $labels.instance }}"
+          summary: "{{ $labels.subject }}: {{ $labels.state }} on {{ $labels.instance }}"
       - alert: NotgreenAlarmsUnlisted
         expr: notgreen_alarms_unlisted > 0
         for: 10m

@@ -2,7 +2,9 @@ import subprocess
 
 import pytest
 
+from notgreen.watch import watcher
 from tests.support import NOTGREEN
+from tests.watch.simulation import Box
 
 
 @pytest.fixture
@@ -20,3 +22,18 @@ def watch(home):
     for process in started:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def simulated(monkeypatch):
+    """Makes boxes whose watcher looks every ten seconds of a made-up clock."""
+    monkeypatch.setattr(watcher, "TICK_SECONDS", 10.0)
+    boxes = []
+
+    def make(*arguments, **named):
+        boxes.append(Box(*arguments, **named))
+        return boxes[-1]
+
+    yield make
+    for box in boxes:
+        box.end()

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import socket
 import subprocess
 
 import httpx
@@ -8,11 +10,13 @@ import pytest
 from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
+from notgreen.model.agents import Agent
 from notgreen.model.findings import Report
 from notgreen.watch.metrics import registry
 from tests.support import ROOT, eventually, need
 from tests.support.budget import LONG, SHORT, plant_budget
 from tests.support.sshd import free_port, listens
+from tests.support.stand_ins import http_server
 from tests.ui.fake_box import NOW, row
 
 RULES = ROOT / "contrib/prometheus-rules.yml"
@@ -103,3 +107,40 @@ def test_a_real_prometheus_scrapes_it_and_a_planted_fault_fires_a_rule(home, wat
         finally:
             prometheus.kill()
     assert firing["metric"]["alertname"] == "NotgreenFail"
+
+
+def test_each_agent_has_a_series_that_says_whether_it_answers():
+    agents = [
+        Agent(id=state, name=state, system="toy", runs_on="", state=state, verdict="ok", really="")
+        for state in ("answering", "not-answering", "unproven")
+    ]
+    report = Report(host="box", at=NOW, verdict="fail", agents=agents)
+    text = generate_latest(registry(lambda: report, 200)).decode()
+    values = {s.labels["agent"]: str(s.value) for s in samples(text, "notgreen_agent_answering")}
+    assert values == {"answering": "1.0", "not-answering": "0.0", "unproven": "nan"}
+
+
+def alerted(server):
+    return {row["subject"] for request in server.requests for row in request.json()["findings"]}
+
+
+@pytest.mark.slow
+def test_a_busy_port_and_a_missing_folder_are_told_and_tried_again(home, watch):
+    port, textfile = free_port(), home / "later/notgreen.prom"
+    with http_server({"/hook": "ok"}) as server, socket.create_server(("127.0.0.1", port)):
+        plant_budget(home, after=f'[watch]\ndebounce = 0\n[[alert]]\nwebhook = "{server.url}/hook"')
+        watch("--listen", port, "--textfile", textfile)
+        eventually(lambda: alerted(server) == {"notes.md", "metrics port", "metrics file"})
+    textfile.parent.mkdir()
+    eventually(lambda: listens(port) and textfile.exists())
+
+
+@pytest.mark.slow
+@pytest.mark.rig("dead-mount")
+def test_a_textfile_on_a_hung_mount_holds_up_no_alert(home, watch):
+    with http_server({"/hook": "ok"}) as server:
+        plant_budget(home, after=f'[watch]\ndebounce = 0\n[[alert]]\nwebhook = "{server.url}/hook"')
+        process = watch("--textfile", f"{os.environ['MOUNTS']}/hung/notgreen.prom")
+        eventually(lambda: alerted(server) >= {"notes.md", "metrics file"})
+    process.terminate()
+    assert process.wait(30) == 0

@@ -2,9 +2,11 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 
 import pytest
 
+from notgreen.access import commands
 from notgreen.engine.watch_status import watch_findings
 from tests.support import eventually
 from tests.support.budget import LONG, SHORT, plant_budget
@@ -140,3 +142,8 @@ def test_one_command_installs_the_unit_and_another_removes_it(home, monkeypatch)
     eventually(lambda: states() == ["ok"])
     assert home.run("watch", "--uninstall", *flags).returncode == 0
     assert states() == [] and "notgreen-watch.service" not in os.listdir(os.environ["UNIT_DIR"])
+
+
+def test_a_command_needs_no_room_on_any_disk(home, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(home / "nowhere"))
+    assert commands.run(["cat"], stdin="the disk is full", timeout=20).stdout == "the disk is full"

@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -19,6 +19,7 @@ from notgreen.readings.scope import Account
 from notgreen.text.wording import one_line, size
 
 MAX_OUTPUT_BYTES = 64_000_000
+_LOOK_SECONDS = 0.1
 
 # Where per-user installs put programs. sudo, systemd and a bare SSH command drop these from PATH.
 _USER_BINS = (
@@ -90,11 +91,7 @@ def run(
     if env is None and user:
         env = environment(user)
     # Files rather than pipes: a daemon that the program starts would hold a pipe open for ever.
-    with (
-        tempfile.TemporaryFile() as given,
-        tempfile.TemporaryFile() as out,
-        tempfile.TemporaryFile() as err,
-    ):
+    with _in_memory() as given, _in_memory() as out, _in_memory() as err:
         given.write(stdin.encode())
         given.seek(0)
         try:
@@ -104,12 +101,26 @@ def run(
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or str(error)
             raise Unreadable(f"cannot run {argv[0]}: {cause.lower()}") from None
-        try:
-            status = process.wait(timeout)
-        except subprocess.TimeoutExpired:
-            _kill_without_waiting(process.pid)
-            raise Unreadable(f"{argv[0]} did not finish in {timeout:g}s") from None
-        return Finished(status, _output(out, argv[0]), _output(err, argv[0]))
+        deadline = time.monotonic() + timeout
+        while True:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(min(_LOOK_SECONDS, deadline - time.monotonic()))
+            if max(os.fstat(file.fileno()).st_size for file in (out, err)) > MAX_OUTPUT_BYTES:
+                fault = f"{argv[0]}: output over the limit of {size(MAX_OUTPUT_BYTES)}"
+            elif process.returncode is not None:
+                return Finished(process.returncode, _output(out), _output(err))
+            elif time.monotonic() >= deadline:
+                fault = f"{argv[0]} did not finish in {timeout:g}s"
+            else:
+                continue
+            if process.returncode is None:
+                _kill_without_waiting(process.pid)
+            raise Unreadable(fault)
+
+
+def _in_memory() -> IO[bytes]:
+    """A file that needs no disk, so that a full one can still be reported and freed."""
+    return open(os.memfd_create("notgreen"), "w+b")
 
 
 def _kill_without_waiting(pid: int) -> None:
@@ -122,8 +133,6 @@ def _kill_without_waiting(pid: int) -> None:
                 os.kill(doomed, signal.SIGKILL)
 
 
-def _output(file: IO[bytes], program: str) -> str:
-    if file.seek(0, os.SEEK_END) > MAX_OUTPUT_BYTES:
-        raise Unreadable(f"{program}: output over the limit of {size(MAX_OUTPUT_BYTES)}")
+def _output(file: IO[bytes]) -> str:
     file.seek(0)
     return file.read().decode("utf-8", "replace")

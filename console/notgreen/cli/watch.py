@@ -7,9 +7,9 @@ import hashlib
 import os
 import signal
 import time
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from notgreen.access.accounts import open_private
 from notgreen.cli.parser import UsageError
@@ -24,6 +24,9 @@ from notgreen.model.errors import Unreadable
 from notgreen.watch import unit
 from notgreen.watch.messages import compose
 from notgreen.watch.watcher import Watcher
+
+if TYPE_CHECKING:
+    from notgreen.watch.publishing import Publisher
 
 _NOT_DELIVERED = 2
 
@@ -46,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
             if arguments.test_alert:
                 return asyncio.run(_test(monitor))
             _be_the_only_one(plan)
-            return asyncio.run(_watch(monitor, _publish_metrics(monitor, arguments)))
+            return asyncio.run(_watch(monitor, arguments))
     except Unreadable as error:
         raise UsageError(str(error)) from None
 
@@ -56,7 +59,7 @@ def _say(text: str) -> None:
         print(text, flush=True)
 
 
-async def _watch(monitor: Monitor, each_tick: Callable[[], None]) -> int:
+async def _watch(monitor: Monitor, arguments: argparse.Namespace) -> int:
     watcher = Watcher(monitor, _say)
     heard: list[int] = []
 
@@ -67,10 +70,15 @@ async def _watch(monitor: Monitor, each_tick: Callable[[], None]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop, number)
     channels = ", ".join(channel.label for channel in monitor.plan.scope.config.alert)
+    publisher = await _publish_metrics(monitor, arguments)
     _say(f"Watching. Alerts go to: {channels or 'this log alone, as the config has no [[alert]]'}.")
+    if publisher:
+        publisher.report_to(watcher.note_outcome)
     try:
-        await watcher.run(each_tick)
+        await watcher.run()
     finally:
+        if publisher:
+            await publisher.stop()
         await watcher.leave(on_purpose=signal.SIGINT in heard)
     return 0
 
@@ -79,45 +87,28 @@ def _be_the_only_one(plan: Plan) -> None:
     """Two would send every alert twice."""
     if folder := runtime_dir(plan.scope.user):
         name = hashlib.sha256(os.fsencode(str(plan.history))).hexdigest()[:24]
-        descriptor = open_private(folder / f"watch-{name}", os.O_RDWR, plan.scope.user)
+        try:
+            descriptor = open_private(folder / f"watch-{name}", os.O_RDWR, plan.scope.user)
+        except OSError:  # a full disk is no reason not to watch
+            return
         try:
             fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError:
             raise UsageError(f"another `notgreen watch` is using {plan.history}") from None
 
 
-def _publish_metrics(monitor: Monitor, arguments: argparse.Namespace) -> Callable[[], None]:
-    """Starts the listener, and returns what keeps the textfile fresh."""
+async def _publish_metrics(monitor: Monitor, arguments: argparse.Namespace) -> "Publisher | None":
     scope = monitor.plan.scope
     settings = scope.config.watch
     listen = arguments.listen or settings.listen
     textfile = arguments.textfile or (settings.textfile and scope.configured(settings.textfile))
     if not (listen or textfile):
-        return lambda: None
-    from prometheus_client import start_http_server, write_to_textfile
+        return None
+    from notgreen.watch.publishing import Publisher
 
-    from notgreen.watch.metrics import registry
-
-    metrics = registry(lambda: monitor.report, settings.most_series)
-    try:
-        if listen:
-            host, port = listen_address(listen)
-            start_http_server(port, host, metrics)
-        if textfile:
-            write_to_textfile(str(textfile), metrics)
-    except OSError as error:
-        raise UsageError(f"{textfile if error.filename else listen}: {error.strerror}") from None
-    written = [monitor.report]
-
-    def write() -> None:
-        if textfile and monitor.report is not written[0]:
-            written[0] = monitor.report
-            try:
-                write_to_textfile(str(textfile), metrics)
-            except OSError as error:
-                _say(f"{textfile}: {error.strerror}")
-
-    return write
+    publisher = Publisher(monitor)
+    await publisher.start(listen, Path(textfile).absolute() if textfile else None)
+    return publisher
 
 
 async def _test(monitor: Monitor) -> int:
@@ -126,10 +117,10 @@ async def _test(monitor: Monitor) -> int:
         raise UsageError("the config has no [[alert]] to test")
     watcher = Watcher(monitor, _say)
     message = compose("test", [], monitor.report.host, time.time())
-    errors = [await watcher.send(channel, message) for channel in channels]
-    for channel, error in zip(channels, errors, strict=True):
-        print(f"{channel.label}: {f'FAILED: {error}' if error else 'sent'}")
-    return _NOT_DELIVERED if any(errors) else 0
+    failures = [await watcher.send(channel, message) for channel in channels]
+    for channel, failure in zip(channels, failures, strict=True):
+        print(f"{channel.label}: {f'FAILED: {failure.error}' if failure else 'sent'}")
+    return _NOT_DELIVERED if any(failures) else 0
 
 
 def _install(arguments: argparse.Namespace, plan: Plan) -> int:

@@ -38,6 +38,8 @@ class Monitor:
         self.workers = Workers(server or ForkServer(), self.redactor)
         self.history = History(plan.history, plan.scope.user)
         self.history.timeline.watched_since = plan.watched_since
+        self.own_notes: dict[str, object] = {}
+        """What this process knows better than the store, which it may be unable to write."""
         self._changed = asyncio.Event()
         self._rules_due = 0.0
         self.tree = SourceTree(plan, self.workers, self._changed.set)
@@ -132,8 +134,9 @@ class Monitor:
         findings = with_failed_sources(findings, sources, self.plan, self.redactor)
         if findings and self.history.problem and "upkeep" in self.plan.panes:
             findings.append(self.redactor.clean(history_trouble(self.history.problem)))
-        if scope.live and self.history.notes and "upkeep" in self.plan.panes:
-            findings += self.redactor.clean(list(watch_findings(self.history.notes, now)))
+        if scope.live and "upkeep" in self.plan.panes:
+            notes = self.history.notes | self.own_notes
+            findings += self.redactor.clean(list(watch_findings(notes, now)))
         if scope.config.ignore:
             findings = with_ignores(findings, scope.config.ignore)
         findings = timeline.observe(with_causes(findings), now)

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 NOTE = "watch"
 UNIT = "notgreen-watch.service"
+HEARTBEAT, LISTENER, TEXTFILE = "heartbeat", "metrics port", "metrics file"
+"""What can fail besides a channel."""
 
 
 class Failure(Struct):

@@ -1,148 +1,178 @@
-"""Decides what is worth saying, and when. Pure: reports and the clock in, news out."""
+"""Decides which alarms stand and which have ended. Pure: reports and the clock in."""
 
-from typing import Literal
+import zlib
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from notgreen.config.watch import Watch
+from notgreen.model.belonging import RUN_BY
 from notgreen.model.findings import Finding, Report
-from notgreen.model.panes import ALARMS, Verdict
+from notgreen.model.panes import ALARMS
+from notgreen.watch.items import GONE, Alarm, Item
 
-Kind = Literal["alert", "reminder", "recovery", "test"]
-GONE = "gone"
-"""The state of a row that vanished. Its alarm is over, but nobody saw it get well."""
-
-_RELAPSE_WITHIN = 86400.0
+_DAY = 86400.0
 _MOST_DOUBLINGS = 6
-_CONSEQUENCES_LISTED = 20
-
-
-class Item(Struct, kw_only=True):
-    """A finding as an alert gives it: without memory, chat or log text."""
-
-    id: str
-    pane: str
-    system: str
-    owner: str
-    subject: str
-    state: str
-    verdict: Verdict
-    says: str
-    really: str
-    remedy: str = ""
-    causes: list[str] = []
-    """The first of the rows that follow from it."""
+_GATHER_SECONDS = 15.0
+_UNDECIDED = ("unproven", "starting", "waiting", "loading", "unprobed", "not-run")
+"""States that say only that nobody knows yet."""
 
 
 class Episode(Struct, kw_only=True):
     """One spell of trouble, which lasts through any flapping. It is stored."""
 
     began: float
-    told: Item | None = None
-    """The worst that was said of it."""
-    told_at: float = 0.0
+    due: bool = False
+    """It has lasted long enough to be told."""
     well_since: float | None = None
+    well_as: str = ""
+    """The verdict that it has had since then."""
     over: bool = False
     relapses: int = 0
+    follows: str = ""
+    """The id of the alarm that last explained it."""
+    symptom: str = ""
+    """Its state and error at that time."""
+    told: Item | None = None
+    """Written only by releases that told every channel at once, as is `told_at`."""
+    told_at: float = 0.0
 
 
 Episodes = dict[str, Episode]
-News = dict[Kind, list[Item]]
 
 
-def news_in(report: Report, episodes: Episodes, settings: Watch, now: float) -> News:
-    """Brings `episodes` up to date."""
-    rows = {row.id: row for row in report.findings}
-    following: dict[str, list[Finding]] = {}
-    loud: list[Finding] = []
-    for row in report.findings:
-        if row.alarming and (root := _root(row, rows)) is not row:
-            following.setdefault(root.id, []).append(row)
-        elif row.alarming:
-            loud.append(row)
-    fresh = [row for row in loud if _is_due(row, episodes, settings, now)]
-    standing = [row for row in loud if not _is_worse(row, episodes[row.id])]
-    oldest = min((episodes[row.id].told_at for row in standing), default=now)
-    # All at once, so that there is one reminder a day however many alarms stand.
-    reminded = standing if 0 < settings.remind_every <= now - oldest else []
-    news: News = {}
-    said: dict[Kind, list[Finding]] = {"alert": fresh, "reminder": reminded}
-    for kind in said:
-        for row in said[kind]:
-            item, episode = _item(row, following.get(row.id, [])), episodes[row.id]
-            episode.told, episode.told_at = item if _is_worse(row, episode) else episode.told, now
-            news.setdefault(kind, []).append(item)
-    if recovered := _recoveries(report, rows, episodes, settings, now):
-        news["recovery"] = recovered
-    return news
+class Situation:
+    """What one report comes to. Making it brings `episodes` up to date."""
+
+    def __init__(self, report: Report, episodes: Episodes, settings: Watch, now: float) -> None:
+        self.report = report
+        self.rows = {row.id: row for row in report.findings}
+        self.episodes = episodes
+        self._settings = settings
+        self._now = now
+        self._blind = {row.pane for row in report.findings if "source_state" in row.facts}
+        self._troubled = _in_trouble(report.findings)
+        self._note_endings()
+        alarms = self._grouped()
+        self._note_beginnings([alarm.row for alarm in alarms])
+        self.standing = {a.row.id: a for a in alarms if episodes[a.row.id].due}
+        """The alarms that every channel should know of, each with what follows from it."""
+        self._open_causes = {each.follows or key for key, each in episodes.items() if not each.over}
+
+    def has_ended(self, key: str) -> bool:
+        episode = self.episodes.get(key)
+        return (episode is None or episode.over) and self._is_calm(key)
+
+    def bears_out(self, recovery: Item) -> bool:
+        row = self.rows.get(recovery.id)
+        works = row.verdict == "ok" if row else recovery.state == GONE
+        return self.has_ended(recovery.id) and (works or not recovery.recovered)
+
+    def ends_with_others(self, key: str) -> bool:
+        """Whether its cause, or something else that this took down, is still to recover."""
+        episode = self.episodes.get(key)
+        return bool(episode and episode.follows and episode.follows in self._open_causes)
+
+    def left_behind(self, key: str) -> list[Finding]:
+        """What that alarm took down, and is not yet well."""
+        rows = (row for row in self.report.findings if row.alarming)
+        return [row for row in rows if self.episodes[row.id].follows == key]
+
+    def _grouped(self) -> list[Alarm]:
+        alarming = [row for row in self.report.findings if row.alarming]
+        following: dict[str, list[Finding]] = {}
+        first: list[Finding] = []
+        for row in alarming:
+            episode = self.episodes.get(row.id)
+            if episode is None or episode.over:
+                relapses = episode.relapses + 1 if episode else 0
+                episode = self.episodes[row.id] = Episode(began=self._now, relapses=relapses)
+            if (root := _root(row, self.rows)) is row:
+                first.append(row)
+            else:
+                episode.follows, episode.symptom = root.id, _symptom(row)
+                following.setdefault(root.id, []).append(row)
+        return [Alarm(row, following.get(row.id, [])) for row in first if not self._lingers(row)]
+
+    def _lingers(self, row: Finding) -> bool:
+        """A chat stays unanswered after its login is repaired. That is no news until it changes."""
+        episode = self.episodes[row.id]
+        cause, its_row = self.episodes.get(episode.follows), self.rows.get(episode.follows)
+        if cause is None or not cause.due:
+            return False
+        unchanged = episode.symptom == _symptom(row)
+        if cause.over:
+            episode.due |= unchanged  # so that it goes out with the cause's recovery
+            return False
+        still_bad = its_row is not None and its_row.verdict in ("fail", "warn")
+        if unchanged and (row.cause == episode.follows or not still_bad):
+            return True
+        episode.follows, episode.began = "", self._now
+        return False
+
+    def _note_beginnings(self, rows: list[Finding]) -> None:
+        """One that is due waits a moment for others that nearly are: one may be its cause."""
+        debounce = self._settings.debounce
+        untold = [episode for row in rows if not (episode := self.episodes[row.id]).due]
+        left = [episode.began + debounce - self._now for episode in untold]
+        latest = min(left, default=0) + min(debounce, _GATHER_SECONDS)
+        if not any(0 < seconds <= latest for seconds in left):
+            for episode, seconds in zip(untold, left, strict=True):
+                episode.due = seconds <= 0
+
+    def _note_endings(self) -> None:
+        now = self._now
+        for key, episode in list(self.episodes.items()):
+            row = self.rows.get(key)
+            verdict = row.verdict if row else ""
+            episode.began = min(episode.began, now)  # the clock may have been set back
+            if not episode.over and not self._is_calm(key):
+                episode.well_since = None
+                continue
+            if episode.well_since is None or not (episode.over or episode.well_as == verdict):
+                episode.well_since, episode.well_as = now, verdict
+            episode.well_since = min(episode.well_since, now)
+            well_for = now - episode.well_since
+            if episode.over:
+                if well_for > _DAY:
+                    del self.episodes[key]
+            elif well_for >= self._hold(episode, row):
+                episode.over = True
+                if not (episode.due or episode.relapses or episode.follows):
+                    del self.episodes[key]
+
+    def _hold(self, episode: Episode, row: Finding | None) -> float:
+        if episode.due and row and row.state in _UNDECIDED:
+            return _DAY
+        return float(self._settings.recover_after * 2 ** min(episode.relapses, _MOST_DOUBLINGS))
+
+    def _is_calm(self, key: str) -> bool:
+        row, (pane, _, rest) = self.rows.get(key), key.partition("/")
+        if row is not None:
+            return row.verdict == "ok" or key not in self._troubled
+        # A row behind a source that cannot be read is unseen, which is no recovery.
+        unseen = pane in self.report.reading or (
+            pane in self._blind and not rest.startswith("source/")
+        )
+        return not unseen and key not in self._troubled
+
+
+def _in_trouble(findings: list[Finding]) -> set[str]:
+    """A unit that no longer loops because it was stopped has not recovered: its gateway is down."""
+    alarms = [row for row in findings if row.verdict in ALARMS]
+    return {row.id for row in alarms} | {row.facts[RUN_BY] for row in alarms if RUN_BY in row.facts}
+
+
+def _symptom(row: Finding) -> str:
+    return f"{row.state} {zlib.crc32(row.quote.encode())}"  # a quote may not be stored
 
 
 def _root(row: Finding, rows: dict[str, Finding]) -> Finding:
-    seen = {row.id}
-    root = row
-    while root.cause in rows and root.cause not in seen:
-        root = rows[root.cause]
-        seen.add(root.id)
-    return root if root.alarming else row
-
-
-def _is_due(row: Finding, episodes: Episodes, settings: Watch, now: float) -> bool:
-    episode = episodes.get(row.id)
-    if episode is None or episode.over:
-        relapses = episode.relapses + 1 if episode else 0
-        episode = episodes[row.id] = Episode(began=now, relapses=relapses)
-    episode.well_since = None
-    return _is_worse(row, episode) and now - episode.began >= settings.debounce
-
-
-def _is_worse(row: Finding, episode: Episode) -> bool:
-    told = episode.told
-    return told is None or ALARMS.index(row.verdict) < ALARMS.index(told.verdict)
-
-
-def _recoveries(
-    report: Report, rows: dict[str, Finding], episodes: Episodes, settings: Watch, now: float
-) -> list[Item]:
-    blind = {row.pane for row in report.findings if "source_state" in row.facts}
-    recovered = []
-    for key, episode in list(episodes.items()):
-        row, (pane, _, rest) = rows.get(key), key.partition("/")
-        # A row behind a source that cannot be read is unseen, which is no recovery.
-        unseen = row is None and pane in blind and not rest.startswith("source/")
-        if episode.over:
-            if now - (episode.well_since or 0) > _RELAPSE_WITHIN:
-                del episodes[key]
-        elif unseen or (row and row.verdict in ALARMS):
-            episode.well_since = None
-        else:
-            episode.well_since = now if episode.well_since is None else episode.well_since
-            hold = settings.recover_after * 2 ** min(episode.relapses, _MOST_DOUBLINGS)
-            if now - episode.well_since < hold:
-                continue
-            if episode.told is None and not episode.relapses:
-                del episodes[key]
-            elif episode.told:
-                state, really = (row.state, row.really) if row else (GONE, "it is no longer there")
-                recovered.append(replace(episode.told, state=state, really=really, remedy=""))
-            episode.over = True
-    return recovered
-
-
-def _item(row: Finding, following: list[Finding]) -> Item:
-    causes = [f"{other.subject} ({other.state})" for other in following[:_CONSEQUENCES_LISTED]]
-    if len(following) > len(causes):
-        causes.append(f"and {len(following) - len(causes):,} more")
-    return Item(
-        id=row.id,
-        pane=row.pane,
-        system=row.system,
-        owner=row.owner,
-        subject=row.subject,
-        state=row.state,
-        verdict=row.verdict,
-        says=row.says,
-        really=row.really,
-        remedy=row.evidence.remedy,
-        causes=causes,
-    )
+    """The deepest cause that is not silenced. Rows that blame each other agree on one."""
+    chain = [row.id]
+    while (cause := rows[chain[-1]].cause) in rows:
+        if cause in chain:
+            start = chain.index(cause)
+            chain[start:] = sorted(chain[start:])
+            break
+        chain.append(cause)
+    return next(rows[key] for key in reversed(chain) if rows[key].alarming)

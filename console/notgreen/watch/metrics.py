@@ -1,5 +1,6 @@
 """A report as Prometheus metrics. The number of series has a bound, whatever is watched."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -13,6 +14,7 @@ from notgreen.model.findings import Report, tally
 from notgreen.model.panes import ALARMS, PANES, VERDICTS
 
 _LONGEST_LABEL = 160
+_ANSWERING = {"answering": 1, "listening": 1, "not-answering": 0, "partly-answering": 0}
 
 
 class _ReportCollector(Collector):
@@ -43,7 +45,23 @@ class _ReportCollector(Collector):
             },
         )
         yield from self._alarms(report)
+        yield from self._agents(report)
         yield from _sources(report)
+
+    def _agents(self, report: Report) -> Iterator[GaugeMetricFamily]:
+        agents = report.agents[: self._most_series]
+        yield _gauge(
+            "agent_answering",
+            "1 if nothing keeps it from answering, 0 if something does, NaN if that is not known.",
+            ["agent", "system", "place"],
+            {(a.name, a.system, a.place): _ANSWERING.get(a.state, math.nan) for a in agents},
+        )
+        yield _gauge(
+            "agent_state",
+            "1 for the state of each agent.",
+            ["agent", "system", "place", "state", "verdict"],
+            {(a.name, a.system, a.place, a.state, a.verdict): 1 for a in agents},
+        )
 
     def _alarms(self, report: Report) -> Iterator[GaugeMetricFamily]:
         alarms = [row for row in report.findings if row.alarming and not row.cause]

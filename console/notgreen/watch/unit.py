@@ -24,7 +24,6 @@ ExecStart={command}
 Environment={path}
 Restart=always
 RestartSec=10
-RestartPreventExitStatus=3
 KillMode=mixed
 Nice=5
 

@@ -7,11 +7,25 @@ import msgspec
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.readings.base import Reading
-from notgreen.readings.watch import NOTE, UNIT, WatchStatus
+from notgreen.readings.watch import HEARTBEAT, LISTENER, NOTE, TEXTFILE, UNIT, WatchStatus
 from notgreen.text.wording import count, local_time
 
 _MISSED_BEATS = 3
 _SLACK_SECONDS = 10.0
+_OTHER_FAILURES = {
+    HEARTBEAT: (
+        "The heartbeat is not accepted, so nobody would notice if this box died.",
+        "Check watch.heartbeat_url, and that its check still exists.",
+    ),
+    LISTENER: (
+        "The metrics are not served, because their port cannot be opened.",
+        "Free that port or choose another. It is tried again by itself.",
+    ),
+    TEXTFILE: (
+        "The metrics file cannot be written, so Prometheus sees old figures.",
+        "Check its folder. It is tried again by itself.",
+    ),
+}
 
 
 def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]:
@@ -34,16 +48,19 @@ def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]
     channels = count(status.channels, "alert channel")
     yield watch.finding("ok", says="running", really=f"it is looking, and has {channels}")
     for label, failure in status.failures.items():
-        waiting = f"; {count(failure.waiting, 'message')} waiting" if failure.waiting else ""
+        really, remedy = _OTHER_FAILURES.get(label) or (
+            f"Alerts do not reach {label}, with {count(failure.waiting, 'message')} waiting.",
+            "Check the channel's address and login. Delivery is tried again by itself.",
+        )
         yield channel_row(label).finding(
             "undeliverable",
             says="configured",
-            really=f"delivery fails{waiting}",
+            really=really,
             quote=failure.error,
             facts={"waiting": failure.waiting},
             evidence=Evidence(
-                remedy="Mend the channel. Delivery is tried again by itself.",
-                snippet="notgreen watch --test-alert",
+                remedy=remedy,
+                snippet="" if label in _OTHER_FAILURES else "notgreen watch --test-alert",
                 command=logs,
             ),
         )
@@ -60,7 +77,7 @@ def history_trouble(problem: str) -> Finding:
 
 
 def channel_row(label: str) -> Reading:
-    return _row(f"alert {label}")
+    return _row(label if label in (LISTENER, TEXTFILE) else f"alert {label}")
 
 
 def _row(subject: str) -> Reading:
