@@ -14,7 +14,9 @@ def hermes_on(home, server):
 def openclaw_on(home, server, api, **model):
     provider = {"baseUrl": server.url, "api": api, "models": [{"id": "long", **model}]}
     agents = {"defaults": {"model": "lan/long"}, "entries": {"main": {}}}
-    home.write(".openclaw/openclaw.json", {"models": {"providers": {"lan": provider}}, "agents": agents})
+    home.write(
+        ".openclaw/openclaw.json", {"models": {"providers": {"lan": provider}}, "agents": agents}
+    )
 
 
 @pytest.mark.parametrize(
@@ -37,7 +39,9 @@ def test_the_warning_outlasts_the_loaded_model_and_the_model_is_shown_once(home,
     assert [r.json() for r in server.requests if r.body] == [{"model": "long:latest"}]
 
 
-@pytest.mark.parametrize(("api", "state"), [("ollama", "ok"), ("openai-completions", "small-window")])
+@pytest.mark.parametrize(
+    ("api", "state"), [("ollama", "ok"), ("openai-completions", "small-window")]
+)
 def test_only_ollamas_own_api_honours_the_size_asked_for(home, serve, api, state):
     openclaw_on(home, serve(replies.ollama(["long:latest"], {}, 2048)), api, contextTokens=32768)
     assert states(home.check("--only", "models")) == {"lan/long": state}

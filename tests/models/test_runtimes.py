@@ -135,7 +135,7 @@ def test_a_provider_cools_down_while_none_of_its_profiles_can_be_used(home):
 
     assert {row["subject"] for row in checked.alarms()} == {"broke/m", "slow/m", "claude"}
     assert (
-        "after billing, for main" in checked.row(subject="broke/m", state="cooling-down")["really"]
+        "(billing)" in checked.row(subject="broke/m", state="cooling-down")["really"]
     )
 
 
@@ -228,12 +228,13 @@ def test_the_loopback_of_another_home_does_not_read_as_dead(home, serve, dead_ur
     ("name", "subject", "used_by"),
     [
         ("openclaw-2026.9.6", "attic/old-7b", ["job attic-check", "1 pinned session of ops"]),
-        ("openclaw-2026.7.1", "lan/broken-7b", ["job weekly-report"]),
+        ("openclaw-2026.7.1", "spare/spare-3b", ["job notes-backup"]),
         ("openclaw-2026.4.15", "lan/old-14b", ["1 pinned session of main"]),
         ("hermes-0.19.0", "qwen3.6-27b", ["1 pinned session"]),
     ],
 )
-def test_saved_files_tell_who_uses_what_and_raise_no_alarm(capture, name, subject, used_by):
+def test_saved_files_tell_who_uses_what_and_which_model_failed_its_turns(capture, name, subject, used_by):
     checked = capture(name).check("--only", "models")
     assert checked.row(subject=subject, state="unprobed")["facts"]["used_by"] == used_by
-    assert not checked.alarms()
+    failing = {"lan/broken-7b": "erroring"} if name[-3:] in ("7.1", ".15") else {}
+    assert {row["subject"]: row["state"] for row in checked.alarms()} == failing

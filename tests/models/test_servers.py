@@ -59,14 +59,16 @@ def test_each_server_is_read_by_requests_that_load_nothing(home, serve):
 
     assert states(checked) == {name: state for _, name, _, state in cases}
     wrong = checked.row(subject="qwen3.6-27b")
-    assert wrong["really"] == "Ornith-9B-Q4_K_M.gguf answers instead"
+    assert wrong["really"] == "Ornith-9B-Q4_K_M.gguf answers instead of qwen3.6-27b."
     assert wrong["facts"]["served"] == ["house"]
     assert checked.row(subject="phi")["evidence"]["snippet"] == "ollama pull phi"
     assert "hunter22" not in json.dumps(checked)
     for server in servers:
         asked = [(request.method, request.path, request.body) for request in server.requests]
         assert len(asked) == len(set(asked))
-        assert {each[:2] for each in asked} <= {("GET", p) for p in HARMLESS} | {("POST", "/api/show")}
+        assert {each[:2] for each in asked} <= {("GET", p) for p in HARMLESS} | {
+            ("POST", "/api/show")
+        }
 
 
 def test_a_server_in_trouble_is_never_ok(home, serve, dead_url):

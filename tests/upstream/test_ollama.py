@@ -27,12 +27,15 @@ def test_names_and_windows_are_read_as_ollama_takes_them_and_nothing_is_loaded(o
     expected = dict.fromkeys(right, "ok") | dict.fromkeys(wrong, "wrong-model")
     assert states(rows) == expected | {"tight": "small-window"}
     assert ollama.loaded() == {}
-    assert "trained for 8,192" in ask_for(ollama, "smol", each="window = 9000")["smol"]["evidence"]["remedy"]
+    assert (
+        "trained for 8,192"
+        in ask_for(ollama, "smol", each="window = 9000")["smol"]["evidence"]["remedy"]
+    )
     ollama.load("smol", 3000)
     assert ask_for(ollama, "twin")["twin"]["facts"]["served_window"] == 3000
 
 
-@pytest.mark.parametrize("window", [None, 6000, 60000], ids=["default", "chosen", "past its maximum"])
+@pytest.mark.parametrize("window", [None, 6000], ids=["default", "chosen"])
 def test_a_deep_probe_leaves_a_loaded_model_as_it_was(ollama, window):
     ollama.create("smol")
     ollama.load("smol", window, keep_alive=-1)
@@ -60,16 +63,23 @@ def test_a_deep_probe_finds_missing_tools_and_the_window_that_it_loaded(ollama):
     assert ask_for(ollama, "tooled", **DEEP)["tooled"]["state"] != "tools-refused"
 
 
-def test_a_deep_probe_loads_a_model_as_openclaw_would(ollama, tmp_path, model_server):
+@pytest.mark.parametrize(("asked", "window"), [(6000, 6000), (60000, 8192)])
+def test_a_deep_probe_loads_a_model_as_openclaw_would(
+    ollama, tmp_path, model_server, asked, window
+):
     ollama.create("tooled", TOOL_TEMPLATE)
-    model = {"id": "tooled", "name": "tooled", "contextTokens": 6000, "maxTokens": 4}
+    model = {"id": "tooled", "name": "tooled", "contextTokens": asked, "maxTokens": 4}
     provider = {"baseUrl": ollama.url, "api": "ollama", "apiKey": "x", "models": [model]}
     claw = OpenClaw(tmp_path, model_server)
     claw.configure(lambda config: config["models"]["providers"].update(lan=provider))
     claw.configure(lambda config: config["agents"]["defaults"].update(model="lan/tooled"))
 
-    assert check(claw, "--deep").row(subject="lan/tooled")["facts"]["served_window"] == 6000
-    assert ollama.loaded()["tooled:latest"]["context_length"] == 6000
+    assert check(claw, "--deep").row(subject="lan/tooled")["facts"]["served_window"] == window
+    assert ollama.loaded()["tooled:latest"]["context_length"] == window
+    loads_before = loads(ollama)
+    check(claw, "--deep")
+    ollama.load("tooled", asked)
+    assert loads(ollama) == loads_before
 
 
 def test_hermes_on_ollama_gets_the_default_window_whatever_it_asks_for(ollama, hermes):

@@ -10,7 +10,13 @@ class Models(Section, kw_only=True, frozen=True):
     loading_for: Seconds = Seconds(600)
     """A model that history shows loading for this long is `unreachable`."""
     errors_within: Seconds = Seconds(7 * 86400)
-    """How far back an error that never failed over counts."""
+    """How long a refusal, an error that never failed over or an unused dead login is an alarm."""
+    failed_turns: Positive = 3
+    """A model is `erroring` when this many of its turns in a row have failed."""
+    erroring_for: Seconds = Seconds(86400)
+    """How long it stays so after the last of them, if no turn follows."""
+    login_notice: Seconds = Seconds(3 * 86400)
+    """A login that cannot be refreshed is `login-expiring` this long before its end."""
     trial_timeout: Seconds = Seconds(120)
     """How long the deep probe's completion may take, loading the model included."""
     trial_tokens: Positive = 1024

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from notgreen.model.panes import Pane
 from notgreen.readings.base import Reading, finding_id
+from notgreen.readings.model_turns import Login, ModelTurn, Takeover
 
 Kind = Literal["llama.cpp", "llama.cpp router", "Ollama", "LM Studio", "vLLM", "server"]
 Status = Literal["loaded", "loading", "sleeping", "unloaded", "failed", "listed"]
@@ -73,6 +74,17 @@ class ConfiguredModel(Reading, kw_only=True):
     """For each user whose primary this is, the ids of the rows that it falls back on."""
     cooldowns: list[Cooldown] = []
     unrescued: list[UnrescuedError] = []
+    agents: list[str] = []
+    primary_for: list[str] = []
+    account: str = ""
+    """The same for all the models behind one key or login."""
+    own_server: bool = False
+    turns: list[ModelTurn] = []
+    """The latest, oldest first."""
+    last_success: float | None = None
+    takeovers: list[Takeover] = []
+    login: Login | None = None
+    """The one that lasts longest, for the agent that is worst off."""
 
 
 class UnreadStore(Reading, kw_only=True):

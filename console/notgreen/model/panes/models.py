@@ -8,13 +8,18 @@ PANE = PaneSpec(
     position=70,
     states=states(
         fail={
+            "login-expired": "The login has ended, and the agent cannot renew it by itself.",
+            "refused": "The provider refused the key or wants payment. No turn has worked since.",
             "wrong-model": "The server does not have the model that the config names.",
             "unreachable": "The model's server does not answer, or answers with an error.",
             "cooling-down": "The agent has stopped calling this model for a while, after errors.",
-            "no-answer": "A test question got no answer.",
             "tools-refused": "The server refuses requests that offer tools.",
+            "erroring": "The last turns on this model all failed.",
+            "no-answer": "A test question got no answer.",
         },
         warn={
+            "falling-back": "A fallback answered most of the last day's turns in its place.",
+            "login-expiring": "The login ends soon, and the agent cannot renew it by itself.",
             "small-window": "The server takes a shorter prompt than the agent sends.",
             "no-fallback": "No other model would take over if this one failed.",
             "ran-out": "The model spent all its tokens on reasoning, and gave no answer.",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from notgreen.model.panes import STATES
 from notgreen.rules.base import Moment, Trouble
-from notgreen.rules.models.serving import Case
+from notgreen.rules.models.case import Case
 from notgreen.text.wording import count, one_line
 
 
@@ -15,12 +15,12 @@ def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> 
         for user, ids in model.fallbacks.items()
         if all(each in cases for each in ids)
     }
-    if stranded := [user for user, chain in chains.items() if all(map(_is_dead, chain))]:
+    if stranded := [user for user, chain in chains.items() if all(map(is_dead, chain))]:
         first = chains[stranded[0]][0].model
         yield Trouble(
             "no-fallback",
-            f"every fallback is dead, for {', '.join(stranded)}",
-            f"Mend {first.subject}, or name a fallback that works in {model.origin}.",
+            f"Every fallback of {', '.join(stranded)} is dead.",
+            f"Fix {first.subject}, or name a fallback that works in {model.origin}.",
             cause=first.id,
         )
     since = moment.now - moment.config.models.errors_within
@@ -28,8 +28,8 @@ def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> 
         last = max(errors, key=lambda each: each.at)
         yield Trouble(
             "no-fallback",
-            f"{count(len(errors), 'error')} never failed over; the last in {last.user}",
-            "Fallbacks cover an outage or a bad key, and not every refused request. Mend the "
+            f"No fallback was tried after {count(len(errors), 'error')}, the last in {last.user}.",
+            "Fallbacks cover an outage or a bad key, and not every refused request. Fix the "
             "error itself: on llama.cpp it is often a tool's schema, which a deep probe tries.",
             quote=one_line(last.error),
         )
@@ -41,10 +41,10 @@ def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> 
     if shared:
         yield Trouble(
             "shared-fallback",
-            f"its fallbacks are on the same server, for {', '.join(shared)}",
+            f"The fallbacks of {', '.join(shared)} are on the same server as this model.",
             "They go down together. Add a fallback on another server.",
         )
 
 
-def _is_dead(case: Case) -> bool:
+def is_dead(case: Case) -> bool:
     return any(STATES["models"][each.state] == "fail" for each in case.troubles)

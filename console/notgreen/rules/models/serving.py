@@ -1,4 +1,4 @@
-"""What is the matter with one model, by its server's list, its trial and its runtime."""
+"""What is the matter with one model, by its server's list and its trial."""
 
 import shlex
 from collections.abc import Iterator
@@ -7,16 +7,14 @@ from notgreen.readings.models import ConfiguredModel, Listing, Served, Trial
 from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.models.names import file_name, find
 from notgreen.rules.models.windows import served_window, small_window
-from notgreen.text.wording import span
+from notgreen.text.wording import duration
 
 LOADING = "loading"
-_STATUS_WORDS = {"sleeping": "asleep until asked", "unloaded": "loads when asked"}
+_STATUS_WORDS = {"sleeping": "It is asleep until asked.", "unloaded": "It loads when asked."}
 _NAMES_SHOWN = 3
 
 
-class Case:
-    """A configured model, with what is known of it. The first trouble is its listing's verdict."""
-
+class Serving:
     def __init__(
         self, model: ConfiguredModel, listing: Listing | None, trial: Trial | None, moment: Moment
     ) -> None:
@@ -24,30 +22,36 @@ class Case:
         self.served = find(model.name, listing) if listing else None
         self.loading = LOADING in (listing and listing.trouble, self.served and self.served.status)
         self.window = served_window(model, listing, trial)
-        self.troubles = [self._listed(), *self._toolless(), *self._cooling()]
-        if trial and self.troubles[0].state in ("ok", "small-window", "loading"):
-            self.troubles += _tried(trial)
+
+    def troubles(self) -> Iterator[Trouble]:
+        """The first is the listing's verdict, even if that is `ok`."""
+        yield (listed := self._listed())
+        yield from self._toolless()
+        if self.trial and listed.state in ("ok", "small-window", "loading"):
+            yield from _tried(self.trial)
 
     def _listed(self) -> Trouble:
         model, listing = self.model, self.listing
         if listing is None:
-            return Trouble("unprobed", model.unasked or "its server has not answered yet")
+            if model.unasked:
+                return Trouble("unprobed", f"Its server was not asked, since {model.unasked}.")
+            return Trouble("unprobed", "Its server has not answered yet.")
         if self.loading:
             return self._loading()
         if model.unasked and "locked" in (listing.trouble, self.trial and self.trial.outcome):
-            return Trouble("unprobed", "not tried: its API key is not in the config")
+            return Trouble("unprobed", "It was not tried, since its API key is not in the config.")
         if listing.trouble in ("silent", "broken"):
             return _down(model, listing)
         if self.served:
             return _present(model, listing, self.served, self.window)
         # Cloud lists leave aliases out. A server of one's own may just echo the name.
         if (listing.trouble or model.unasked) and self._answered_to_its_name():
-            return Trouble("ok", "not listed, but it answers to this name")
+            return Trouble("ok", "The server answers to this name, though it does not list it.")
         if _is_beyond_lists(model, listing):
             return Trouble("unprobed", "Its server answers, and does not list models of this kind.")
         if listing.trouble:
             remedy = "Check its address and key in the config."
-            return Trouble("unknown", f"{listing.detail}: {listing.url}", remedy)
+            return Trouble("unknown", f"{listing.url} cannot be read: {listing.detail}.", remedy)
         return _absent(model, listing)
 
     def _answered_to_its_name(self) -> bool:
@@ -61,9 +65,10 @@ class Case:
                 break
             since = at
         if moment.now - since < moment.config.models.loading_for:
-            return Trouble("loading", "its server is loading it")
+            return Trouble("loading", "Its server is loading it.")
         remedy = "A damaged model file can leave a server loading for ever. Read the server's log."
-        return Trouble("unreachable", f"still loading after {span(moment.now - since)}", remedy)
+        really = f"Its server is still loading it after {duration(moment.now - since)}."
+        return Trouble("unreachable", really, remedy)
 
     def _toolless(self) -> Iterator[Trouble]:
         can = self.served.capabilities if self.served else []
@@ -76,18 +81,6 @@ class Case:
                 shlex.join(["ollama", "show", self.model.name]),
             )
 
-    def _cooling(self) -> Iterator[Trouble]:
-        now = self._moment.now
-        if active := [each for each in self.model.cooldowns if each.until > now]:
-            last = max(active, key=lambda each: each.until)
-            users = ", ".join(each.user for each in active)
-            yield Trouble(
-                "cooling-down",
-                f"disabled for {span(last.until - now)} more after {last.reason}, for {users}",
-                "The runtime does not call this provider meanwhile, not even as a fallback. "
-                "Mend its credit, key or rate limit; the pause then ends by itself.",
-            )
-
 
 def _is_beyond_lists(model: ConfiguredModel, listing: Listing) -> bool:
     """Many servers embed with a model that they do not list. Ollama's cloud models need no pull."""
@@ -97,13 +90,15 @@ def _is_beyond_lists(model: ConfiguredModel, listing: Listing) -> bool:
 
 
 def _down(model: ConfiguredModel, listing: Listing) -> Trouble:
-    really = f"{listing.detail}: {listing.subject}"
+    really = f"The model server at {listing.subject} cannot be used: {listing.detail}."
     if listing.trouble == "broken":
         return Trouble("unreachable", really, "The server is there and unusable. Read its log.")
     if model.maybe_elsewhere:
         remedy = "To watch it, give the address that it has from this box in a [[model]]."
         return Trouble(
-            "unprobed", f"no answer here, but {listing.subject} may be elsewhere", remedy
+            "unprobed",
+            f"{listing.subject} does not answer here, but may mean another machine.",
+            remedy,
         )
     if model.may_sleep:
         return Trouble("asleep", really, "It is marked may_sleep. Its users fail until it wakes.")
@@ -120,7 +115,7 @@ def _absent(model: ConfiguredModel, listing: Listing) -> Trouble:
         loaded = listing.models[0]
         return Trouble(
             "wrong-model",
-            f"{file_name(loaded.weights) or loaded.name} answers instead",
+            f"{file_name(loaded.weights) or loaded.name} answers instead of {model.name}.",
             "llama.cpp ignores the name in a request and answers with what it has loaded. Load "
             f"the right file or correct the name in {model.origin}. If these are the right "
             "weights, give them the name:",
@@ -130,59 +125,66 @@ def _absent(model: ConfiguredModel, listing: Listing) -> Trouble:
     more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
     return Trouble(
         "wrong-model",
-        f"not served; it has {', '.join(names[:_NAMES_SHOWN]) or 'no model'}{more}",
+        f"The server does not have {model.name}. "
+        f"It has {', '.join(names[:_NAMES_SHOWN]) or 'no model'}{more}.",
         f"Add the model to the server, or spell the name in {model.origin} as the server does.",
         shlex.join(["ollama", "pull", model.name]) if listing.kind == "Ollama" else "",
     )
 
 
-def _present(model: ConfiguredModel, listing: Listing, served: Served, window: int | None) -> Trouble:
+def _present(
+    model: ConfiguredModel, listing: Listing, served: Served, window: int | None
+) -> Trouble:
     if served.status == "failed":
         remedy = "The router could not start it. Its log gives the cause."
-        return Trouble("unreachable", "it failed to load", remedy)
+        return Trouble("unreachable", "The server failed to load it.", remedy)
     if trouble := small_window(model, listing, served, window):
         return trouble
     weights = file_name(served.weights) or served.name
-    by = "" if listing.kind == "server" else f" by {listing.kind}"
-    details = (
-        f"served{by}" + ("" if weights == model.name else f" as {weights}"),
+    server = "The server" if listing.kind == "server" else listing.kind
+    name = "" if weights == model.name else f" as {weights}"
+    sentences = (
+        f"{server} has it{name}" + (f", with room for {window:,} tokens." if window else "."),
         _STATUS_WORDS.get(served.status),
-        window and f"{window:,} tokens",
-        served.partly_on_cpu and "partly on the CPU",
+        "Part of it runs on the CPU." if served.partly_on_cpu else "",
     )
-    return Trouble("ok", ", ".join(map(str, filter(None, details))))
+    return Trouble("ok", " ".join(filter(None, sentences)))
 
 
 def _tried(trial: Trial) -> Iterator[Trouble]:
     if trial.outcome == "locked":
-        yield Trouble("unknown", "a completion needs an API key, and the config holds none")
+        yield Trouble("unknown", "A test question needs an API key, and the config holds none.")
     elif trial.outcome in ("failed", "empty"):
         yield Trouble(
             "no-answer",
-            f"a completion failed: {trial.detail or 'the answer was empty'}",
+            f"A test question failed: {trial.detail or 'the answer was empty'}.",
             "The server lists the model and does not answer with it. Read its log.",
             quote=trial.quote,
         )
     elif trial.outcome == "ran-out":
         yield Trouble(
             "ran-out",
-            f"empty answer: all {trial.max_tokens:,} tokens went on reasoning",
+            f"It gave no answer: all {trial.max_tokens:,} tokens went on reasoning.",
             "It thinks first and answers last. Allow it more tokens, or turn thinking off.",
         )
     if trial.tools == "refused":
         remedy = "Start llama-server with --jinja, and a chat template that knows tools."
         yield Trouble(
-            "tools-refused", "refuses any request with a tool", remedy, "", trial.tools_error
+            "tools-refused",
+            "The server refuses any request with a tool.",
+            remedy,
+            "",
+            trial.tools_error,
         )
     elif trial.tools == "dropped":
         remedy = (
             "Its chat template has no place for tools. Use --chat-template-file with one that has."
         )
-        yield Trouble("tools-dropped", "tools never reach the model", remedy)
+        yield Trouble("tools-dropped", "The server never shows the model its tools.", remedy)
     elif trial.tools == "strict":
         yield Trouble(
             "strict-schemas",
-            "refuses a tool whose pattern is not anchored",
+            "The server refuses a tool whose pattern is not anchored.",
             "One `pattern` without ^ and $ in any tool's schema fails the whole request, and "
             "such an error may not fail over. Anchor the patterns of your tools.",
             quote=trial.tools_error,

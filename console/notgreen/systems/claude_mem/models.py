@@ -9,8 +9,9 @@ from notgreen.readings.models import Cooldown
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import SYSTEM, Install
-from notgreen.toolkit.models.roster import Roster, Route
 from notgreen.toolkit.models.endpoints import Endpoint
+from notgreen.toolkit.models.roster import Roster
+from notgreen.toolkit.models.routes import Route
 
 _USER = "the observer"
 

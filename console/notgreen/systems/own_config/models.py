@@ -7,8 +7,9 @@ from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SYSTEM
 from notgreen.systems.own_config.measuring.variables import expanded
-from notgreen.toolkit.models.roster import Roster, Route
 from notgreen.toolkit.models.endpoints import Endpoint
+from notgreen.toolkit.models.roster import Roster
+from notgreen.toolkit.models.routes import Route
 
 
 def probes(scope: Scope) -> list[Probe]:

@@ -56,7 +56,9 @@ def chat_request(name: str, served: Served | None, options: dict[str, Any]) -> d
     """Other options than it was loaded with would load it again, and end its keep-alive."""
     request: dict[str, Any] = {"model": name, "stream": False, "options": dict(options)}
     if served and served.status == "loaded" and served.window:
-        request["options"]["num_ctx"] = served.window
+        # Ollama compares the size that was asked for, though it loads no more than the trained one.
+        capped = served.window == served.trained_window
+        request["options"]["num_ctx"] = max(served.window, options.get("num_ctx", 0) * capped)
     return request | ({"keep_alive": -1} if served and served.kept_loaded else {})
 
 

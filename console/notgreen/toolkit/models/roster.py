@@ -1,42 +1,23 @@
-"""Gathers the models that a runtime names, and plans how their servers are asked."""
+"""Gathers the models that a runtime names, with their turns and their logins."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from msgspec import Struct
-
-from notgreen.access import http
+from notgreen.access.remembered import digest
 from notgreen.access.sqlite import Changed
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.panes import Pane
-from notgreen.readings.calls import call
+from notgreen.readings.model_calls import ModelCall
+from notgreen.readings.model_turns import EndingLogin, Login, ModelTurn
 from notgreen.readings.models import ConfiguredModel, UnreadStore
-from notgreen.readings.probes import Outcome, Probe
+from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
+from notgreen.toolkit.models import routes
 from notgreen.toolkit.models.endpoints import Endpoint
-from notgreen.toolkit.models.servers import MOST_REQUESTS, read_listing
-from notgreen.toolkit.models.trials import REQUESTS_PER_MODEL, Candidate, try_models
-from notgreen.toolkit.sessions.conversations import is_own_server
+from notgreen.toolkit.models.routes import Route
+from notgreen.toolkit.models.turns import turns_in
 
-_CONTAINER_HOSTS = (".docker.internal", ".containers.internal")
-_SLACK = 2.0
-
-
-class Route(Struct, kw_only=True, frozen=True):
-    """How a runtime reaches a model."""
-
-    subject: str
-    name: str
-    key: str = ""
-    """Stands for the subject in the id, where one name is on several servers."""
-    endpoint: Endpoint | None = None
-    window: int | None = None
-    max_tokens: int | None = None
-    tools: bool = True
-    openai_style: bool = True
-    embeds: bool = False
-    ollama_options: tuple[tuple[str, int], ...] = ()
-    """What the runtime has Ollama load it with, if it uses Ollama's own API."""
+_TURNS_KEPT = 50
 
 
 class Roster:
@@ -44,8 +25,9 @@ class Roster:
         self._scope, self._system, self._owner, self._origin = scope, system, owner, str(origin)
         self._models: dict[str, tuple[Route, ConfiguredModel]] = {}
         self._unread: list[UnreadStore] = []
+        self._logins: dict[str, EndingLogin] = {}
 
-    def add(self, route: Route, user: str = "") -> ConfiguredModel:
+    def add(self, route: Route, user: str = "", agent: str = "") -> ConfiguredModel:
         """Without a `user` it is only declared, and raises no alarm."""
         key = route.key or route.subject
         if key not in self._models:
@@ -53,16 +35,52 @@ class Roster:
         model = self._models[key][1]
         if user and user not in model.used_by[-1:]:
             model.used_by.append(user)
+        if agent:
+            model.agents += [] if agent in model.agents else [agent]
+            model.sent_tools |= route.tools
         return model
 
-    def add_chain(self, user: str, primary: Route, fallbacks: list[Route]) -> list[ConfiguredModel]:
-        first = self.add(primary, user)
-        others = [self.add(route, f"fallback of {user}") for route in fallbacks if route != primary]
-        for model in (first, *others):
-            model.sent_tools = self._models[model.key][0].tools
+    def add_chain(
+        self, user: str, primary: Route, fallbacks: list[Route], agent: str
+    ) -> list[ConfiguredModel]:
+        first = self.add(primary, user, agent)
+        others = [self.add(r, f"fallback of {user}", agent) for r in fallbacks if r != primary]
         if others:
             first.fallbacks[user] = [other.id for other in others]
         return [first, *others]
+
+    def models(self) -> list[tuple[Route, ConfiguredModel]]:
+        return list(self._models.values())
+
+    def add_calls(self, model: ConfiguredModel, calls: Sequence[ModelCall], agent: str) -> None:
+        """`calls` are one agent's to this model, oldest first."""
+        self.add_turns(model, turns_in(calls, agent))
+        successes = [call.at for call in calls if call.outcome == "ok"]
+        model.last_success = max([*successes, model.last_success or 0]) or None
+
+    def add_turns(self, model: ConfiguredModel, turns: Iterable[ModelTurn]) -> None:
+        model.turns = sorted([*model.turns, *turns], key=lambda turn: turn.at)[-_TURNS_KEPT:]
+
+    def add_logins(self, agent: str, provider: str, logins: Sequence[Login]) -> None:
+        """All that the agent has for one provider. Runtimes go on to the next when one is dead."""
+        best = max(logins, key=lambda login: login.lasts_until)
+        for route, model in self._models.values():
+            uses = route.provider == provider and agent in model.agents and not route.embeds
+            if uses and (not model.login or best.lasts_until < model.login.lasts_until):
+                model.login = best
+        for login in logins:
+            if login.ends_at or login.refresh_failed:
+                ending = EndingLogin(
+                    system=self._system,
+                    owner=self._owner,
+                    subject=login.name,
+                    key=f"login {login.name}",
+                    login=login,
+                    agents=[],
+                    replaced=login is not best,
+                )
+                ending = self._logins.setdefault(login.id, ending)
+                ending.agents += [] if agent in ending.agents else [agent]
 
     @contextmanager
     def consulting(self, what: str, read_by: tuple[Pane, str] | None = None) -> Iterator[None]:
@@ -87,14 +105,19 @@ class Roster:
     def outcome(self) -> Outcome:
         servers: dict[str, tuple[Endpoint, list[Route]]] = {}
         for route, model in self._models.values():
-            if route.endpoint and not self._out_of_reach(route, route.endpoint):
+            if route.endpoint and not routes.out_of_reach(self._scope, route, route.endpoint):
                 in_use = servers.setdefault(model.server, (route.endpoint, []))[1]
                 if model.used_by:
                     in_use.append(route)
+        models = [model for _, model in self._models.values()]
         return Outcome(
-            readings=[*(model for _, model in self._models.values()), *self._unread],
+            readings=[*models, *self._logins.values(), *self._unread],
             examined=len(self._models),
-            probes=[probe for server in servers.values() for probe in self._probes(*server)],
+            probes=[
+                probe
+                for server in servers.values()
+                for probe in routes.server_probes(self._scope, self._system, self._owner, *server)
+            ],
         )
 
     def _configured(self, route: Route, key: str) -> ConfiguredModel:
@@ -110,68 +133,15 @@ class Roster:
             asks_window=dict(route.ollama_options).get("num_ctx"),
             may_get_tools=route.tools,
             embeds=route.embeds,
-            unasked="not asked: the config gives no address",
+            unasked="the config gives no address",
+            account=f"{self._origin} {route.provider}",
         )
         if endpoint := route.endpoint:
-            paid = "paid, so only a deep probe asks it" if self._is_paid(endpoint) else ""
-            model.server = endpoint.address
-            model.unasked = self._out_of_reach(route, endpoint) or paid
-            model.maybe_elsewhere = self._has_moved() and _is_relative(endpoint)
-            model.may_sleep = any(
-                each.may_sleep and Endpoint(each.url).address == endpoint.address
-                for each in self._scope.config.model
-            )
+            scope = self._scope
+            model.server, model.own_server = endpoint.address, not routes.is_paid(scope, endpoint)
+            paid = "" if model.own_server else "it is paid, and only a deep probe asks it"
+            model.unasked = routes.out_of_reach(scope, route, endpoint) or paid
+            model.maybe_elsewhere = routes.maybe_elsewhere(scope, endpoint)
+            model.may_sleep = routes.may_sleep(scope, endpoint)
+            model.account = digest(f"{endpoint.address} {endpoint.key or model.account}")
         return model
-
-    def _out_of_reach(self, route: Route, endpoint: Endpoint) -> str:
-        scope = self._scope
-        if not scope.live:
-            return "not asked: these are saved files"
-        if (scope.command_prefix or scope.gateway_url) and http.is_loopback(endpoint.address):
-            return "not asked: its address is inside the container"
-        if not route.openai_style and self._is_paid(endpoint):
-            return "not asked: a cloud API of another style"
-        return ""
-
-    def _has_moved(self) -> bool:
-        scope = self._scope
-        return not scope.primary or scope.original_home not in (None, scope.home)
-
-    def _is_paid(self, endpoint: Endpoint) -> bool:
-        for each in self._scope.config.model:
-            if each.paid is not None and Endpoint(each.url).address == endpoint.address:
-                return each.paid
-        return not is_own_server(endpoint.address)
-
-    def _probes(self, endpoint: Endpoint, in_use: list[Route]) -> Iterator[Probe]:
-        candidates = [
-            Candidate(r.key or r.subject, r.name, r.max_tokens, r.tools, r.ollama_options)
-            for r in in_use
-            if r.openai_style and not r.embeds  # Index tries embedding
-        ]
-        limits, paid = self._scope.config.models, self._is_paid(endpoint)
-        name, target = endpoint.address.partition("//")[2], (self._system, self._owner, endpoint)
-        listing_takes = (MOST_REQUESTS + len(in_use)) * limits.timeout + _SLACK
-        trial_takes = REQUESTS_PER_MODEL * limits.trial_timeout + listing_takes
-        if candidates or not paid:
-            yield Probe(
-                name=f"list-{name}",
-                panes=("models",),
-                read=call(read_listing, *target, [route.name for route in in_use]),
-                depth="deep" if paid else "routine",
-                deadline=listing_takes,
-            )
-        if candidates:
-            yield Probe(
-                name=f"try-{name}",
-                panes=("models",),
-                read=call(try_models, *target, candidates),
-                depth="deep",
-                deadline=listing_takes + len(candidates) * trial_takes,
-            )
-
-
-def _is_relative(endpoint: Endpoint) -> bool:
-    """Whether the address depends on where it is used from."""
-    host = endpoint.host
-    return http.is_loopback(endpoint.address) or "." not in host or host.endswith(_CONTAINER_HOSTS)

@@ -30,7 +30,9 @@ def read_listing(
     return Outcome(readings=[listing], examined=len(listing.models), detail=detail)
 
 
-def list_models(scope: Scope, system: str, owner: str, endpoint: Endpoint, in_use: Sequence[str]) -> Listing:
+def list_models(
+    scope: Scope, system: str, owner: str, endpoint: Endpoint, in_use: Sequence[str]
+) -> Listing:
     url = f"{endpoint.api}/models"
     listing = Listing(system=system, owner=owner, subject=endpoint.address, url=url)
     try:

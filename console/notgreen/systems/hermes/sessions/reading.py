@@ -78,14 +78,16 @@ def read_sessions(scope: Scope, install: Install) -> Outcome:
     return outcome
 
 
-def live_overrides(install: Install) -> list[Override]:
-    """The pins of the chats that may take another turn."""
-    routes = []
+def live_overrides(install: Install) -> dict[str, Override]:
+    """By session key, the pins of the chats that may take another turn."""
+    routes = {}
     with _opened(install) as (_, entries):
-        for origin, entry in entries.values():
+        for key, (origin, entry) in entries.items():
             with suppress(Unreadable):
-                routes.append(_route(origin, entry))
-    return [each.model_override for each in routes if each.model_override and not each.expired]
+                routes[key] = _route(origin, entry)
+    return {
+        key: r.model_override for key, r in routes.items() if r.model_override and not r.expired
+    }
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from notgreen.readings.calls import call
 from notgreen.readings.probes import Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
-from notgreen.systems.openclaw.models.uses import read_models
+from notgreen.systems.openclaw.models.reading import read_models
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:

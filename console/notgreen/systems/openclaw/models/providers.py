@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import resolve_model
-from notgreen.systems.openclaw.index.settings import is_current
+from notgreen.systems.openclaw.index.settings import Search, is_current
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.sessions.models import declared_model
-from notgreen.toolkit.models.roster import Route
 from notgreen.toolkit.models.endpoints import Endpoint, positive
+from notgreen.toolkit.models.routes import Route
 
 _OPENAI_STYLE = (None, "openai-completions", "openai-responses", "ollama")
 _LOADING_OPTIONS = ("num_ctx", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread")
@@ -47,6 +49,7 @@ class Providers:
         return Route(
             subject=reference,
             name=name,
+            provider=provider.lower(),
             endpoint=self._endpoint(url, details) if isinstance(url, str) and url else None,
             window=positive(dig(model, "contextTokens")) or positive(dig(model, "contextWindow")),
             max_tokens=positive(dig(model, "maxTokens")),
@@ -54,6 +57,14 @@ class Providers:
             openai_style=api in _OPENAI_STYLE,
             ollama_options=self._loading(reference, details, model) if api == "ollama" else (),
         )
+
+    def embedder(self, search: Search) -> Route:
+        route = self.route(f"{search.provider or 'auto'}/{search.model}")
+        endpoint, url = route.endpoint, search.remote.get("baseUrl")
+        if isinstance(url, str) and url:
+            details = {"apiKey": endpoint and endpoint.key} | search.remote
+            endpoint = self._endpoint(url, details)
+        return replace(route, endpoint=endpoint, window=None, tools=False, embeds=True)
 
     def _loading(self, reference: str, provider: Any, model: Any) -> tuple[tuple[str, int], ...]:
         """What it tells Ollama with each request. Older releases do not send `contextTokens`."""

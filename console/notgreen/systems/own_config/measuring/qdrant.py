@@ -23,7 +23,7 @@ Filter = dict[str, Any]
 
 PAGE = 2000
 _METRICS = "/metrics?per_collection=true"
-_LIMIT = re.compile(r'Limit exceeded \d+ > ([1-9]\d*) for \W*limit')
+_LIMIT = re.compile(r"Limit exceeded \d+ > ([1-9]\d*) for \W*limit")
 _COUNTER = re.compile(r"^\w*(?:rest|grpc)_responses_total\{(.*)\} (\d\S*)", re.MULTILINE)
 _LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
 # Counting, scrolling and fetching by id are bookkeeping, ours among it, rather than recall.
@@ -62,7 +62,9 @@ class _Refused(Unreadable):
 
 
 def _narrowed(where: Filter | None, has: str) -> Filter | None:
-    conditions = [part for part in (where, has and {"must_not": [{"is_empty": {"key": has}}]}) if part]
+    conditions = [
+        part for part in (where, has and {"must_not": [{"is_empty": {"key": has}}]}) if part
+    ]
     return {"must": conditions} if conditions else None
 
 

@@ -1,6 +1,5 @@
-"""The models that a Hermes profile, its fallbacks, its jobs and its pins use."""
+"""Where the config sends each model's requests."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,15 +7,10 @@ from msgspec.structs import replace
 
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
-from notgreen.readings.calls import call
-from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
-from notgreen.systems.hermes.install import SYSTEM, Install
-from notgreen.systems.hermes.jobs.store import stored_jobs
-from notgreen.systems.hermes.sessions.reading import live_overrides
-from notgreen.text.wording import count
-from notgreen.toolkit.models.roster import Roster, Route
+from notgreen.systems.hermes.install import Install
 from notgreen.toolkit.models.endpoints import Endpoint, positive
+from notgreen.toolkit.models.routes import Route
 from notgreen.toolkit.sessions.conversations import is_own_server
 
 _LEAST_WINDOW = 64_000
@@ -24,43 +18,7 @@ _LEAST_WINDOW = 64_000
 _SELF_HOSTED = ("", "auto", "custom", "ollama", "vllm", "llamacpp", "llama.cpp", "lmstudio")
 
 
-def probes(scope: Scope, install: Install) -> list[Probe]:
-    read = call(read_models, install)
-    return [Probe(name="models", panes=("models",), read=read, path=install.home)]
-
-
-def read_models(scope: Scope, install: Install) -> Outcome:
-    roster = Roster(scope, SYSTEM, install.profile, install.home / "config.yaml")
-    routes = _Routes(scope, install)
-    if install.model:
-        fallbacks = [routes.to(str(each["model"]), each) for each in _fallbacks(install)]
-        roster.add_chain(install.profile, routes.to(install.model, {}), fallbacks)
-    with roster.consulting("models of jobs", ("jobs", "jobs")):
-        for job in stored_jobs(install):
-            name = job.model or install.model
-            if name and job.active and not job.no_agent and (job.model or job.base_url):
-                where = {"provider": job.provider, "base_url": job.base_url}
-                roster.add(routes.to(name, where), f"job {job.name or job.id}")
-    with roster.consulting("models of pins", ("sessions", "sessions")):
-        pins = Counter(
-            routes.to(pin.model, {"provider": pin.provider, "base_url": pin.base_url})
-            for pin in live_overrides(install)
-            if pin.model
-        )
-        for route, number in pins.items():
-            roster.add(route, count(number, "pinned session"))
-    return roster.outcome()
-
-
-def _fallbacks(install: Install) -> Iterator[dict[str, Any]]:
-    for key in ("fallback_providers", "fallback_model"):
-        written = install.settings.get(key)
-        for entry in written if isinstance(written, list) else [written]:
-            if isinstance(entry, dict) and entry.get("provider") and entry.get("model"):
-                yield entry
-
-
-class _Routes:
+class Routes:
     def __init__(self, scope: Scope, install: Install) -> None:
         self._install = install
         self._variables = scope.env | read_dotenv(install.home / ".env")
@@ -76,7 +34,12 @@ class _Routes:
             at_home = endpoint.address == self._home.address
         else:
             at_home = same_provider and not endpoint
-        route = Route(subject=name, name=name, endpoint=self._home, window=_LEAST_WINDOW)
+        provider = str(where.get("provider") or self._default.get("provider") or "").strip().lower()
+        if provider in ("", "auto"):
+            provider = "custom" if endpoint or self._home else "auto"
+        route = Route(
+            subject=name, name=name, provider=provider, endpoint=self._home, window=_LEAST_WINDOW
+        )
         if not at_home:
             place = endpoint.address.partition("//")[2] if endpoint else where.get("provider")
             return replace(route, key=f"{name}@{place}", endpoint=endpoint)
@@ -85,6 +48,31 @@ class _Routes:
         sizes = (positive(self._default.get(key)) for key in ("context_length", "ollama_num_ctx"))
         window = max(next(filter(None, sizes), 0), _LEAST_WINDOW)
         return replace(route, window=window, max_tokens=positive(self._default.get("max_tokens")))
+
+    def fallbacks(self) -> Iterator[Route]:
+        for key in ("fallback_providers", "fallback_model"):
+            written = self._install.settings.get(key)
+            for entry in written if isinstance(written, list) else [written]:
+                if isinstance(entry, dict) and entry.get("provider") and entry.get("model"):
+                    yield self.to(str(entry["model"]), entry)
+
+    def side_tasks(self) -> Iterator[tuple[str, Route]]:
+        """Those that are given a model or a server of their own."""
+        auxiliary = self._install.settings.get("auxiliary")
+        tasks = dict(auxiliary) if isinstance(auxiliary, dict) else {}
+        for task, chosen in (
+            tasks | {"delegation": self._install.settings.get("delegation")}
+        ).items():
+            if not isinstance(chosen, dict) or chosen.get("enabled") is False:
+                continue
+            name = chosen.get("model") or (chosen.get("base_url") and self._install.model)
+            if task == "compression" and dig(self._install.settings, task, "enabled") is False:
+                continue
+            if name:
+                inherits = chosen.get("provider") in ("", "auto", "main")
+                route = self.to(str(name), chosen | ({"provider": None} if inherits else {}))
+                window = route.window if task in ("compression", "delegation") else None
+                yield str(task), replace(route, window=window, tools=task == "delegation")
 
     def _endpoint(self, where: dict[str, Any]) -> Endpoint | None:
         provider = str(where.get("provider") or "").strip().lower()
