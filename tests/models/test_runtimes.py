@@ -134,9 +134,7 @@ def test_a_provider_cools_down_while_none_of_its_profiles_can_be_used(home):
     checked = home.check("--only", "models")
 
     assert {row["subject"] for row in checked.alarms()} == {"broke/m", "slow/m", "claude"}
-    assert (
-        "(billing)" in checked.row(subject="broke/m", state="cooling-down")["really"]
-    )
+    assert "(billing)" in checked.row(subject="broke/m", state="cooling-down")["really"]
 
 
 def test_a_damaged_store_is_unknown_and_hides_no_configured_model(home, serve):
@@ -233,7 +231,9 @@ def test_the_loopback_of_another_home_does_not_read_as_dead(home, serve, dead_ur
         ("hermes-0.19.0", "qwen3.6-27b", ["1 pinned session"]),
     ],
 )
-def test_saved_files_tell_who_uses_what_and_which_model_failed_its_turns(capture, name, subject, used_by):
+def test_saved_files_tell_who_uses_what_and_which_model_failed_its_turns(
+    capture, name, subject, used_by
+):
     checked = capture(name).check("--only", "models")
     assert checked.row(subject=subject, state="unprobed")["facts"]["used_by"] == used_by
     failing = {"lan/broken-7b": "erroring"} if name[-3:] in ("7.1", ".15") else {}
