@@ -145,7 +145,9 @@ def test_an_error_that_did_fail_over_is_not_taken_for_one_that_did_not(
     assert state == "shared-fallback"
 
 
-def test_a_billing_error_shows_as_the_cooldown_that_openclaw_keeps(tmp_path, model_server):
+def test_a_billing_error_is_a_refusal_beside_the_cooldown_that_openclaw_keeps(
+    tmp_path, model_server
+):
     with OpenClaw(tmp_path, model_server) as claw:
         claw.start()
         assert check(claw).row(subject="mock/m1")["state"] == "ok"
@@ -154,5 +156,6 @@ def test_a_billing_error_shows_as_the_cooldown_that_openclaw_keeps(tmp_path, mod
 
         checked = check(claw)
 
-    assert checked.row(subject="mock/m1")["state"] == "cooling-down"
+    row = checked.row(subject="mock/m1")
+    assert (row["state"], row["facts"]["also"]) == ("refused", ["cooling-down"])
     assert checked.row(subject="mock/m2")["state"] == "unused"

@@ -101,6 +101,8 @@ class ScheduledJob(Reading, kw_only=True):
     """Whether the process that marked it running still exists. None where pids prove nothing."""
     scheduler_id: str | None = None
     """The scheduler's row in Units, to which an overdue or stuck job points."""
+    models: list[str] = []
+    """What it calls, as its row in Models is named."""
     revive: str = ""
     """A command that starts the scheduler again."""
 

@@ -14,6 +14,8 @@ class Turn(Struct, kw_only=True):
     model: str
     calls: int = 1
     prompt_tokens: int | None = None
+    failure: str = ""
+    """Why it ended without an answer, in our words."""
 
 
 class Answerer(Struct, kw_only=True):

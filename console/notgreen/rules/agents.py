@@ -64,7 +64,7 @@ class _Rows:
 
 
 def _agent(agent: DeclaredAgent, rows: _Rows, by_id: dict[str, Finding], reading: bool) -> Agent:
-    judgement = _broken(rows) or _in_doubt(rows, reading) or _working(agent, rows)
+    judgement = _broken(agent, rows) or _in_doubt(rows, reading) or _working(agent, rows)
     row = _root(judgement.row, by_id)
     state = AGENT_STATES[judgement.state]
     facts = rows.spend.facts if rows.spend else {}
@@ -86,14 +86,14 @@ def _agent(agent: DeclaredAgent, rows: _Rows, by_id: dict[str, Finding], reading
     )
 
 
-def _broken(rows: _Rows) -> _Judgement | None:
+def _broken(agent: DeclaredAgent, rows: _Rows) -> _Judgement | None:
     """In the order in which a message would meet them."""
     if rows.gateway and rows.gateway.verdict == "fail":
         return _Judgement("not-answering", rows.gateway)
     dead = _failing(rows.channels)
     if dead and len(dead) == len(rows.channels):
         return _Judgement("not-answering", dead[0])
-    if (models := _failing(rows.models)) and not _has_stand_in(models[0]):
+    if (models := _failing(rows.models)) and not _has_stand_in(agent, models[0]):
         return _Judgement("not-answering", models[0])
     if lost := _failing(rows.chats):
         outcomes = [row for row in rows.chats if row.verdict in ("fail", "ok")]
@@ -130,8 +130,9 @@ def _failing(rows: list[Finding]) -> list[Finding]:
     return [row for row in rows if row.verdict == "fail"]
 
 
-def _has_stand_in(model: Finding) -> bool:
-    return "falling-back" in model.facts.get("also", ())
+def _has_stand_in(agent: DeclaredAgent, model: Finding) -> bool:
+    left_out = agent.subject in model.facts.get("no_stand_in_for", ())
+    return "falling-back" in model.facts.get("also", ()) and not left_out
 
 
 def _root(row: Finding | None, by_id: dict[str, Finding]) -> Finding | None:

@@ -8,6 +8,7 @@ from notgreen.readings.jobs import RUNS_KEPT, Product, ScheduledJob
 from notgreen.rules.base import Moment, Readings, Trouble, worst
 from notgreen.rules.jobs.hollow import hollow_troubles, is_product_of
 from notgreen.rules.jobs.record import Record
+from notgreen.rules.jobs.suspects import suspects_of
 from notgreen.rules.jobs.troubles import at_ease, is_retired, troubles
 from notgreen.text.wording import local_time
 
@@ -54,6 +55,7 @@ def _finding(job: ScheduledJob, products: list[Product], moment: Moment) -> Find
         fixes=_fixes(job, shown),
         quote=shown.quote,
         cause=shown.cause,
+        suspects=suspects_of(job, shown),
         measures={"streak": streak} if (streak := _bad_streak(job, record)) is not None else None,
         evidence=Evidence(
             says_from=job.says_from,

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.model.panes import STATES
@@ -12,7 +14,7 @@ from notgreen.rules.models.case import Case
 from notgreen.rules.models.causes import point_to_leaders
 from notgreen.rules.models.evidence import MOST_SHOWN, evidence_of
 from notgreen.rules.models.fallbacks import fallback_troubles, is_dead
-from notgreen.rules.models.logins import iso, login_facts, spare_logins
+from notgreen.rules.models.logins import iso, login_facts, outlived_logins, spare_logins
 from notgreen.rules.models.serving import LOADING
 from notgreen.rules.models.turns import falling_back, keys_restored, without_stand_in
 
@@ -21,9 +23,11 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     listings = {(e.system, e.place, e.owner, e.subject): e for e in readings.of(Listing)}
     trials = {trial.id: trial for trial in readings.of(Trial)}
     models = readings.of(ConfiguredModel)
-    restored = keys_restored(models)
+    restored, outlived = keys_restored(models), outlived_logins(models)
     cases: dict[str, Case] = {}
     for model in models:
+        if model.login and model.login.id in outlived:
+            model = replace(model, login=None)
         listing = listings.get((model.system, model.place, model.owner, model.server))
         case = Case(model, listing, trials.get(model.id), restored.get(model.account, 0), moment)
         if listing or model.unasked or len(case.troubles) > 1:  # any other is still being asked

@@ -12,11 +12,18 @@ from notgreen.rules.base import Moment, Trouble
 from notgreen.text.wording import clock_time, duration
 
 
+def outlived_logins(models: Iterable[ConfiguredModel]) -> set[str]:
+    """Those whose models have answered since their end, with a key from somewhere else."""
+    return {
+        login.id
+        for model in models
+        if (login := model.login) and login.ends_at and (model.last_success or 0) > login.ends_at
+    }
+
+
 def login_troubles(model: ConfiguredModel, moment: Moment) -> Iterator[Trouble]:
-    login = model.login
-    # A model that has answered since then has another key, such as one in the environment.
-    if login and not (login.ends_at and (model.last_success or 0) > login.ends_at):
-        yield from filter(None, [_trouble(login, moment)])
+    if model.login and (trouble := _trouble(model.login, moment)):
+        yield trouble
 
 
 def spare_logins(

@@ -17,7 +17,7 @@ def fresh_turns(sessions: list[Session]) -> FreshTurns:
     """Only those of one model call: a first turn full of tool calls says nothing of the model."""
     fresh: FreshTurns = defaultdict(list)
     for session in sessions:
-        if (turn := session.first_turn) and turn.calls == 1:
+        if (turn := session.first_turn) and turn.calls == 1 and not turn.failure:
             fresh[session.system, session.place, turn.model].append(turn)
     return fresh
 
@@ -25,10 +25,11 @@ def fresh_turns(sessions: list[Session]) -> FreshTurns:
 def blocks(session: Session, fresh: FreshTurns) -> list[Block]:
     found: list[Block] = [Pairs("Session", _particulars(session))]
     if session.turns:
-        columns = ["started", "took", "calls", "prompt tokens", "model"]
+        columns = ["started", "took", "calls", "prompt tokens", "model", "outcome"]
         found.append(Table("Recent turns", columns, [_row(turn) for turn in session.turns]))
-        model = session.turns[-1].model
-        own = [turn for turn in session.turns if turn.model == model]
+    if answered := [turn for turn in session.turns if not turn.failure]:
+        model = answered[-1].model
+        own = [turn for turn in answered if turn.model == model]
         others = fresh.get((session.system, session.place, model), [])
         found.append(Pairs(f"Turn time on {model}", _comparison(own, others)))
     if session.answerers:
@@ -55,7 +56,8 @@ def _particulars(session: Session) -> list[tuple[str, str]]:
 
 def _row(turn: Turn) -> list[str]:
     prompt = f"{turn.prompt_tokens:,}" if turn.prompt_tokens else ""
-    return [local_time(turn.at), f"{turn.seconds:.1f}s", str(turn.calls), prompt, turn.model]
+    took, outcome = f"{turn.seconds:.1f}s", turn.failure or "answered"
+    return [local_time(turn.at), took, str(turn.calls), prompt, turn.model, outcome]
 
 
 def _comparison(own: list[Turn], fresh: list[Turn]) -> list[tuple[str, str]]:

@@ -23,6 +23,7 @@ class Message(Struct, kw_only=True):
     """None for the user."""
     prompt_tokens: int | None = None
     paid: bool = False
+    failure: str = ""
 
 
 def turns_in(messages: Iterable[Message]) -> Iterator[Turn]:
@@ -40,6 +41,7 @@ def turns_in(messages: Iterable[Message]) -> Iterator[Turn]:
                 model=message.model,
                 calls=turn.calls + 1 if turn else 1,
                 prompt_tokens=message.prompt_tokens,
+                failure=message.failure,
             )
     if turn:
         yield turn

@@ -25,6 +25,7 @@ from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.jobs import diagnosis, store
 from notgreen.systems.hermes.jobs.fixes import RunJob
 from notgreen.systems.hermes.jobs.store import Execution, Job
+from notgreen.systems.hermes.models.routes import Routes
 from notgreen.systems.hermes.program import shown
 from notgreen.text.wording import local_time, one_line
 from notgreen.toolkit.jobs import schedules
@@ -105,6 +106,9 @@ def _scheduled(scope: Scope, install: Install, job: Job, history: list[Execution
     reading.schedule, reading.grace = _timing(install, job, reading.next_run or 0)
     reading.broken = diagnosis.broken(scope, install, job)
     reading.offers = {"run": call(RunJob, install, job.id)}
+    if (model := job.model or install.model) and not job.no_agent:
+        where = {"provider": job.provider, "base_url": job.base_url}
+        reading.models = [Routes(scope, install).to(model, where).key or model]
     named = (("Script", job.script), ("Model", job.model), ("Delivery", job.deliver))
     reading.details = [(label, str(value)) for label, value in named if value]
     # The ledger keeps 1,000 rows for all jobs together.

@@ -15,9 +15,11 @@ from notgreen.access.sqlite import Database, database
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Unjudged
 from notgreen.readings.calls import call
+from notgreen.readings.model_calls import ModelCall
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.readings.sessions import Pin, Session
+from notgreen.systems.hermes.calls import model_calls
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.sessions.chat_commands import CHAT_COMMANDS, TypeInChat
 from notgreen.systems.hermes.sessions.reply_times import add_turns
@@ -71,11 +73,18 @@ def read_sessions(scope: Scope, install: Install) -> Outcome:
                 ids[key] = route.session_id
                 sessions.append(_session(install, key, route, origin, windows))
         if db:
+            failed = _failed_calls(scope, install)
             for session in worth_a_closer_look(sessions, scope.config.sessions):
-                add_turns(session, db, ids[session.subject])
+                add_turns(session, db, ids[session.subject], failed)
     outcome.readings += sessions
     outcome.examined = max(stored, len(outcome.readings))
     return outcome
+
+
+def _failed_calls(scope: Scope, install: Install) -> list[ModelCall]:
+    with suppress(Unreadable):  # they are only evidence here, and Models reports the trouble
+        return [each for each in model_calls(scope, install).calls if each.outcome == "error"]
+    return []
 
 
 def live_overrides(install: Install) -> dict[str, Override]:

@@ -5,10 +5,16 @@ from collections.abc import Iterator
 from sqlite3 import Row
 
 from notgreen.access.sqlite import Database
+from notgreen.readings.model_calls import ModelCall
 from notgreen.readings.sessions import Answerer, Session
-from notgreen.toolkit.sessions.conversations import TURNS_SHOWN, Message, is_own_server, turns_in
+from notgreen.toolkit.sessions.conversations import (
+    TURNS_SHOWN,
+    Message,
+    is_own_server,
+    turns_in,
+)
 
-_MESSAGES = """SELECT role, timestamp FROM messages
+_MESSAGES = """SELECT role, timestamp, content = '(empty)' FROM messages
     WHERE session_id = ? AND role IN ('user', 'assistant') AND typeof(timestamp) = 'real'
     ORDER BY timestamp {} LIMIT 40"""
 # A task is a side call, such as the one that makes up a title.
@@ -19,19 +25,28 @@ _USAGE = """SELECT model, billing_base_url AS url, CAST(api_call_count AS INTEGE
 _WRITE_LAG = 5.0
 
 
-def add_turns(session: Session, db: Database, session_id: str) -> None:
+def add_turns(session: Session, db: Database, session_id: str, failed: list[ModelCall]) -> None:
+    """`failed` are the profile's calls that did, of which the database holds no trace."""
     usage = db.rows(_USAGE, [session_id]) if "task" in db.columns("session_model_usage") else []
 
     def messages(rows: list[Row]) -> Iterator[Message]:
-        for role, at in rows:
+        for role, at, is_empty in rows:
             # A message does not name its model; the span in which each was called does.
             models = (
                 row["model"] for row in usage if row["first"] <= at < row["last"] + _WRITE_LAG
             )
-            yield Message(at=at, model=None if role == "user" else str(next(models, "unrecorded")))
+            model = None if role == "user" else str(next(models, "unrecorded"))
+            yield Message(at=at, model=model, failure="empty answer" if is_empty else "")
 
-    latest = db.rows(_MESSAGES.format("DESC"), [session_id])[::-1]
-    session.turns = list(turns_in(messages(latest)))[-TURNS_SHOWN:]
+    latest = list(messages(db.rows(_MESSAGES.format("DESC"), [session_id])[::-1]))
+    latest += [
+        Message(
+            at=call.at, model=call.model, failure=f"HTTP {call.status}" if call.status else "failed"
+        )
+        for call in failed
+        if call.session in (session.subject, session_id)
+    ]
+    session.turns = list(turns_in(sorted(latest, key=lambda each: each.at)))[-TURNS_SHOWN:]
     earliest = db.rows(_MESSAGES.format("ASC"), [session_id])
     session.first_turn = next(turns_in(messages(earliest)), None)
     calls: Counter[tuple[str, bool]] = Counter()

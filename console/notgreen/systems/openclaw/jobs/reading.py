@@ -20,6 +20,7 @@ from notgreen.readings.jobs import (
 )
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
+from notgreen.systems.openclaw.agents import resolve_model
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.jobs import timing
 from notgreen.systems.openclaw.jobs.diagnosis import Diagnosis
@@ -98,6 +99,7 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record) -> Sc
         running_since=history.running_since,
         runner_alive=_runner_alive(scope, store, history),
         scheduler_id=install.gateway_id,
+        models=_models(install, job),
         revive=shown(install, "gateway", "restart"),
         says_from=str(store.path),
         really_from=history.origin,
@@ -125,6 +127,14 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record) -> Sc
     if history.running_since:
         reading.runs.append(Run("running", history.running_since))
     return reading
+
+
+def _models(install: Install, job: Job) -> list[str]:
+    agent = next((a for a in install.agents if a.id == job.agent_id), install.default_agent)
+    for_heartbeat = dig(agent.settings, "heartbeat", "model") if job.is_heartbeat else None
+    name = job.payload.model or for_heartbeat or agent.model
+    calls_one = job.payload.kind != "command" and isinstance(name, str)
+    return [resolve_model(install.settings, str(name))] if calls_one else []
 
 
 def _note_waiting(reading: ScheduledJob, job: Job) -> None:

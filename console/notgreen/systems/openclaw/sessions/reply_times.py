@@ -1,5 +1,6 @@
 """What the two ends of a transcript tell: turn times, who answered, and the fixed weight."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -28,9 +29,10 @@ def add_turns(
     messages = list(_messages(tail))
     session.turns = list(turns_in(messages))[-TURNS_SHOWN:]
     charged = {message.model for message in messages if message.paid}
+    answers = Counter(each.model for each in messages if each.model and not each.failure)
     session.answerers = [
         Answerer(model=model, calls=calls, paid=model in charged or is_paid(install, model))
-        for model, calls in Counter(each.model for each in messages if each.model).most_common()
+        for model, calls in answers.most_common()
     ]
     head = (event for _, event in islice(parsed(lines(store, transcript)), _EVENTS))
     session.first_turn = next(turns_in(_messages(head)), None)
@@ -55,13 +57,20 @@ def _messages(events: Iterable[Event]) -> Iterator[Message]:
                 model=f"{message['provider']}/{message['model']}",
                 prompt_tokens=int(prompt) or None,
                 paid=_number(dig(usage, "cost", "total")) > 0,
+                failure=_failure(message),
             )
+
+
+def _failure(message: Event) -> str:
+    if message.get("stopReason") == "error":
+        status = re.match(r"[45]\d\d\b", str(message.get("errorMessage")))
+        return f"HTTP {status[0]}" if status else "failed"
+    return "cut short" if message.get("stopReason") == "aborted" else ""
 
 
 def _came_from_a_model(message: Event) -> bool:
     """The provider `openclaw` marks the gateway's own copies of what it delivered."""
-    named = message.get("model") and message.get("provider") not in (None, "openclaw")
-    return bool(named) and message.get("stopReason") not in ("error", "aborted")
+    return bool(message.get("model")) and message.get("provider") not in (None, "openclaw")
 
 
 def _number(value: object) -> float:
