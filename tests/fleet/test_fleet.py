@@ -71,6 +71,34 @@ async def test_a_host_that_falls_silent_reads_unknown(home, ssh_host):
         await until(lambda: box.report.verdict == "ok")
 
 
+@pytest.mark.slow
+async def test_a_stall_reads_unknown_while_a_control_master_holds_the_pipes(
+    home, ssh_host, tmp_path_factory
+):
+    nas = ssh_host("nas")
+    plant_budget(nas.home, SHORT)
+    path = tmp_path_factory.mktemp("ssh") / "m"
+    options = ["-oControlMaster=auto", f"-oControlPath={path}", "-oControlPersist=60"]
+    home.configure(f'[[host]]\nname = "nas"\ntimeout = "2s"\nssh_options = {json.dumps(options)}')
+    async with fleet("--host", "nas") as box:
+        assert box.report.verdict == "ok" and path.exists()
+        frozen = [process for process in nas.sessions if process.name().startswith("sshd")]
+        for process in frozen:
+            process.send_signal(signal.SIGSTOP)
+        lost = await until(lambda: row(box, subject="connection"))
+        assert (lost.really, box.report.verdict) == ("no answer for 2s", "unknown")
+        for process in frozen:
+            process.send_signal(signal.SIGCONT)
+        await until(lambda: box.report.verdict == "ok")
+
+
+def test_a_remote_command_in_the_ssh_config_is_set_aside(home, ssh_host, tmp_path):
+    plant_budget(ssh_host("nas").home)
+    with (tmp_path / "ssh_config").open("a") as config:
+        config.write(" RemoteCommand tmux attach\n RequestTTY force\n")
+    assert home.check("--host", "nas").row(id=f"nas:{ID}")["state"] == "truncated"
+
+
 async def test_a_read_only_host_refuses_even_a_console_that_ignores_its_word(ssh_host):
     nas = ssh_host("nas")
     notes = plant_budget(nas.home, before="read_only = true")

@@ -4,15 +4,19 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
+from typing import TypeVar
 
 from msgspec.structs import replace
 
+from notgreen.model.agents import Agent
 from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.box import Box
 from notgreen.model.events import Events
 from notgreen.model.findings import Finding, Report, instant, overall, urgency
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
-from notgreen.model.panes import PANES
+from notgreen.model.panes import in_order
+
+Row = TypeVar("Row", Finding, Agent)
 
 
 class Fleet:
@@ -110,12 +114,8 @@ class Fleet:
 
 def _merge(reports: Mapping[str, Report]) -> Report:
     each = reports.items()
-    findings = [
-        replace(row, host=host, id=f"{host}:{row.id}", cause=row.cause and f"{host}:{row.cause}")
-        for host, report in each
-        for row in report.findings
-    ]
-    reading = [pane for pane in PANES if any(pane in report.reading for _, report in each)]
+    findings = [_on(host, row) for host, report in each for row in report.findings]
+    reading = in_order(pane for _, report in each for pane in report.reading)
     verdict = overall(findings)
     return Report(
         host=", ".join(reports),
@@ -130,8 +130,13 @@ def _merge(reports: Mapping[str, Report]) -> Report:
             for host, report in each
             for source in report.sources
         ],
+        agents=[_on(host, agent) for host, report in each for agent in report.agents],
         findings=sorted(findings, key=urgency),
     )
+
+
+def _on(host: str, row: Row) -> Row:
+    return replace(row, host=host, id=f"{host}:{row.id}", cause=row.cause and f"{host}:{row.cause}")
 
 
 def _at_home(finding: Finding) -> Finding:

@@ -2,7 +2,10 @@
 
 import asyncio
 import itertools
+import os
 import shlex
+import signal
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
@@ -11,7 +14,7 @@ from msgspec.structs import replace
 
 from notgreen import __version__
 from notgreen.config.hosts import Host
-from notgreen.fleet import protocol
+from notgreen.fleet import protocol, tolerant
 from notgreen.fleet.protocol import Hello, Message, Reply, Request
 from notgreen.model.fixes import Refused
 from notgreen.text.wording import one_line, span
@@ -36,6 +39,7 @@ def ssh_command(host: Host, *arguments: str) -> list[str]:
     )
     # A prompt would fight the console for the terminal.
     ours = ["-T", "-o", "BatchMode=yes"]
+    ours += ["-o", "RemoteCommand=none"]  # with one in its config, ssh refuses to run ours
     remote = shlex.join(["sh", "-c", script])
     return ["ssh", *host.ssh_options, *ours, "--", host.destination or host.name, remote]
 
@@ -56,22 +60,25 @@ class Link:
     async def messages(self) -> AsyncIterator[Message]:
         """Connects, and ends only by raising `Lost`."""
         pipe = asyncio.subprocess.PIPE
+        loop = asyncio.get_running_loop()
         try:
-            ssh = await asyncio.create_subprocess_exec(
+            transport, streams = await loop.subprocess_exec(
+                lambda: asyncio.subprocess.SubprocessStreamProtocol(protocol.LONGEST_LINE, loop),
                 *self._argv,
                 stdin=pipe,
                 stdout=pipe,
                 stderr=pipe,
-                limit=protocol.LONGEST_LINE,
                 start_new_session=True,
             )
         except OSError as error:
             raise Lost(f"cannot run ssh: {error.strerror}", "Install OpenSSH's client.") from None
+        ssh = asyncio.subprocess.Process(transport, streams, loop)
         assert ssh.stdin and ssh.stdout and ssh.stderr
         self._complaint = b""
         hearing = asyncio.create_task(self._hear_complaints(ssh.stderr))
+        started = time.monotonic()
         try:
-            while text := await self._next_line(ssh.stdout):
+            while text := await self._next_line(ssh.stdout, started):
                 message = self._decoded(text)
                 if isinstance(message, Reply):
                     if message.id in self._waiting:
@@ -86,10 +93,17 @@ class Link:
             for queue in self._waiting.values():
                 queue.put_nowait(None)
             hearing.cancel()
-            ssh.stdin.close()
-            with suppress(ProcessLookupError):
-                ssh.kill()
+            if ssh.returncode is None:
+                with suppress(OSError):
+                    os.killpg(ssh.pid, signal.SIGKILL)  # with its ProxyCommand
+            # A ControlMaster outlives it and holds its pipes, which `wait` would also wait for.
+            if not ssh.stdin.is_closing():
+                ssh.stdin.transport.abort()
+            for output in (1, 2):
+                if held := transport.get_pipe_transport(output):
+                    held.close()
             await ssh.wait()
+            transport.close()
 
     def tell(self, request: Request) -> None:
         if self._writer:
@@ -104,7 +118,7 @@ class Link:
         self.tell(replace(request, id=number))
         try:
             while (reply := await queue.get()) and not reply.end:
-                yield reply.value
+                yield protocol.value_of(reply)
         finally:
             del self._waiting[number]
             self.tell(Request(op="cancel", id=number))
@@ -113,12 +127,13 @@ class Link:
         if reply.error:
             raise Refused(reply.error, reply.command)
 
-    async def _next_line(self, stream: asyncio.StreamReader) -> bytes:
-        patience = (
-            self._host.timeout if self._writer else max(self._host.timeout, _STARTING_SECONDS)
-        )
+    async def _next_line(self, stream: asyncio.StreamReader, started: float) -> bytes:
+        patience = left = float(self._host.timeout)
+        if self._writer is None:  # what a login script prints is no sign of life
+            patience = max(patience, _STARTING_SECONDS)
+            left = started + patience - time.monotonic()
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(left):
                 return await stream.readline()
         except TimeoutError:
             raise Lost(f"no answer for {span(patience)}") from None
@@ -130,7 +145,7 @@ class Link:
         if self._writer is None:
             text = text[text.find(b'{"type":"hello"') :]
         try:
-            message: Message = msgspec.json.decode(text, type=Message)
+            message: Message = tolerant.decode(text, Message)
         except msgspec.DecodeError as error:
             if self._writer is None:
                 return None

@@ -11,15 +11,17 @@ from msgspec.structs import replace
 
 from notgreen.config.hosts import Host
 from notgreen.engine.reporting import aged
+from notgreen.fleet import tolerant
 from notgreen.fleet.link import Link, Lost, ssh_command
 from notgreen.fleet.protocol import OPS, Hello, Message, Pulse, Request, Update, applied
+from notgreen.model.agents import Agent
 from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.errors import Unreadable
 from notgreen.model.events import Events
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding, Report, Source, instant
 from notgreen.model.fixes import Attempt, Options, Preview, Refused, Result
-from notgreen.model.panes import PANES
+from notgreen.model.panes import PANES, spec_of
 from notgreen.readings.base import Reading
 from notgreen.text.redaction import Redactor
 
@@ -37,7 +39,9 @@ class RemoteBox:
         self._held_read_only = self.read_only = read_only or host.read_only
         self._link = Link(host, [*flags, *(["--read-only"] if self.read_only else [])])
         self._redactor = Redactor()
-        self._rows: dict[str, Finding] = {}
+        self._rows: list[Finding] | None = None
+        """None until the present connection has brought a report."""
+        self._gaps: list[str] = []
         self._version = ""
         self._ops = OPS
         self._stale = False
@@ -63,16 +67,19 @@ class RemoteBox:
         """Returns whether the report has changed."""
         if isinstance(message, Hello):
             self.read_only = self._held_read_only or message.read_only
-            self._version, self._rows = self._redactor.text(message.version), {}
+            self._version, self._rows = self._redactor.text(message.version), None
+            titles = ", ".join(spec_of(pane).title for pane in PANES if pane not in message.panes)
+            self._gaps = [f"{titles} (its notgreen is too old; update it there)"] if titles else []
             self._ops = message.ops
             return False
         was_stale = self._stale
         if isinstance(message, Update):
-            update = self._redactor.clean(message)
-            self._rows = applied(self._rows, update)
-            self._last = replace(update.report, findings=list(self._rows.values()))
+            self._last = applied(self._rows or [], self._redactor.clean(message))
+            self._rows = self._last.findings
         elif isinstance(message, Pulse):
             self._stale = message.stale
+            if self._rows is None and not self._stale:
+                return False  # what we hold is from before the link was lost
         if not self._stale:
             self.alive_at = time.time()
         if isinstance(message, Pulse) and was_stale == self._stale:
@@ -83,12 +90,13 @@ class RemoteBox:
 
     def _compose(self, lost: Lost | None) -> None:
         last = self._last
-        rows = last.findings
+        rows, agents = last.findings, last.agents
         if lost is None and not rows and not last.reading:
             lost = Lost("nothing to watch was found there", "Log in as the agents' user.")
         if lost:
             row = self._redactor.clean(self._lost_row(lost))
             rows = [row, *(replace(aged(old, row.id, self.alive_at), fixes=[]) for old in rows)]
+            agents = [_out_of_sight(agent, row) for agent in agents]
         elif self.read_only:
             rows = [replace(row, fixes=[]) if row.fixes else row for row in rows]
         mode = ", read-only" if self.read_only else ""
@@ -99,7 +107,14 @@ class RemoteBox:
             detail=rows[0].really if lost else f"notgreen {self._version}{mode}",
         )
         reading = [] if lost else last.reading
-        self.report = replace(last, findings=rows, sources=[link, *last.sources], reading=reading)
+        self.report = replace(
+            last,
+            findings=rows,
+            agents=agents,
+            sources=[link, *last.sources],
+            reading=reading,
+            not_watched=[*last.not_watched, *self._gaps],
+        )
 
     def _lost_row(self, lost: Lost) -> Finding:
         command = shlex.join(ssh_command(self._host, "--version"))
@@ -182,7 +197,7 @@ class RemoteBox:
             raise Refused(f"Its notgreen ({self._version}) is too old for this. Update it there.")
         try:
             async for raw in self._link.ask(request):
-                value = msgspec.json.decode(raw, type=kind)
+                value: T = tolerant.decode(raw, kind)
                 cleaned = self._redactor.clean(value)
                 if isinstance(value, Preview) and isinstance(cleaned, Preview):
                     cleaned.editor = value.editor  # it is saved back, so it must stay exact
@@ -200,3 +215,14 @@ class RemoteBox:
 
     async def _one(self, request: Request, kind: type[T]) -> T:
         return (await self._all(request, kind))[0]
+
+
+def _out_of_sight(agent: Agent, connection: Finding) -> Agent:
+    return replace(
+        agent,
+        state="unknown",
+        verdict="unknown",
+        really=f"Its host cannot be read: {connection.really}",
+        cause=connection.id,
+        channels=[replace(one, state="unknown", verdict="unknown") for one in agent.channels],
+    )

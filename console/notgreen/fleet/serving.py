@@ -11,11 +11,12 @@ from msgspec.structs import replace
 
 from notgreen import __version__
 from notgreen.fleet import protocol
-from notgreen.fleet.protocol import Hello, Pulse, Reply, Request, Update
+from notgreen.fleet.protocol import Hello, Pulse, Reply, Request
 from notgreen.model.box import Box
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Refused
+from notgreen.model.panes import PANES
 
 
 class Server:
@@ -28,7 +29,7 @@ class Server:
 
     async def run(self) -> None:
         """Until standard input closes."""
-        _send(Hello(protocol.PROTOCOL, __version__, self._box.read_only, protocol.OPS))
+        _send(Hello(protocol.PROTOCOL, __version__, self._box.read_only, protocol.OPS, PANES))
         jobs = [self._box.run(self._update), self._pulse(), self._listen()]
         tasks = [asyncio.create_task(job) for job in jobs]
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -41,7 +42,7 @@ class Server:
         earlier, self._sent = self._sent, {row.id: row for row in report.findings}
         changed = [row for row in report.findings if earlier.get(row.id) != row]
         gone = list(earlier.keys() - self._sent.keys())
-        _send(Update(report=replace(report, findings=changed), gone=gone))
+        _send(protocol.update_of(replace(report, findings=changed), gone))
 
     async def _pulse(self) -> None:
         started = time.time()
@@ -72,7 +73,7 @@ class Server:
         end = Reply(id=request.id, end=True)
         try:
             async for value in self._values(request):
-                _send(Reply(id=request.id, value=msgspec.Raw(protocol.line(value).rstrip())))
+                _send(protocol.reply_of(request, value))
         except (Refused, Unreadable, Absent) as error:
             end.error, end.command = str(error), getattr(error, "command", "")
         _send(end)
