@@ -1,16 +1,13 @@
 """The `.env` files in which the runtimes keep their secrets."""
 
-import re
+import io
 from pathlib import Path
+
+from dotenv import dotenv_values
 
 from notgreen.access import files, tracking
 from notgreen.model.errors import Unreadable
 from notgreen.text.redaction import secrets_in
-
-_ASSIGNMENT = re.compile(
-    r"""^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))""",
-    re.MULTILINE,
-)
 
 
 def read_dotenv(path: Path) -> dict[str, str]:
@@ -19,6 +16,9 @@ def read_dotenv(path: Path) -> dict[str, str]:
         text = files.read_text(path, limit=1_000_000) or ""
     except Unreadable:
         return {}
-    values = {name: "".join(value).strip() for name, *value in _ASSIGNMENT.findall(text)}
-    tracking.hide(secrets_in(values))
+    found = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    values = {name: value for name, value in found.items() if value is not None}
+    # Node's dotenv ends a bare value at any `#`, so that part is what its programs would print.
+    starts = {name: value.partition("#")[0] for name, value in values.items()}
+    tracking.hide(secrets_in(values) | secrets_in(starts))
     return values
