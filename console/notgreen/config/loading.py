@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import stat
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import msgspec
 
 from notgreen.config import Config
 from notgreen.config.base import Seconds
+from notgreen.config.own_file import read_start
 
 MAX_BYTES = 1_000_000
 
@@ -21,12 +21,9 @@ class ConfigError(Exception):
 
 def load_config(path: Path, *, required: bool) -> Config:
     try:
-        if not stat.S_ISREG(path.stat().st_mode) and path != Path("/dev/null"):
-            raise ConfigError(f"{path}: not a regular file")
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+        raw = read_start(path, MAX_BYTES + 1)
     except OSError as error:
-        if isinstance(error, FileNotFoundError) and not required and not path.is_symlink():
+        if isinstance(error, FileNotFoundError) and not required:
             return Config()
         raise ConfigError(f"{path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:

@@ -2,22 +2,17 @@
 
 import asyncio
 import math
-import os
-import sqlite3
-import stat
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
-from notgreen.access.accounts import open_private
+from notgreen.engine.history.connection import Connection, Stuck
+from notgreen.engine.history.connection import StoreError as StoreError
 from notgreen.engine.history.records import Record
 from notgreen.readings.scope import Account
-
-if TYPE_CHECKING:
-    import aiosqlite
 
 T = TypeVar("T")
 
@@ -33,11 +28,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 KEEP_UNSEEN_SECONDS = 90 * 86400.0
 MOST_RECORDS = 50_000
 MOST_ATTEMPTS = 2_000
-_BUSY_SECONDS = 2.0
-
-
-class StoreError(Exception):
-    """The file cannot be used at present. It is left as it is."""
 
 
 class Store:
@@ -46,14 +36,14 @@ class Store:
     def __init__(self, path: Path, user: Account) -> None:
         self.path = path
         self._user = user
-        self._connection: aiosqlite.Connection | None = None
+        self._connection: Connection | None = None
         self._turn = asyncio.Lock()
 
     async def all(self, table: str, kind: type[T], since: float = -math.inf) -> dict[str, T]:
         """Oldest first."""
         query = f"SELECT key, body FROM {table} WHERE at >= ? ORDER BY at"
         async with self._connected() as connection:
-            rows = await connection.execute_fetchall(query, [since])
+            rows = await connection.execute(query, [since])
         return _decoded(rows, kind)
 
     async def put(self, table: str, key: str, at: float, value: object) -> None:
@@ -69,7 +59,7 @@ class Store:
     async def join_records(self, records: Mapping[str, Record]) -> None:
         async with self._connected() as connection:
             await connection.execute("BEGIN IMMEDIATE")
-            rows = await connection.execute_fetchall(
+            rows = await connection.execute(
                 "SELECT key, body FROM records WHERE key IN (SELECT value FROM json_each(?))",
                 [_encoded(list(records))],
             )
@@ -79,7 +69,7 @@ class Store:
                 "REPLACE INTO records VALUES (?, ?, ?)",
                 [(key, record.seen, _encoded(record)) for key, record in joint.items()],
             )
-            await connection.commit()
+            await connection.execute("COMMIT")
 
     async def prune(self, now: float) -> None:
         async with self._connected() as connection:
@@ -90,20 +80,19 @@ class Store:
             for table, most in (("records", MOST_RECORDS), ("attempts", MOST_ATTEMPTS)):
                 surplus = f"SELECT key FROM {table} ORDER BY at DESC LIMIT -1 OFFSET {most}"
                 await connection.execute(f"DELETE FROM {table} WHERE key IN ({surplus})")
-            await connection.commit()
+            await connection.execute("COMMIT")
 
     async def close(self) -> None:
         connection, self._connection = self._connection, None
         if connection:
-            with suppress(sqlite3.Error):
-                await connection.close()
+            await connection.close()
 
     @asynccontextmanager
-    async def _connected(self) -> AsyncIterator["aiosqlite.Connection"]:
+    async def _connected(self) -> AsyncIterator[Connection]:
         async with self._turn:
             try:
                 yield self._connection or await self._connect()
-            except (sqlite3.Error, OSError, StoreError) as error:
+            except (OSError, StoreError) as error:
                 await self.close()
                 cause = getattr(error, "strerror", None) or str(error)
                 raise StoreError(f"{self.path}: {cause.lower()}") from None
@@ -111,17 +100,9 @@ class Store:
                 await self.close()  # which rolls back
                 raise
 
-    async def _connect(self) -> "aiosqlite.Connection":
-        import aiosqlite
-
-        try:
-            if not stat.S_ISREG(self.path.stat().st_mode):
-                raise StoreError("not a regular file")
-        except FileNotFoundError:
-            os.close(open_private(self.path, os.O_RDWR, self._user))
-        self._connection = connection = await aiosqlite.connect(
-            self.path, timeout=_BUSY_SECONDS, isolation_level=None
-        )
+    async def _connect(self) -> Connection:
+        self._connection = connection = Connection(self.path, self._user)
+        await connection.open()
         await connection.execute("PRAGMA synchronous = NORMAL")
         if await _format(connection) < len(MIGRATIONS):
             await connection.execute("BEGIN IMMEDIATE")
@@ -130,14 +111,18 @@ class Store:
                     await connection.execute(statement)
             await connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             await connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-            await connection.commit()
-        with suppress(sqlite3.OperationalError):  # busy: the next to connect will switch it
+            await connection.execute("COMMIT")
+        try:
             await connection.execute("PRAGMA journal_mode = WAL")
+        except Stuck:
+            raise
+        except StoreError:  # busy: the next to connect will switch it
+            pass
         return connection
 
 
-async def _format(connection: "aiosqlite.Connection") -> int:
-    ((application, version, tables),) = await connection.execute_fetchall(
+async def _format(connection: Connection) -> int:
+    ((application, version, tables),) = await connection.execute(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"
     )

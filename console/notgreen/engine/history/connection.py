@@ -1,0 +1,120 @@
+"""A connection to our SQLite file, through a process of its own.
+
+The file may lie on a mount that hangs. A thread that waits there would keep us from exiting.
+"""
+
+import asyncio
+import hashlib
+import os
+import pickle
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from notgreen.access.accounts import open_private
+from notgreen.engine.workers.progress import Progress
+from notgreen.engine.workers.read_lock import runtime_dir
+from notgreen.engine.workers.wire import frame, receive
+from notgreen.readings.scope import Account
+
+_BLOCKED_SECONDS = 3.0
+_LOOK_SECONDS = 0.25
+
+
+class StoreError(Exception):
+    """The file cannot be used at present. It is left as it is."""
+
+
+class Stuck(StoreError):
+    def __init__(self) -> None:
+        super().__init__("it does not answer; the mount that it is on may be hung")
+
+
+class Connection:
+    def __init__(self, path: Path, user: Account) -> None:
+        self._path, self._user = path, user
+        self._waiting = False
+        if self._an_earlier_one_is_stuck():
+            raise Stuck
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "notgreen.engine.workers.sql_process"],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                start_new_session=True,
+            )
+        self._writer: asyncio.StreamWriter | None = None
+
+    async def open(self) -> None:
+        self._reader, self._writer = await asyncio.open_connection(sock=self._socket)
+        await self._ask((str(self._path), pickle.dumps(self._user)))
+
+    async def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        return await self._ask((statement, [values]))
+
+    async def executemany(self, statement: str, each: Iterable[Sequence[object]]) -> None:
+        await self._ask((statement, list(each)))
+
+    async def close(self) -> None:
+        """What was not committed is rolled back."""
+        try:
+            if self._writer and not self._waiting:
+                with suppress(StoreError, OSError):
+                    self._writer.write_eof()
+                    await self._next()  # its end, by which the file is complete
+        finally:
+            self._process.kill()
+            (self._writer.transport.abort if self._writer else self._socket.close)()
+            asyncio.get_running_loop().call_later(2, self._process.poll)
+
+    async def _ask(self, message: object) -> list[Any]:
+        assert self._writer
+        self._writer.write(frame(message))
+        rows, error = await self._next() or ([], "the process that writes it has died")
+        if error:
+            raise StoreError(error)
+        return list(rows)
+
+    async def _next(self) -> Any:
+        self._waiting = True
+        progress = Progress(self._process.pid)
+        incoming = asyncio.ensure_future(receive(self._reader))
+        try:
+            while not (await asyncio.wait([incoming], timeout=_LOOK_SECONDS))[0]:
+                if progress.blocked_for() > _BLOCKED_SECONDS:
+                    self._note_stuck()
+                    raise Stuck
+        finally:
+            incoming.cancel()
+        self._waiting = False
+        return incoming.result()
+
+    def _note(self) -> Path | None:
+        """Names a stuck process. That survives being killed, so each try would leave one more."""
+        folder = runtime_dir(self._user)
+        return folder and folder / f"stuck-{hashlib.sha256(bytes(self._path)).hexdigest()[:24]}"
+
+    def _note_stuck(self) -> None:
+        if note := self._note():
+            with suppress(OSError):
+                descriptor = open_private(note, os.O_WRONLY | os.O_TRUNC, self._user)
+                with open(descriptor, "w") as file:
+                    file.write(str(self._process.pid))
+
+    def _an_earlier_one_is_stuck(self) -> bool:
+        if note := self._note():
+            with suppress(OSError, ValueError):
+                pid, since = int(note.read_text()), note.stat().st_mtime
+                from notgreen.access.processes import alive
+
+                if alive(pid, started_by=since):
+                    return True
+                note.unlink()
+        return False
