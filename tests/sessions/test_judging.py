@@ -50,6 +50,14 @@ def test_each_state_beside_its_quiet_twin(home):
     assert checked.row(subject="agent:main:both")["facts"]["also"] == ["bloated"]
 
 
+def test_the_fixed_part_is_never_more_than_the_last_prompt(home):
+    report = {"systemPrompt": {"chars": 4000, "projectContextChars": 3000}}
+    home.write(".openclaw/openclaw.json", {})
+    home.write(INDEX, {"agent:main:main": entry(79, systemPromptReport=report)})
+    facts = home.check("--only", "sessions").row(subject="agent:main:main")["facts"]
+    assert facts["fixed_tokens"] == facts["tokens"] == 790
+
+
 def test_a_damaged_store_is_unknown_and_an_unused_agent_is_absent(home):
     entries = {"main": {}, "ops": {}, "new": {}}
     config = {"meta": {"lastTouchedVersion": "2026.9.6"}, "agents": {"entries": entries}}

@@ -49,6 +49,8 @@ def read_sessions(scope: Scope, install: Install, agent: Agent) -> Outcome:
             if transcript := current_transcript(store, session.subject, entry):
                 with suppress(Unreadable):  # the entry alone is enough to judge by
                     _refine(session, entry, add_turns(session, install, store, transcript))
+    for session in sessions:
+        _bound_fixed_part(session)
     outcome.readings += sessions
     outcome.examined, outcome.detail = len(outcome.readings), str(store.path)
     return outcome
@@ -127,6 +129,12 @@ def _refine(session: Session, entry: Entry, tail: list[Event]) -> None:
     first = session.first_turn.prompt_tokens if session.first_turn else None
     if first and session.fixed_tokens < first <= 2 * session.fixed_tokens:
         session.fixed_tokens = first
+
+
+def _bound_fixed_part(session: Session) -> None:
+    """It is estimated from characters, and cannot be more than the prompt that was measured."""
+    if measured := session.tokens or (session.turns[-1].prompt_tokens if session.turns else None):
+        session.fixed_tokens = min(session.fixed_tokens, measured)
 
 
 def _command(store: Store, key: str) -> str:
