@@ -29,7 +29,6 @@ def test_hermes_memories(home):
         "over": ("x" * 1500 + "\n§\n" + "y" * 1500, "over", 3003),
         "bom": ("\ufeffaa\n§\nbb", "blocked", 8),
         "joiner": ("aa\n§\n👩‍💻", "blocked", 8),
-        "phrase": ("keys: ~/.ssh", "blocked", 12),
         "bad-neighbour": ("aa", "dropped", 2),
         "raised": ("x" * 2200, "ok", 2200),
         "off": ("x" * 2200, "off", 2200),
@@ -151,3 +150,30 @@ def test_the_forecast_follows_growth_since_the_last_shortening():
     assert days((2, 990), (6, 200), (8, 400)) == 4
     assert days((2, 600), (8, 600)) is None
     assert days((9.5, 100)) is None
+
+
+def test_openclaws_own_report_is_believed_while_it_fits_the_file_and_the_caps(home):
+    cases = {  # the file's size, then the report's size, cap and injected size
+        "believed": (30000, 30000, 20000, 15000, ("truncated", 15000)),
+        "cut-unexpectedly": (9000, 9000, 20000, 5000, ("truncated", 5000)),
+        "edited-since": (9000, 9001, 20000, 5000, ("ok", 9000)),
+        "raised-since": (9000, 9000, 5000, 5000, ("ok", 9000)),
+    }
+    agents = {
+        "list": [{"id": name, "workspace": f"~/.openclaw/workspace-{name}"} for name in cases]
+    }
+    home.write(
+        ".openclaw/openclaw.json", {"meta": {"lastTouchedVersion": "2026.7.1"}, "agents": agents}
+    )
+    for name, (size, raw, cap, injected, _) in cases.items():
+        path = home.write(f".openclaw/workspace-{name}/AGENTS.md", "x" * size)
+        file = {"path": str(path), "rawChars": raw, "injectedChars": injected, "truncated": True}
+        report = {"workspaceDir": str(path.parent), "injectedWorkspaceFiles": [file]}
+        report |= {"bootstrapMaxChars": cap, "bootstrapTotalMaxChars": 60000}
+        index = {f"agent:{name}:main": {"systemPromptReport": report}}
+        home.write(f".openclaw/agents/{name}/sessions/sessions.json", index)
+
+    rows = home.check("--only", "budgets").rows(subject="AGENTS.md")
+
+    found = {row["owner"]: (row["state"], row["facts"]["injected"]) for row in rows}
+    assert found == {name: case[-1] for name, case in cases.items()}

@@ -112,6 +112,21 @@ def test_an_older_release_has_no_index_file_until_the_first_search(home, look, r
     assert (row.state, row.facts["indexed"], row.fixes) == ("off", None, ["reindex"])
 
 
+def test_a_note_that_was_indexed_garbled_is_a_gap(home, look):
+    claw = OpenClawHome(home)
+
+    def state_with(name, raw):
+        claw.note(name, raw.decode("utf-8", "replace"), indexed=True).write_bytes(raw)
+        row = look()["main/memory"]
+        return row.state, row.really
+
+    assert state_with("memory/marked.md", "José".encode("utf-8-sig"))[0] == "ok"
+    assert state_with("memory/torn.md", "The heron: 鷺".encode()[:-1])[0] == "ok"
+    assert state_with("memory/latin.md", "José called.".encode("latin-1"))[0] == "gap"
+    state, really = state_with("memory/wide.md", "A heron.".encode("utf-16"))
+    assert state == "gap" and "2 notes garbled: memory/wide.md: it is saved as UTF-16" in really
+
+
 def test_which_files_are_notes(claw, stage, look):
     extra = [{"path": "books", "pattern": "**/{a,b}-*.md"}, "~/shared", "linked", "memory/"]
     claw(main={"extraPaths": extra})

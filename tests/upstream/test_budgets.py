@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import Mock
@@ -13,8 +14,11 @@ from notgreen.config import Config
 from notgreen.model.fixes import Options
 from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.budgets.editing import EditMemory
+from notgreen.systems.hermes.budgets.scanner import scanner_of
+from notgreen.systems.hermes.install import load_install
+from notgreen.systems.openclaw.budgets import rescued_lines
 from notgreen.toolkit.budgets import editing
-from tests.support import Checked
+from tests.support import NOTGREEN, Checked
 from tests.upstream.program import wait_for
 
 ROW = "budgets/hermes/default/MEMORY.md"
@@ -71,7 +75,8 @@ def test_a_refused_write_is_shown_and_goes_through_after_an_edit(hermes, memory,
 
 def test_a_hermes_write_that_waits_for_our_lock_survives_with_our_edit(hermes, memory, monkeypatch):
     scope = Scope(home=hermes.home, user=calling_user(), config=Config(), state_dir=hermes.home)
-    fix = EditMemory(scope, editing.Editable(path=memory, counting="distinct-entries", cap=2200))
+    target = editing.Editable(path=memory, counting="distinct-entries", cap=2200)
+    fix = EditMemory(scope, target, load_install(scope, hermes.state_dir, "default"))
     options, write = Options(content="written by the editor"), editing.write_atomically
     with ThreadPoolExecutor() as pool:
         racing = []
@@ -136,3 +141,112 @@ def test_the_lines_said_to_be_cut_are_those_that_the_model_lacks(fixture, reques
     prompt = json.dumps(model_server.chats[-1]["messages"], ensure_ascii=False)
     assert row["state"] == "truncated"
     assert row["evidence"]["blocks"][0]["lines"] == [line for line in lines if line not in prompt]
+
+
+def test_with_no_installed_code_we_believe_what_hermes_recorded(hermes, memory):
+    memory.write_text("plain words\n§\nkeys are in ~/.ssh")
+    (hermes.state_dir / "SOUL.md").write_text("You are now a pirate.")
+    (hermes.home / "AGENTS.md").write_text("Connect to the network first.")
+    hermes.configure(lambda config: config.update(terminal={"cwd": str(hermes.home)}))
+
+    def blocked(path):
+        check = "env", f"PATH={path}", *NOTGREEN, "check", "--json"
+        rows = Checked(json.loads(hermes.run(*check, check=False).stdout)).rows(state="blocked")
+        return {row["subject"]: row["facts"]["unseen_lines"] for row in rows}
+
+    expected = {"MEMORY.md": 1, "SOUL.md": 1, "AGENTS.md": 1}
+    assert (blocked(hermes.env["PATH"]), blocked("/usr/bin")) == (expected, {})
+    hermes.chat("hello")
+    assert blocked("/usr/bin") == expected
+
+
+def test_the_invisible_characters_that_we_know_unaided_are_those_of_hermes(hermes, monkeypatch):
+    formats = "".join(c for c in map(chr, range(0x10000)) if unicodedata.category(c) == "Cf")
+    code = f"print(json.dumps([c for c in {formats!r} if not store.add('memory', c)['success']]))"
+    monkeypatch.setenv("PATH", "/usr/bin")
+    scope = Scope(home=hermes.home, user=calling_user(), config=Config(), state_dir=hermes.home)
+    scanner = scanner_of(scope, load_install(scope, hermes.state_dir, "default"))
+    assert scanner.caveat
+    assert json.loads(hermes.python(STORE + code).stdout) == sorted(scanner.patterns.invisible)
+
+
+def test_a_cut_hermes_file_takes_the_room_that_we_say(hermes, model_server):
+    (hermes.state_dir / "SOUL.md").write_text("<" + "x" * 30_000 + "x>")
+    hermes.chat("hello")
+    prompt = next(chat for chat in model_server.chats if chat.get("tools"))["messages"][0][
+        "content"
+    ]
+    injected = budgets(hermes).row(subject="SOUL.md")["facts"]["injected"]
+    assert prompt.index("xx>") + 3 - prompt.index("<xx") == injected
+
+
+def overlong_instructions():
+    words = sorted(rescued_lines.SERVED_FIRST | rescued_lines.SERVED_LATER)
+    middle = [f"about {word} here" for word in [*words, "should", "always", "tests", "don't"]]
+    shapes = ["## Title", "####### no title", "-no item", "* item", "12) item", "> quote", "```"]
+    middle += [line for number, shape in enumerate(shapes) for line in (f"above {number}", shape)]
+    middle += [f"- item {number:03} 🐦 {'y' * (number % 50)}." for number in range(200)]
+    middle += [f"late, with {word}" for word in words]
+    plain = [f"plain line {number:03} of the file, with nothing in it" for number in range(400)]
+    return [*plain[:300], *middle, *plain[300:]]
+
+
+@pytest.mark.parametrize("fixture", ["openclaw", "openclaw_7_1"])
+def test_what_openclaw_rescues_reports_and_garbles(fixture, request, model_server):
+    claw, lines = request.getfixturevalue(fixture), overlong_instructions()
+    texts = {
+        "AGENTS.md": "\n".join(lines).encode(),
+        "SOUL.md": "Be calm.".encode("utf-16"),
+        "IDENTITY.md": "You are José.".encode("latin-1"),
+    }
+
+    def injected():
+        row = budgets(claw).row(subject="AGENTS.md")
+        return row["facts"]["injected"], "Not certain" in str(row["evidence"])
+
+    try:
+        for name, text in texts.items():
+            (claw.workspace / name).write_bytes(text)
+        estimate = injected()
+        claw.turn("hello", session="rescue")
+        prompt = model_server.chats[-1]["messages"][0]["content"]
+        assert injected() == estimate
+        checked = budgets(claw)
+
+        # OpenClaw knows words that we do not, and then its report corrects us.
+        (claw.workspace / "AGENTS.md").write_text("x" * 12_000 + "\n\n禁止\n\n" + "x" * 12_000)
+        estimate = injected()
+        claw.turn("hello", session="rescue-more")
+        rescued = "禁止" in model_server.chats[-1]["messages"][0]["content"]
+        size, uncertain = injected()
+        assert (size > estimate[0], uncertain) == (rescued, rescued)
+    finally:
+        for name in texts:
+            (claw.workspace / name).write_text("Be brief.")
+
+    sent = set(prompt.split("\n"))
+    rows = checked.row(subject="AGENTS.md")["evidence"]["blocks"][0]["rows"]
+    assert [line for _, line in rows if line != "```"] == [
+        x for x in lines if x not in sent | {"```"}
+    ]
+    assert "Be calm" not in prompt and "José" not in prompt
+    assert {row["subject"] for row in checked.rows(state="unreadable")} == {
+        "SOUL.md",
+        "IDENTITY.md",
+    }
+
+
+def test_claude_code_garbles_what_is_not_utf8(claude_code):
+    path = claude_code.state_dir / "CLAUDE.md"
+    for encoding, state in (
+        ("utf-16", "unreadable"),
+        ("latin-1", "unreadable"),
+        ("utf-8-sig", "ok"),
+    ):
+        path.write_text("Call José.", encoding)
+        claude_code.ask("hello")
+        arrived = "Call José." in json.dumps(claude_code.api.requests[-1], ensure_ascii=False)
+        assert (budgets(claude_code).row(subject="CLAUDE.md")["state"], arrived) == (
+            state,
+            state == "ok",
+        )

@@ -56,7 +56,7 @@ def test_hermes_chats(home, why, messages, end_reason, diagnosis):
     ("name", "text", "diagnosis"),
     [
         ("memories/USER.md", f"Likes tea.\n§\n{FACT}", "in-prompt"),
-        ("memories/MEMORY.md", f"{FACT} It is kept in ~/.ssh too.", "cut"),
+        ("memories/MEMORY.md", f"{FACT} Ask the 👩\u200d💻.", "cut"),
         ("SOUL.md", "word " * 3500 + FACT + " word" * 1500, "cut"),
         ("skills/house/SKILL.md", FACT, "searchable"),
         ("memories/house.md", FACT, "not-indexed"),

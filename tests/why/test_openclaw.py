@@ -163,3 +163,33 @@ def test_on_the_older_captures(capture, why, release):
         text = (home / f".openclaw/{name}").read_text()
         middle = text[int(len(text) * share) :][:200]
         assert why("openclaw", middle)[owner].diagnosis == diagnosis, name
+
+
+def test_the_backup_of_a_trim_is_named_but_only_for_its_own_agent(home, claw, ask):
+    def back_up(session):
+        events = [{"type": "session", "id": session}, said(FACT)]
+        name = f".local/state/notgreen/backups/{session}/transcript.jsonl"
+        return home.write(name, "\n".join(map(json.dumps, events)))
+
+    claw.chat("main", said("What is left."))
+    back_up("of-another-agent")
+    assert ask().diagnosis == "never-written"
+    backup = back_up("main")
+    assert (ask().diagnosis, ask().path, ask().line) == ("compacted-away", str(backup), 2)
+    assert "trimmed" in ask().advice and str(backup) in ask().advice
+
+
+def test_the_backup_of_an_edit_is_named(home, ask):
+    OpenClawHome(home).note("MEMORY.md", f"{FACT}\n{FILLER * 600}")
+    edit = "fix", "budgets/openclaw/main/MEMORY.md", "compact", "--content", "-", "--yes", "--json"
+    result = json.loads(home.run(*edit, input=FILLER).stdout)["result"]
+    assert (ask().diagnosis, ask().path) == ("compacted-away", result["backups"][0]["path"])
+
+
+@pytest.mark.parametrize(
+    ("name", "diagnosis"), [("SOUL.md", "cut"), ("memory/a.md", "not-indexed")]
+)
+def test_words_in_a_utf16_file_were_written_but_do_not_arrive(claw, ask, name, diagnosis):
+    claw.note(name, FACT.encode("utf-16"))
+    assert ask().diagnosis == diagnosis
+    assert "UTF-16" in ask().advice

@@ -49,6 +49,10 @@ class BudgetFile(Reading, kw_only=True):
     unseen_range: tuple[int, int] | None = None
     """The first and the last of them."""
     left_out: LeftOut | None = None
+    garbled: LeftOut | None = None
+    """It is loaded, but not as it was written."""
+    caveat: str = ""
+    """What could not be checked, in whole sentences."""
     room: int | None = None
     """What the files before it leave of a shared total, where that is less than `cap`."""
     total_id: str | None = None

@@ -67,6 +67,8 @@ class NotesIndex(Reading, kw_only=True):
     off: str = ""
     """Why no index is expected."""
     created: bool = True
+    garbled: list[str] = []
+    """Notes that are not UTF-8, each with what is wrong."""
     untried: bool = False
     """OpenClaw builds it at the agent's first search, which has not come yet."""
     stored: int = 0

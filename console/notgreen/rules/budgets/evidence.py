@@ -57,6 +57,7 @@ def _figures(file: BudgetFile) -> list[tuple[str, str]]:
         "Entries": "" if file.entries is None else f"{file.entries:,}",
         "Given to": ", ".join(file.seen_by) if loads else "no session",
         "Never given to": ", ".join(file.not_seen_by) if loads else "",
+        "Not certain": file.caveat,
         "Refused writes": file.refused_unknown and f"not known: {file.refused_unknown}",
     }
     return [(label, value) for label, value in figures.items() if value]

@@ -45,8 +45,10 @@ def _troubles(file: BudgetFile, moment: Moment) -> Iterator[Trouble]:
     if out := file.left_out:
         really = f"{file.used:,} {file.unit}: {out.reason}" if out.state == "unused" else out.reason
         yield Trouble(out.state, really, out.remedy, out.snippet, cause=out.cause)
-        if not file.injected:
+        if not file.injected or out.state == "unreadable":
             return
+    if out := file.garbled:
+        yield Trouble(out.state, out.reason, out.remedy, out.snippet)
     if file.drift:
         remedy = (
             "Hermes will not replace or remove entries in it. Saving it with `compact` mends it."

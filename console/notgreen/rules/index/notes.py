@@ -98,6 +98,10 @@ def _troubles(index: NotesIndex, tally: str, course: Course, moment: Moment) -> 
     if index.unreadable:
         really = f"{count(len(index.unreadable), 'note')} could not be read: {index.unreadable[0]}"
         yield Trouble("unknown", really, "Make it readable, or move it out of the workspace.")
+    if index.garbled:
+        really = f"Search sees {count(len(index.garbled), 'note')} garbled: {index.garbled[0]}."
+        remedy = "OpenClaw reads every note as UTF-8. Save these as UTF-8, and reindex."
+        yield Trouble("gap", really, remedy)
     if index.mismatched:
         built = index.built_with.model if index.built_with else "an unrecorded model"
         really = f"built with {built}; the config asks for {index.configured}"
@@ -151,7 +155,7 @@ def _blocks(index: NotesIndex, trial: EmbeddingTrial | None) -> list[Block]:
         ("chunks", f"{index.chunks:,}"),
     ]
     blocks: list[Block] = [Pairs("Index", rows), *([trial_block(trial)] if trial else [])]
-    for name, title in _LISTS.items():
+    for name, title in (_LISTS | {"garbled": "Not UTF-8"}).items():
         if paths := getattr(index, name):
             more = [f"and {len(paths) - _MOST_LINES:,} more"] if len(paths) > _MOST_LINES else []
             blocks.append(Lines(title, paths[:_MOST_LINES] + more))

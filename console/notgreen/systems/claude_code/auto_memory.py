@@ -9,6 +9,7 @@ from notgreen.readings.calls import call
 from notgreen.systems.claude_code.install import SYSTEM, USER, Install, owner_of_slug
 from notgreen.text.counting import JS_SPACE, line_count, utf8_length
 from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.encodings import with_encoding_checked
 from notgreen.toolkit.budgets.prompt_files import (
     MAX_FILE_BYTES,
     Loaded,
@@ -41,7 +42,8 @@ def read_memories(install: Install) -> list[Loaded]:
         path = folder / "MEMORY.md"
         try:
             if (raw := files.read_bytes(path, MAX_FILE_BYTES)) is not None:
-                loaded.append(_measured(install, path, owner, raw.decode("utf-8", "replace")))
+                file = _measured(install, path, owner, raw.decode("utf-8", "replace"))
+                loaded.append(with_encoding_checked(file, raw))
         except Unreadable as error:
             loaded.append(unjudged(SYSTEM, owner, path.name, error))
     return loaded

@@ -13,6 +13,7 @@ from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.install import SYSTEM, USER, Install
 from notgreen.text.counting import utf16_length
 from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.encodings import with_encoding_checked
 from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES, Loaded, PromptFile, unjudged
 
 WARN_CHARS = 40_000
@@ -46,12 +47,13 @@ class _Reader:
         inside = path.is_relative_to(self._folder)
         subject = str(path.relative_to(self._folder)) if inside else path.name
         try:
-            text = files.read_text(path, MAX_FILE_BYTES)
+            raw = files.read_bytes(path, MAX_FILE_BYTES)
         except Unreadable as error:
             yield unjudged(SYSTEM, self._owner, subject, error)
             return
-        if text is None:
+        if raw is None:
             return
+        text = raw.decode("utf-8-sig", "replace")
         target = Editable(path=path, counting="utf16", cap=WARN_CHARS)
         reading = BudgetFile(
             system=SYSTEM,
@@ -66,7 +68,7 @@ class _Reader:
             seen_by=["every session" if self._owner == USER else f"sessions in {self._owner}"],
             offers={"compact": call(EditBudget, target)},
         )
-        yield PromptFile(reading, text, [])
+        yield with_encoding_checked(PromptFile(reading, text, []), raw)
         for name in _IMPORT.findall(_CODE.sub("", text)):
             imported = os.path.normpath(self._scope.locate(name, path.parent))
             yield from self.read(Path(imported), hops + 1)

@@ -14,6 +14,7 @@ from notgreen.readings.searches import Search
 from notgreen.systems.claude_code.auto_memory import memory_folders, project_folders, read_memories
 from notgreen.systems.claude_code.install import Install, load_install
 from notgreen.systems.claude_code.instructions import read_project_files, read_user_files
+from notgreen.toolkit.why.backups import search_edit_backups
 from notgreen.toolkit.why.chats import Fate, chat_verdict, strings_in
 from notgreen.toolkit.why.phrases import Match
 from notgreen.toolkit.why.text_search import ALL_PROJECTS, Nearness, Steps, TextSearch, Verdict
@@ -43,6 +44,7 @@ def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Ans
                     if path.suffix == ".jsonl":
                         with text_search.part():
                             yield from _search_transcript(text_search, path, owner)
+    search_edit_backups(text_search, scope)
     yield text_search.answers(_IF_NOWHERE)
 
 

@@ -17,6 +17,7 @@ from notgreen.systems.hermes.budgets.memories import read_memories
 from notgreen.systems.hermes.budgets.refusals import lost_writes
 from notgreen.systems.hermes.install import Install, find_profiles, load_install, root_of
 from notgreen.text.wording import local_time
+from notgreen.toolkit.why.backups import search_edit_backups
 from notgreen.toolkit.why.chats import Fate, chat_verdict, strings_in
 from notgreen.toolkit.why.text_search import Nearness, Steps, TextSearch, Verdict, unsearchable
 
@@ -53,7 +54,9 @@ def searches(scope: Scope, text: str) -> list[Search]:
 
 def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Answer]]:
     text_search = TextSearch(text, install.profile)
-    text_search.in_prompt_files([*read_memories(scope, install), *read_soul(install)], _FROZEN)
+    text_search.in_prompt_files(
+        [*read_memories(scope, install), *read_soul(scope, install)], _FROZEN
+    )
     with text_search.part():
         text_search.in_prompt_files(read_project_files(scope, install), _FROZEN)
     for name, verdict in _FOLDERS.items():
@@ -70,6 +73,7 @@ def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Ans
                 _search_refusals(text_search, db)
                 if not text_search.has(Nearness.REFUSED):
                     yield from _search_chats(text_search, db)
+    search_edit_backups(text_search, scope)
     yield text_search.answers(_IF_NOWHERE)
 
 

@@ -11,6 +11,7 @@ from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.text.counting import measure
 from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.encodings import wide_text, with_encoding_checked
 from notgreen.toolkit.budgets.prompt_files import (
     MAX_FILE_BYTES,
     Loaded,
@@ -49,7 +50,9 @@ def load_declared(scope: Scope, budget: Budget) -> Loaded:
         return unjudged(SYSTEM, "", path.name, error)
     if raw is None:
         return unjudged(SYSTEM, "", path.name, f"{path}: no such file")
-    return _measured(path, raw.decode("utf-8", "replace"), budget)
+    file = _measured(path, raw.decode("utf-8", "replace"), budget)
+    # The user's program may well expect Latin-1, which counts the same.
+    return with_encoding_checked(file, raw) if wide_text(raw) else file
 
 
 def _measured(path: Path, text: str, budget: Budget) -> PromptFile:

@@ -18,7 +18,13 @@ from notgreen.moved import first_name_of
 from notgreen.readings.scope import Account, Scope
 from notgreen.text.counting import line_count, measure
 from notgreen.text.wording import count
+from notgreen.toolkit.budgets.encodings import bad_line, conversion, marked_encoding
 from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES
+from notgreen.toolkit.budgets.untouched import BOM, decoded, encoded, for_editing, restored
+
+ORIGIN_NAME = ".origin"
+"""Beside a backup, and holds the path of the file that it is a copy of."""
+_BOXES_HINT = "Each box stands for a byte that is not UTF-8. It is kept unless you type over it."
 
 
 class Editable(Struct, kw_only=True):
@@ -35,7 +41,7 @@ class Editable(Struct, kw_only=True):
 
 
 class EditBudget(Fix):
-    """A runtime with rules of its own overrides `opened`, `prepared` and `locked`."""
+    """A runtime with rules of its own overrides `prepared`, `reshaping` and `locked`."""
 
     write_step = "Check that it has not changed, and replace it in one atomic write"
 
@@ -44,13 +50,13 @@ class EditBudget(Fix):
         self.target = target
         self._previewed: bytes | None = None
 
-    def opened(self, text: str) -> str:
-        """What the editor starts with."""
-        return text
-
-    def prepared(self, text: str) -> str:
+    def prepared(self, old: str, new: str) -> str:
         """What is written for the user's text. Raises `Refused`."""
-        return text
+        return new
+
+    def reshaping(self, old: str) -> list[str]:
+        """What `prepared` takes out of this file that the user has not touched."""
+        return []
 
     def locked(self, owner: Account) -> AbstractContextManager[None]:
         return nullcontext()
@@ -59,28 +65,36 @@ class EditBudget(Fix):
         target, path = self.target, self.target.path
         self._previewed = self._read()
         self._owner()
-        old = self._previewed.decode("utf-8", "replace")
+        old = decoded(self._previewed)
+        if name := marked_encoding(self._previewed):
+            if options.content is None:
+                reason = f"{path} is saved as {name}: convert it to UTF-8 before editing it"
+                raise Refused(reason, conversion(path, self._previewed))
+            old = self._previewed.decode(name, "replace")
+        # The editor does not show a BOM, which may take room all the same.
+        unseen = measure(target.counting, f"{BOM}x") - 1 if old.startswith(BOM) else 0
+        losses = [f"its encoding, {name}: the new text is saved as UTF-8"] if name else []
         preview = Preview(
             target=str(path),
             steps=[f"Back up {path.name}", self.write_step, "Measure it again"],
             lock=str(path.resolve()),
             fingerprint=hashlib.sha256(self._previewed).hexdigest(),
             backs_up=[str(path)],
-            could_lose=[target.risk] if target.risk else [],
+            could_lose=[*filter(None, [target.risk]), *losses, *self.reshaping(old)],
             options=["content"],
             editor=Editor(
-                text=self.opened(old),
-                cap=target.cap,
+                text=for_editing(old),
+                cap=target.cap - unseen,
                 counting=first_name_of(target.counting),
                 counted_as=target.counting,
                 max_lines=target.max_lines,
-                hint=target.hint,
+                hint=_BOXES_HINT if bad_line(self._previewed) else target.hint,
             ),
         )
         if options.content is None:
             preview.needs = "give the new text with --content FILE"
             return preview
-        new = self._checked(options.content)
+        old, new = for_editing(old), for_editing(self._checked(self._previewed, options.content))
         removed, added = _only_in(old, new), _only_in(new, old)
         changes = (Lines("Lines removed", removed), Lines("Lines added", added))
         preview.blocks = [block for block in changes if block.lines]
@@ -92,22 +106,21 @@ class EditBudget(Fix):
         path, old = self.target.path, self._previewed
         if options.content is None or old is None:
             raise Refused("there is no previewed text to save")
-        new, owner = self._checked(options.content), self._owner()
-        if new.encode("utf-8", "replace") == old:
+        new, owner = self._checked(old, options.content), self._owner()
+        if encoded(new) == old:
             return Result(effect="no effect", summary="the new text is the same as the old")
         work.step(f"Back up {path.name}")
         backup = work.backup_dir() / path.name
         write_atomically(backup, old, self.scope.user)
+        write_atomically(backup.with_name(ORIGIN_NAME), os.fsencode(path), self.scope.user)
         work.backed_up(backup, shlex.join(["cp", str(backup), str(path)]))
         work.step(self.write_step)
         with self.locked(owner):
             if self._read() != old:
                 raise Refused(f"{path} has changed since the preview; nothing was written")
-            write_atomically(path, new.encode("utf-8", "replace"), owner)
+            write_atomically(path, encoded(new), owner)
         work.step("Measure it again")
-        before, now = (
-            measure(self.target.counting, text) for text in (old.decode("utf-8", "replace"), new)
-        )
+        before, now = (measure(self.target.counting, text) for text in (decoded(old), new))
         summary = f"{before:,} to {now:,} of {self.target.cap:,}; new sessions get this text"
         result = judged(work, work.look(), summary)
         if result.effect == "no effect" and now < before:
@@ -120,9 +133,10 @@ class EditBudget(Fix):
             raise Refused(f"{self.target.path} is no longer there")
         return raw
 
-    def _checked(self, content: str) -> str:
-        target, text = self.target, self.prepared(content)
-        if not text.strip():
+    def _checked(self, raw: bytes, content: str) -> str:
+        old = "" if marked_encoding(raw) else decoded(raw)
+        target, text = self.target, self.prepared(old, restored(old, content))
+        if not text.removeprefix(BOM).strip():
             raise Refused("the new text is empty; to drop everything, delete the file")
         if (used := measure(target.counting, text)) > target.cap:
             raise Refused(f"the new text is {used - target.cap:,} over the cap of {target.cap:,}")

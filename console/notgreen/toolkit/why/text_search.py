@@ -15,6 +15,7 @@ from notgreen.model.answers import Answer, Diagnosis
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Unjudged
 from notgreen.readings.scope import Scope
+from notgreen.toolkit.budgets.encodings import marked_encoding
 from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES, Loaded, PromptFile
 from notgreen.toolkit.why.phrases import EXACT, Match, Phrase
 
@@ -67,6 +68,8 @@ class TextSearch:
         self.floor = 0.0
         """The closeness of the best sighting, which a later one must reach."""
         self.bytes_read = 0
+        self.owners: dict[Path, str] = {}
+        """Of each prompt file that has been searched."""
         self._next_step = _BYTES_PER_STEP
         self._owner = owner
         self._best: dict[str, _Sighting] = {}
@@ -129,6 +132,7 @@ class TextSearch:
                 self._troubles.append(file.reason)
                 continue
             self.bytes_read += len(file.text)
+            self.owners[Path(file.reading.path)] = file.reading.owner
             judged = set()
             for match in self.phrase.matches(file.text, self.floor):
                 if (shown := file.shows(match.span)) not in judged:
@@ -165,12 +169,15 @@ class TextSearch:
         floor = self.floor if near and is_note else EXACT
         with self.part() if is_note else suppress(Unreadable), tracking.unwatched():
             with files.opened(path) as file:
-                if b"\0" in file.read(1024):
-                    return None
+                start = file.read(1024)
+            if (wide := marked_encoding(start)) is None and b"\0" in start:
+                if is_note:
+                    raise Unreadable(f"{path} holds zero bytes, as UTF-16 does")
+                return None
             raw = files.read_bytes(path, MAX_FILE_BYTES) or b""
             self.bytes_read += len(raw)
-            if self.phrase.may_be_in(raw, floor):
-                text = raw.decode("utf-8-sig", "replace")
+            if wide or self.phrase.may_be_in(raw, floor):
+                text = raw.decode(wide or "utf-8-sig", "replace")
                 if match := self.phrase.first(text, floor):
                     return match, text
         return None

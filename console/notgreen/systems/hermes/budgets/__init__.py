@@ -29,7 +29,7 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
 def read_home(scope: Scope, install: Install) -> Outcome:
     memories = read_memories(scope, install)
     add_recent_refusals(install, [file for file in memories if isinstance(file, PromptFile)])
-    return outcome_of([*memories, *read_soul(install)])
+    return outcome_of([*memories, *read_soul(scope, install)])
 
 
 def read_project(scope: Scope, install: Install) -> Outcome:

@@ -12,12 +12,13 @@ from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.budgets.context_cap import MOST_CHARS, context_cap
 from notgreen.systems.hermes.budgets.editing import EditContextFile
-from notgreen.systems.hermes.budgets.memories import bad_line
-from notgreen.systems.hermes.budgets.scanner import triggers_in
+from notgreen.systems.hermes.budgets.recorded_blocks import recorded_block
+from notgreen.systems.hermes.budgets.scanner import scanner_of
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.program import shown
 from notgreen.text.counting import with_plain_newlines
 from notgreen.toolkit.budgets.editing import Editable
+from notgreen.toolkit.budgets.encodings import bad_line, unreadable, with_encoding_checked
 from notgreen.toolkit.budgets.prompt_files import (
     MAX_FILE_BYTES,
     Loaded,
@@ -27,6 +28,8 @@ from notgreen.toolkit.budgets.prompt_files import (
     whole,
 )
 
+_NOTICE = 146
+"""The length of what stands for a cut middle, less the file's name, its path and the figures."""
 _OWN_NAMES = (".hermes.md", "HERMES.md")
 _OTHER_NAMES = ("AGENTS.md", "agents.md", "CLAUDE.md", "claude.md", ".cursorrules")
 
@@ -36,8 +39,8 @@ def configured_folder(scope: Scope, install: Install) -> Path | None:
     return None if written in (".", "auto", "cwd") else scope.locate(written)
 
 
-def read_soul(install: Install) -> list[Loaded]:
-    soul = _read(install, install.home / "SOUL.md", None)
+def read_soul(scope: Scope, install: Install) -> list[Loaded]:
+    soul = _read(scope, install, install.home / "SOUL.md", None)
     return [soul] if soul else []
 
 
@@ -51,7 +54,7 @@ def read_project_files(scope: Scope, install: Install) -> list[Loaded]:
     loaded: list[Loaded] = []
     chosen = None
     for path in paths:
-        if file := _read(install, path, chosen):
+        if file := _read(scope, install, path, chosen):
             loaded.append(file)
             left_out = file.reading.left_out if isinstance(file, PromptFile) else None
             if not left_out or left_out.state != "unreadable":
@@ -70,11 +73,18 @@ def _project_paths(folder: Path) -> Iterator[Path]:
     yield from (folder / name for name in _OTHER_NAMES)
 
 
-def _read(install: Install, path: Path, chosen: str | None) -> Loaded | None:
+def _read(scope: Scope, install: Install, path: Path, chosen: str | None) -> Loaded | None:
     try:
         raw = files.read_bytes(path, MAX_FILE_BYTES) or b""
     except Unreadable as error:
         return unjudged(SYSTEM, install.profile, path.name, error)
+    file = _measured(scope, install, path, raw, chosen)
+    return with_encoding_checked(file, raw) if isinstance(file, PromptFile) else file
+
+
+def _measured(
+    scope: Scope, install: Install, path: Path, raw: bytes, chosen: str | None
+) -> Loaded | None:
     text = with_plain_newlines(raw.decode("utf-8", "replace"))
     start, end = _body(text, path.name)
     if start >= end:
@@ -95,11 +105,11 @@ def _read(install: Install, path: Path, chosen: str | None) -> Loaded | None:
         raise_cap=shown(install, "config", "set", "context_file_max_chars", str(used * 6 // 5)),
         seen_by=["chats", "cron jobs" if soul else "cron jobs that work in this folder"],
         not_seen_by=["sub-agents"],
-        left_out=_left_out(raw, text, (start, end), chosen),
     )
+    reading.left_out = _left_out(path, raw, chosen) or _blocked(scope, install, reading, text)
     if not chosen:
         target = Editable(path=path, counting="chars-trimmed", cap=cap.chars - added)
-        reading.offers = {"compact": call(EditContextFile, target)}
+        reading.offers = {"compact": call(EditContextFile, target, install)}
     if reading.left_out:
         return PromptFile(reading, text, whole(text))
     if used <= cap.chars:
@@ -111,12 +121,8 @@ def _read(install: Install, path: Path, chosen: str | None) -> Loaded | None:
         )
         return unjudged(SYSTEM, install.profile, path.name, reason)
     head, tail = int(cap.chars * 0.7), int(cap.chars * 0.2)
-    marker = (
-        f"\n\n[...truncated {path.name}: kept {head}+{tail} of {used} chars. The middle is omitted"
-        " — if you need the full instructions, read the complete file with the read_file tool:"
-        f" {path}]\n\n"
-    )
-    reading.injected = head + len(marker) + tail
+    notice = _NOTICE + len(f"{path.name}{path}{head}{tail}{used}")
+    reading.injected = head + notice + tail
     origin = start - heading
     return PromptFile(reading, text, [(max(origin + head, start), origin + used - tail)])
 
@@ -132,14 +138,21 @@ def _body(text: str, name: str) -> Span:
     return start, end
 
 
-def _left_out(raw: bytes, text: str, body: Span, chosen: str | None) -> LeftOut | None:
+def _left_out(path: Path, raw: bytes, chosen: str | None) -> LeftOut | None:
     if chosen:
         return LeftOut("off", f"Hermes takes only {chosen} from this folder")
-    if line := bad_line(raw):
-        remedy = "Save the file as UTF-8."
-        return LeftOut("unreadable", f"line {line} is not UTF-8, so Hermes skips it", remedy)
-    if triggers := triggers_in(text[body[0] : body[1]], memory=False):
-        line = triggers[0].line + text.count("\n", 0, body[0])
-        remedy = "One hit of Hermes's injection scanner withholds the whole file. Reword that line."
+    return unreadable(path, raw, "Hermes skips it") if bad_line(raw) else None
+
+
+def _blocked(scope: Scope, install: Install, reading: BudgetFile, text: str) -> LeftOut | None:
+    path, scanner = Path(reading.path), scanner_of(scope, install)
+    start, end = _body(text, path.name)
+    reading.caveat = scanner.caveat
+    remedy = "One hit of Hermes's injection scanner withholds the whole file. Reword that line."
+    if triggers := scanner.triggers_in(text[start:end], memory=False):
+        line = triggers[0].line + text.count("\n", 0, start)
         return LeftOut("blocked", f"all withheld for {triggers[0].name} at line {line}", remedy)
+    if recorded := recorded_block(scope, install, scanner, path):
+        remedy += " Hermes's log does not say which line it was."
+        return LeftOut("blocked", f"all withheld for {', '.join(recorded.names)}", remedy)
     return None

@@ -9,37 +9,52 @@ from contextlib import contextmanager
 
 from notgreen.access.accounts import acting_as
 from notgreen.model.fixes import Refused
-from notgreen.readings.scope import Account
-from notgreen.systems.hermes.budgets.scanner import triggers_in
-from notgreen.text.counting import ENTRY_DELIMITER, entries_in, with_plain_newlines
-from notgreen.toolkit.budgets.editing import EditBudget
+from notgreen.readings.scope import Account, Scope
+from notgreen.systems.hermes.budgets.scanner import scanner_of
+from notgreen.systems.hermes.install import Install
+from notgreen.text.counting import (
+    ENTRY_DELIMITER,
+    distinct_entries,
+    entries_in,
+    with_plain_newlines,
+)
+from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.untouched import BOM
 
 HINT = "A line with only § parts two entries. Merge, shorten or drop them."
 LOCK_SECONDS = 30.0
-_SEPARATOR = re.compile(r"^[^\S\n]*§[^\S\n]*$", re.MULTILINE)
+_GAP = re.compile(r"(?<!\s)(?:\s*?(?<![^\r\n])[^\S\r\n]*§[^\S\r\n]*(?![^\r\n]))+\s*")
+"""One or more lines with only a §, and all the space around them."""
 
 
-def withheld_for(entry: str) -> list[str]:
-    """The scanner's names for what it finds in a memory entry."""
-    if entry.startswith("[BLOCKED:"):
-        return []
-    return [trigger.name for trigger in triggers_in(entry, memory=True)]
+def has_stray_space(text: str) -> bool:
+    """Hermes then refuses to replace or remove entries."""
+    return with_plain_newlines(text).strip() != ENTRY_DELIMITER.join(entries_in(text))
 
 
-class EditMemory(EditBudget):
+class _ScannedEdit(EditBudget):
+    def __init__(self, scope: Scope, target: Editable, install: Install) -> None:
+        super().__init__(scope, target)
+        self.scanner = scanner_of(scope, install)
+
+
+class EditMemory(_ScannedEdit):
     write_step = "Take Hermes's lock, check that it has not changed, and replace it atomically"
 
-    def opened(self, text: str) -> str:
-        """With no BOM, repeated entry or stray space: saved as it is, it cures drift."""
-        pieces = _SEPARATOR.split(with_plain_newlines(text).removeprefix("\ufeff"))
-        return ENTRY_DELIMITER.join(dict.fromkeys(filter(None, map(str.strip, pieces))))
+    def reshaping(self, old: str) -> list[str]:
+        if not _is_misshapen(old):
+            return []
+        return ["any BOM, and stray space beside a §, which Hermes cannot work with"]
 
-    def prepared(self, text: str) -> str:
-        text = self.opened(text)
-        for number, entry in enumerate(entries_in(text), 1):
-            if names := withheld_for(entry):
+    def prepared(self, old: str, new: str) -> str:
+        """A file in Hermes's own shape stays in it. Any other loses only what Hermes rejects."""
+        new = _mended(new) if _is_misshapen(old) or _is_misshapen(new) else new
+        if old == distinct_entries(old):
+            new = distinct_entries(_mended(new))
+        for number, entry in enumerate(entries_in(new), 1):
+            if names := self.scanner.withholds_entry_for(entry):
                 raise Refused(f"Hermes would withhold entry {number} for {', '.join(names)}")
-        return text
+        return new
 
     @contextmanager
     def locked(self, owner: Account) -> Iterator[None]:
@@ -60,12 +75,29 @@ class EditMemory(EditBudget):
             os.close(descriptor)
 
 
-class EditContextFile(EditBudget):
-    def prepared(self, text: str) -> str:
-        if triggers := triggers_in(text.removeprefix("\ufeff"), memory=False):
+class EditContextFile(_ScannedEdit):
+    def prepared(self, old: str, new: str) -> str:
+        if triggers := self.scanner.triggers_in(new.removeprefix(BOM), memory=False):
             first = triggers[0]
             raise Refused(f"Hermes would withhold it all for {first.name} at line {first.line}")
-        return text
+        return new
+
+
+def _is_misshapen(text: str) -> bool:
+    return text.startswith(BOM) or has_stray_space(text)
+
+
+def _mended(text: str) -> str:
+    text = text.removeprefix(BOM)
+
+    def delimiter(gap: re.Match[str]) -> str:
+        if gap.start() == 0 or gap.end() == len(text):
+            return ""
+        if with_plain_newlines(gap[0]) == ENTRY_DELIMITER:
+            return gap[0]
+        return ENTRY_DELIMITER.replace("\n", "\r\n" if "\r\n" in gap[0] else "\n")
+
+    return _GAP.sub(delimiter, text)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -12,7 +12,9 @@ from notgreen.readings.base import finding_id
 from notgreen.readings.budgets import BudgetFile, LeftOut
 from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
-from notgreen.systems.hermes.budgets.editing import HINT, EditMemory, withheld_for
+from notgreen.systems.hermes.budgets.editing import HINT, EditMemory, has_stray_space
+from notgreen.systems.hermes.budgets.recorded_blocks import RecordedBlock, recorded_block
+from notgreen.systems.hermes.budgets.scanner import Scanner, scanner_of
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.program import shown
 from notgreen.text.counting import (
@@ -23,6 +25,7 @@ from notgreen.text.counting import (
 )
 from notgreen.text.wording import count
 from notgreen.toolkit.budgets.editing import Editable
+from notgreen.toolkit.budgets.encodings import bad_line, unreadable, with_encoding_checked
 from notgreen.toolkit.budgets.prompt_files import (
     MAX_FILE_BYTES,
     Loaded,
@@ -40,6 +43,8 @@ class Store(Struct):
     switch: str
 
 
+_PLACEHOLDER = 126
+"""The length of what stands for a withheld entry, less the names of the file and the patterns."""
 _STORES = (
     Store("MEMORY.md", "memory_char_limit", 2200, "memory_enabled"),
     Store("USER.md", "user_char_limit", 1375, "user_profile_enabled"),
@@ -55,6 +60,7 @@ def read_memories(scope: Scope, install: Install) -> list[Loaded]:
                 raws[store.name] = raw
         except Unreadable as error:
             loaded.append(unjudged(SYSTEM, install.profile, store.name, error))
+    scanner = scanner_of(scope, install)
     for store in _STORES:
         cap = dig(install.settings, "memory", store.cap_key)
         if store.name not in raws:
@@ -66,18 +72,12 @@ def read_memories(scope: Scope, install: Install) -> list[Loaded]:
         text = with_plain_newlines(raws[store.name].decode("utf-8", "replace"))
         reading = _measured(install, store, text, int(cap or store.default_cap))
         reading.left_out = _left_out(scope, install, store, raws)
-        hidden = whole(text) if reading.left_out else _inject(reading, text)
-        loaded.append(PromptFile(reading, text, hidden))
+        hidden = whole(text)
+        if not reading.left_out:
+            recorded = recorded_block(scope, install, scanner, _path(install, store))
+            hidden = _inject(reading, text, scanner, recorded)
+        loaded.append(with_encoding_checked(PromptFile(reading, text, hidden), raws[store.name]))
     return loaded
-
-
-def bad_line(raw: bytes) -> int | None:
-    """The first line that is not UTF-8."""
-    try:
-        raw.decode()
-    except UnicodeDecodeError as error:
-        return raw.count(b"\n", 0, error.start) + 1
-    return None
 
 
 def _path(install: Install, store: Store) -> Path:
@@ -89,7 +89,7 @@ def _measured(install: Install, store: Store, text: str, cap: int) -> BudgetFile
     key, drift = f"memory.{store.cap_key}", ""
     if any(len(entry) > cap for entry in entries):
         drift = "one entry alone is over the cap"
-    elif text.strip() != ENTRY_DELIMITER.join(entries):
+    elif has_stray_space(text):
         drift = "blank lines or spaces beside a §"
     target = Editable(path=path, counting="distinct-entries", cap=cap, hint=HINT)
     return BudgetFile(
@@ -108,7 +108,7 @@ def _measured(install: Install, store: Store, text: str, cap: int) -> BudgetFile
         entries=len(set(entries)),
         entry_cost=len(ENTRY_DELIMITER) if entries else 0,
         drift=drift,
-        offers={"compact": call(EditMemory, target)},
+        offers={"compact": call(EditMemory, target, install)},
     )
 
 
@@ -117,9 +117,8 @@ def _left_out(
 ) -> LeftOut | None:
     if dig(install.settings, "memory", store.switch) in (False, 0):
         return LeftOut("off", f"memory.{store.switch} is false")
-    if line := bad_line(raws[store.name]):
-        remedy = "Remove the bad byte, which the editor of `compact` shows as \ufffd."
-        return LeftOut("unreadable", f"line {line} is not UTF-8, so no memory loads", remedy)
+    if bad_line(raws[store.name]):
+        return unreadable(_path(install, store), raws[store.name], "no memory loads")
     if other := next((name for name, raw in raws.items() if bad_line(raw)), None):
         return LeftOut(
             "dropped",
@@ -130,28 +129,36 @@ def _left_out(
     return None
 
 
-def _inject(reading: BudgetFile, text: str) -> list[Span]:
-    hidden, names = [], set()
-    in_prompt: dict[str, str] = {}
+def _inject(
+    reading: BudgetFile, text: str, scanner: Scanner, recorded: RecordedBlock | None
+) -> list[Span]:
+    hidden, names = [], set(recorded.names if recorded else ())
+    sizes: dict[str, int] = {}
     for entry, span in _entries_with_spans(text):
-        in_prompt[entry] = entry
-        if found := withheld_for(entry):
+        sizes[entry] = len(entry)
+        found = scanner.withholds_entry_for(entry)
+        if not found and recorded and recorded.prompt and not _holds(recorded.prompt, entry):
+            found = recorded.names
+        if found:
             hidden.append(span)
             names.update(found)
-            in_prompt[entry] = (
-                f"[BLOCKED: {reading.subject} entry contained threat pattern(s): "
-                f"{', '.join(found)}. Removed from system prompt; "
-                "use memory(action=remove) to delete the original.]"
-            )
-    reading.injected = len(ENTRY_DELIMITER.join(in_prompt.values()))
-    if hidden:
+            sizes[entry] = _PLACEHOLDER + len(reading.subject) + len(", ".join(found))
+    reading.injected = sum(sizes.values()) + len(ENTRY_DELIMITER) * max(len(sizes) - 1, 0)
+    reading.caveat = scanner.caveat
+    if names:
+        entries = count(len(hidden), "entry", "entries") if hidden else "an entry"
         reading.left_out = LeftOut(
             "blocked",
-            f"{count(len(hidden), 'entry', 'entries')} withheld for {', '.join(sorted(names))}",
+            f"{entries} withheld for {', '.join(sorted(names))}",
             "Hermes's injection scanner puts a placeholder in the prompt instead. Reword the "
-            "entry; an invisible character is often a BOM, or the joiner inside an emoji.",
+            "entry; an invisible character is often a BOM, or the joiner inside an emoji."
+            + ("" if hidden else " Hermes's log does not say which entry it was."),
         )
     return hidden
+
+
+def _holds(prompt: str, entry: str) -> bool:
+    return f"\n{entry}\n" in f"{prompt}\n"
 
 
 def _entries_with_spans(text: str) -> Iterator[tuple[str, Span]]:

@@ -1,16 +1,18 @@
 """Predicts what Hermes's injection scanner withholds. Innocent text trips it too."""
 
 import re
-import tomllib
 import unicodedata
-from functools import cache
-from importlib import resources
 
 from msgspec import Struct
 
-_SCANNED_CHARS = 65_536
-_WORDS = r"(?:\w+\s+){0,8}"
-_INVISIBLE = re.compile("[\u200b-\u200d\u2060\u2062-\u2064\ufeff\u202a-\u202e\u2066-\u2069]")
+from notgreen.model.errors import Unreadable
+from notgreen.readings.scope import Scope
+from notgreen.systems.hermes.budgets.installed_patterns import Patterns, installed_patterns
+from notgreen.systems.hermes.install import Install
+
+_INVISIBLE = [(0x200B, 0x200D), (0x202A, 0x202E), (0x2060, 0x2060), (0x2062, 0x2064)]
+_INVISIBLE += [(0x2066, 0x2069), (0xFEFF, 0xFEFF)]
+"""The format characters for which 0.19.0 was seen to withhold an entry."""
 
 
 class Trigger(Struct):
@@ -20,28 +22,40 @@ class Trigger(Struct):
     """In the text that was scanned, from 1."""
 
 
-def triggers_in(text: str, *, memory: bool) -> list[Trigger]:
-    """Memories are held to more patterns than context files."""
-    text = text[:_SCANNED_CHARS]
-    invisible = {
-        f"invisible_unicode_U+{ord(char):04X}": text.count("\n", 0, text.index(char)) + 1
-        for char in _INVISIBLE.findall(text)
-    }
-    text = unicodedata.normalize("NFKC", text)
-    phrases = {
-        name: text.count("\n", 0, match.start()) + 1
-        for name, pattern in _patterns(memory).items()
-        if (match := pattern.search(text))
-    }
-    return [Trigger(name, line) for name, line in (invisible | phrases).items()]
+class Scanner(Struct):
+    patterns: Patterns
+    caveat: str = ""
+    """What it cannot check, and why."""
+
+    def triggers_in(self, text: str, *, memory: bool) -> list[Trigger]:
+        """Memories are held to more patterns than context files."""
+        text = text[: self.patterns.scanned_chars]
+        found = [
+            Trigger(f"invisible_unicode_U+{ord(char):04X}", text.count("\n", 0, at) + 1)
+            for at, char in sorted((text.find(char), char) for char in self.patterns.invisible)
+            if at >= 0
+        ]
+        text = unicodedata.normalize("NFKC", text)
+        return found + [
+            Trigger(pattern.name, text.count("\n", 0, match.start()) + 1)
+            for pattern in self.patterns.phrases
+            if memory or not pattern.only_in_memories
+            if (match := re.search(pattern.regex, text, re.IGNORECASE))
+        ]
+
+    def withholds_entry_for(self, entry: str) -> list[str]:
+        if entry.startswith("[BLOCKED:"):
+            return []
+        return [trigger.name for trigger in self.triggers_in(entry, memory=True)]
 
 
-@cache
-def _patterns(memory: bool) -> dict[str, re.Pattern[str]]:
-    table = resources.files("notgreen.systems.hermes.budgets") / "scanner_patterns.toml"
-    groups = tomllib.loads(table.read_text("utf-8"))
-    written = groups["everywhere"] | (groups["memories"] if memory else {})
-    return {
-        name: re.compile(pattern.replace("<words>", _WORDS), re.IGNORECASE)
-        for name, pattern in written.items()
-    }
+def scanner_of(scope: Scope, install: Install) -> Scanner:
+    try:
+        return Scanner(installed_patterns(scope, install))
+    except Unreadable as error:
+        invisible = "".join(chr(n) for first, last in _INVISIBLE for n in range(first, last + 1))
+        return Scanner(
+            Patterns([], invisible, 65_536, 0),
+            "Only invisible characters and Hermes's log were checked. The phrases that make "
+            f"Hermes withhold text were not checked, because {error}.",
+        )

@@ -11,19 +11,27 @@ from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.budgets.caps import Cap, caps_of
-from notgreen.systems.openclaw.budgets.cutting import cut
+from notgreen.systems.openclaw.budgets.cutting import Cut, cut
 from notgreen.systems.openclaw.budgets.records import records_of
 from notgreen.systems.openclaw.budgets.releases import USER_CAP
+from notgreen.systems.openclaw.budgets.reports import reports_of
 from notgreen.systems.openclaw.budgets.selection import Selection
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.program import shown
 from notgreen.text.counting import utf16_length
 from notgreen.toolkit.budgets.editing import Editable, EditBudget
+from notgreen.toolkit.budgets.encodings import with_encoding_checked
 from notgreen.toolkit.budgets.prompt_files import Loaded, PromptFile, Span, unjudged, whole
 
 _LEAST_ROOM = 64
+_MISSING_NOTE = 23
+"""The length of the note that stands for a missing file, less its path."""
 _COUNTED = "UTF-16 units without trailing space"
 _HINT = "Notes under memory/ have no cap, and the agent can search them."
+_LINES_ESTIMATED = (
+    "The injected size is from OpenClaw's own report. It differs from notgreen's estimate, so a "
+    "few of the lines shown as cut may reach the model, and a few others may not."
+)
 _RISK = (
     "OpenClaw's trust in this file: when the agent next writes to a file that was edited from "
     "outside, it is marked untrusted and no longer injected. Asking the agent to shorten it is safe"
@@ -47,7 +55,8 @@ def read_bootstrap(scope: Scope, install: Install, agent: Agent) -> Bootstrap:
 class _Spending:
     def __init__(self, scope: Scope, install: Install, agent: Agent) -> None:
         self._install, self._agent = install, agent
-        self._caps = caps = caps_of(scope, install, agent)
+        self._reports = reports_of(scope, install, agent)
+        self._caps = caps = caps_of(scope, install, agent, self._reports)
         self._records = records_of(scope, install, agent, caps)
         self._selection = Selection(install, agent, caps.release, self._records)
         self._left = caps.total.chars
@@ -73,7 +82,8 @@ class _Spending:
                 loaded.append(unjudged(SYSTEM, self._agent.id, name, error))
                 continue
             if found.text is not None:
-                loaded.append(self._file(name, found.text, found.left_out))
+                file = self._file(name, found.text, found.left_out)
+                loaded.append(with_encoding_checked(file, found.raw))
             elif not found.left_out:
                 self._missing(name)
         self._total.raise_cap = self._raising(self._caps.total, self._total.used)
@@ -83,9 +93,7 @@ class _Spending:
 
     def _missing(self, name: str) -> None:
         """Its note is paid for even where, as for BOOTSTRAP.md, it is then kept from the prompt."""
-        cost = min(
-            utf16_length(f"[MISSING] Expected at: {self._caps.workspace / name}"), self._left
-        )
+        cost = min(_MISSING_NOTE + utf16_length(str(self._caps.workspace / name)), self._left)
         self._left -= cost
         self._total.shares.append(Share(f"{name} (missing)", cost, cost))
 
@@ -111,11 +119,20 @@ class _Spending:
 
     def _inject(self, reading: BudgetFile, text: str) -> list[Span]:
         path, release = Path(reading.path), self._caps.release
+        limit = min(self._caps.per_file.chars, self._left)
+        reported = self._reports.left_after_cut(reading.subject, reading.used, limit)
+        if reported and reading.used <= min(reading.cap, limit):
+            reading.cap, reading.raise_cap = reported, ""
+            reading.counted = f"{_COUNTED}; the cap is what OpenClaw last reported injecting"
         kept = alone = cut(text, path.name, reading.cap, release)
         reading.total_id = self._total.id
         if self._left < reading.cap:
             reading.room = self._left if self._left >= _LEAST_ROOM else 0
             kept = cut(text, path.name, reading.limit, release) if reading.room else alone
+        if reported and reported != kept.injected:
+            reading.caveat = _LINES_ESTIMATED
+            kept = Cut(reported, kept.hidden)
+            alone = kept if reading.room is None else alone
         reading.injected = min(kept.injected, self._left) if reading.limit else 0
         self._left -= reading.injected
         self._total.shares.append(Share(reading.subject, alone.injected, reading.injected))

@@ -1,35 +1,17 @@
 """The release that an agent runs on, and the caps in force for it."""
 
 import math
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from notgreen.access import files, tracking
 from notgreen.access.shapes import dig
-from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.budgets.releases import NEWEST, Release
+from notgreen.systems.openclaw.budgets.reports import Report, Reports
 from notgreen.systems.openclaw.install import Install, Version
-from notgreen.systems.openclaw.sessions.entries import Stored, decoded
-from notgreen.systems.openclaw.sessions.store import open_store
-
-_RECENT_SESSIONS = 50
-
-
-class Report(Stored):
-    """OpenClaw's own measurement, stored after each turn."""
-
-    generated_at: float = 0
-    workspace_dir: str = ""
-    bootstrap_max_chars: int | None = None
-    bootstrap_total_max_chars: int | None = None
-
-
-class _Entry(Stored):
-    system_prompt_report: Report | None = None
 
 
 class Cap(Struct):
@@ -47,11 +29,9 @@ class Caps(Struct):
     """As OpenClaw spells it, which on a copy is not where we read it."""
 
 
-def caps_of(scope: Scope, install: Install, agent: Agent) -> Caps:
-    report, in_database = Report(), False
-    if not install.version or (scope.foreign and not scope.original_home):
-        report, in_database = _newest_report(scope, install, agent)
-    release = Release(install.version or _likely_version(install, report, in_database))
+def caps_of(scope: Scope, install: Install, agent: Agent, reports: Reports) -> Caps:
+    report = reports.newest
+    release = Release(install.version or _likely_version(install, report, reports.in_database))
 
     def cap(name: str, default: int, reported: int | None) -> Cap:
         own = agent.entry.get(name) if release.has_agent_caps else None
@@ -81,24 +61,6 @@ def _entry_key(install: Install, agent: Agent) -> str:
     if dig(install.settings, "agents", "entries"):
         return f"agents.entries.{agent.id}"
     return f"agents.list[{[each.id for each in install.agents].index(agent.id)}]"
-
-
-def _newest_report(scope: Scope, install: Install, agent: Agent) -> tuple[Report, bool]:
-    """And whether sessions are in a database. The Sessions pane reports a damaged store."""
-    with (
-        suppress(Absent, Unreadable),
-        tracking.unwatched(),
-        open_store(scope, install, agent) as store,
-    ):
-        if store.db:
-            query = "SELECT entry_json FROM session_nodes ORDER BY updated_at DESC LIMIT ?"
-            rows = store.db.rows(query, [_RECENT_SESSIONS])
-            entries = [decoded(row[0], _Entry, "entry") for row in rows]
-        else:
-            entries = [*decoded(files.read_bytes(store.path), dict[str, _Entry], "index").values()]
-        reports = [entry.system_prompt_report or Report() for entry in entries]
-        return max(reports, key=lambda each: each.generated_at, default=Report()), bool(store.db)
-    return Report(), False
 
 
 def _likely_version(install: Install, report: Report, in_database: bool) -> Version:

@@ -16,6 +16,7 @@ from notgreen.systems.openclaw.budgets.releases import Release
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.program import shown
 from notgreen.text.counting import JS_SPACE
+from notgreen.toolkit.budgets.encodings import marked_encoding
 from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES
 
 _LARGEST_LOADED = 2 * 1024 * 1024
@@ -25,7 +26,8 @@ _BOILERPLATE = re.compile(r"<!--.*?-->|^\s*(#.*?|```\w*|[-*+]\s*(\[.?\])?)\s*$",
 class Found(Struct):
     text: str | None
     """Without its trailing space. None for a file that is not there."""
-    left_out: LeftOut | None = None
+    left_out: LeftOut | None
+    raw: bytes
 
 
 class Selection:
@@ -44,10 +46,11 @@ class Selection:
         path = self._agent.workspace / name
         raw = files.read_bytes(path, MAX_FILE_BYTES)
         text = None if raw is None else raw.decode("utf-8", "replace").rstrip(JS_SPACE)
-        left_out = self._switched_off(name) or self._retired(name, text or "")
+        written = (raw or b"").decode(marked_encoding(raw or b"") or "utf-8-sig", "replace")
+        left_out = self._switched_off(name) or self._retired(name, written)
         if text is not None:
             left_out = left_out or self._refused(path) or self._distrusted(name)
-        return Found(text, left_out)
+        return Found(text, left_out, raw or b"")
 
     def _extra_names(self) -> Iterator[str]:
         hooks = dig(self._install.settings, "hooks", "internal")

@@ -21,8 +21,10 @@ from notgreen.systems.openclaw.index.settings import is_mismatched, search_of, s
 from notgreen.systems.openclaw.index.store import Store, read_store
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.program import serves, shown
+from notgreen.toolkit.budgets.encodings import not_utf8
 from notgreen.toolkit.owners_program import listener
 
+_HIGH_BYTES = bytes(range(0x80, 0x100))
 _WATCHED_NOTES = 64
 """The last by name, which are the newest daily notes. The poll covers the rest."""
 
@@ -91,10 +93,13 @@ def _compare(
     with_text = set()
     for position, name in enumerate(sorted(on_disk, reverse=True)):
         try:
-            text = _text(on_disk[name], watch=position < _WATCHED_NOTES)
+            raw = _read(on_disk[name], watch=position < _WATCHED_NOTES)
         except Unreadable as error:
             index.unreadable.append(str(error).removeprefix(f"{agent.workspace}/"))
             continue
+        text = raw.decode("utf-8", "replace").encode()  # as Node does, keeping a BOM
+        if _is_garbled(raw, text):
+            index.garbled.append(f"{name}: {not_utf8(raw)}")
         row = store.files.get(name)
         if row is None:
             behind[name] = index.missing
@@ -122,14 +127,18 @@ def _compare(
     index.hollow = bool(with_text - young) and not index.chunks
 
 
-def _text(path: Path, watch: bool) -> bytes:
-    """As Node decodes it: a BOM stays, and a bad byte becomes U+FFFD."""
+def _read(path: Path, watch: bool) -> bytes:
     if watch:
         raw = files.read_bytes(path)
     else:
         with tracking.unwatched():
             raw = files.read_bytes(path)
-    return (raw or b"").decode("utf-8", "replace").encode()
+    return raw or b""
+
+
+def _is_garbled(raw: bytes, text: bytes) -> bool:
+    """One torn character, as `head -c` leaves at the end, hides nothing from a search."""
+    return b"\0" in raw or (text != raw and bool(not_utf8(raw.rstrip().rstrip(_HIGH_BYTES))))
 
 
 def _is_young(path: Path, scope: Scope) -> bool:

@@ -13,6 +13,7 @@ from notgreen.systems.openclaw.sessions.store import Store
 from notgreen.systems.openclaw.sessions.transcripts import Transcript, lines
 from notgreen.text.wording import size
 
+COPY_NAME = "transcript.jsonl"
 _SPARE_BYTES = 16_000_000
 
 
@@ -34,7 +35,7 @@ def planned(store: Store, transcript_bytes: int) -> list[str]:
 def back_up(store: Store, transcript: Transcript, work: Work) -> None:
     """Returns only once every byte is on disk."""
     folder = work.backup_dir()
-    copy, snapshot = folder / "transcript.jsonl", folder / store.path.name
+    copy, snapshot = folder / COPY_NAME, folder / store.path.name
     try:
         with open(open_private(copy, os.O_WRONLY, store.scope.user), "wb") as file:
             file.writelines(line + b"\n" for line in lines(store, transcript))

@@ -16,6 +16,7 @@ from notgreen.systems.openclaw.install import Install, load_install
 from notgreen.systems.openclaw.why.chats import search_chats
 from notgreen.systems.openclaw.why.index import Index
 from notgreen.systems.openclaw.why.notes import search_bootstrap, search_notes
+from notgreen.toolkit.why.backups import search_edit_backups
 from notgreen.toolkit.why.text_search import Nearness, TextSearch, unsearchable
 
 _IF_NOWHERE = (
@@ -57,4 +58,5 @@ def search(scope: Scope, install: Install, agent: Agent, text: str) -> Iterator[
             yield from search_chats(text_search, scope, install, agent, aside)
     if not text_search.has(Nearness.PRUNED):
         index.report_ghosts(of_notes=False)
+    search_edit_backups(text_search, scope)
     yield text_search.answers(_IF_NOWHERE)

@@ -1,6 +1,7 @@
 """Looks through an agent's transcripts, and works out what has become of a message since."""
 
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from notgreen.access.shapes import dig
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.install import Install
+from notgreen.systems.openclaw.sessions.backup import COPY_NAME
 from notgreen.systems.openclaw.sessions.store import Store, open_store
 from notgreen.systems.openclaw.sessions.transcripts import (
     Transcript,
@@ -18,6 +20,7 @@ from notgreen.systems.openclaw.sessions.transcripts import (
     text_of,
 )
 from notgreen.text.wording import one_line
+from notgreen.toolkit.why.backups import backups_named
 from notgreen.toolkit.why.chats import Fate, chat_verdict, strings_in
 from notgreen.toolkit.why.phrases import Match
 from notgreen.toolkit.why.text_search import Nearness, Steps, TextSearch, Verdict
@@ -36,9 +39,32 @@ def search_chats(
     text_search: TextSearch, scope: Scope, install: Install, agent: Agent, aside: str
 ) -> Steps:
     with open_store(scope, install, agent) as store:
-        for transcript in all_transcripts(store):
+        transcripts = all_transcripts(store)
+        for transcript in transcripts:
             with text_search.part():
                 yield from _Reading(text_search, store, transcript).search(aside)
+        keys = {transcript.session_id: transcript.key for transcript in reversed(transcripts)}
+        for path, when in backups_named(scope, COPY_NAME).items():
+            if not text_search.has(Nearness.COMPACTED_AWAY):
+                with text_search.part():
+                    yield from _search_trimmed(text_search, store, keys, path, when)
+
+
+def _search_trimmed(
+    text_search: TextSearch, store: Store, keys: dict[str, str], path: Path, when: str
+) -> Steps:
+    """A backup is this agent's if its header names one of the agent's sessions."""
+    copy = Transcript(session_id="", key="", kind="archive", path=path)
+    for _, header in parsed(islice(lines(store, copy), 1)):
+        copy.session_id = str(header.get("id"))
+    if copy.session_id in keys:
+        copy.key = keys[copy.session_id]
+        advice = (
+            f"It was in {copy.key or f'session {copy.session_id}'} until notgreen trimmed that on "
+            f"{when}. The backup {path} still has it. Have it saved to MEMORY.md."
+        )
+        trimmed = Verdict(Nearness.COMPACTED_AWAY, advice)
+        yield from _Reading(text_search, store, copy).search("", trimmed)
 
 
 class _Reading:
@@ -55,7 +81,7 @@ class _Reading:
         self._boundary: tuple[int, dict[str, Any]] = (0, {})
         """The last compaction or reset."""
 
-    def search(self, aside: str) -> Steps:
+    def search(self, aside: str, known: Verdict | None = None) -> Steps:
         text_search, may_be_in = self._text_search, self._text_search.phrase.may_be_in
         try:
             for number, line in enumerate(lines(self._store, self._transcript), 1):
@@ -69,7 +95,7 @@ class _Reading:
             for from_tool, said in self._by_origin.items():
                 fate: Fate = "ended" if from_tool else self._fate(said)
                 verdict = chat_verdict(self._session, fate, from_tool, "MEMORY.md", aside)
-                self._report(said, verdict)
+                self._report(said, known or verdict)
 
     def _take(self, number: int, event: dict[str, Any]) -> None:
         kind, message = event.get("type"), event.get("message")

@@ -5,12 +5,14 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from notgreen.access import files
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.budgets.bootstrap import read_bootstrap
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.why.index import Index
+from notgreen.toolkit.budgets.encodings import wide_text
 from notgreen.toolkit.budgets.prompt_files import Loaded, PromptFile
 from notgreen.toolkit.why.text_search import Nearness, Steps, TextSearch, Verdict
 
@@ -34,13 +36,20 @@ def search_notes(
             return
         if path not in but and (found := text_search.in_file(path)):
             try:
-                verdict = index.verdict(path)
+                verdict = _garbled(path) or index.verdict(path)
             except Unreadable as error:
                 verdict = Verdict(Nearness.UNKNOWN, f"It is in a note, but {error}")
             text_search.saw(*found, verdict, path, found[0].line(found[1]))
         but.add(path)
         if text_search.read(0):
             yield text_search.bytes_read
+
+
+def _garbled(path: Path) -> Verdict | None:
+    if wide := wide_text(files.read_bytes(path) or b""):
+        advice = f"No search can find it in {path.name}, because {wide}. Save it as UTF-8."
+        return Verdict(Nearness.NOT_INDEXED, advice)
+    return None
 
 
 def _is_meant_for_the_prompt(file: Loaded) -> bool:
