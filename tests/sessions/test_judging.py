@@ -53,9 +53,13 @@ def test_each_state_beside_its_quiet_twin(home):
 def test_the_fixed_part_is_never_more_than_the_last_prompt(home):
     report = {"systemPrompt": {"chars": 4000, "projectContextChars": 3000}}
     home.write(".openclaw/openclaw.json", {})
-    home.write(INDEX, {"agent:main:main": entry(79, systemPromptReport=report)})
-    facts = home.check("--only", "sessions").row(subject="agent:main:main")["facts"]
+    summarised = entry(1, systemPromptReport=report, compactionCount=1)
+    main = entry(79, systemPromptReport=report)
+    home.write(INDEX, {"agent:main:main": main, "agent:main:summarised": summarised})
+    checked = home.check("--only", "sessions")
+    facts = checked.row(subject="agent:main:main")["facts"]
     assert facts["fixed_tokens"] == facts["tokens"] == 790
+    assert "fixed_tokens" not in checked.row(subject="agent:main:summarised")["facts"]
 
 
 def test_a_damaged_store_is_unknown_and_an_unused_agent_is_absent(home):

@@ -133,8 +133,11 @@ def _refine(session: Session, entry: Entry, tail: list[Event]) -> None:
 
 def _bound_fixed_part(session: Session) -> None:
     """It is estimated from characters, and cannot be more than the prompt that was measured."""
-    if measured := session.tokens or (session.turns[-1].prompt_tokens if session.turns else None):
-        session.fixed_tokens = min(session.fixed_tokens, measured)
+    measured = session.tokens or (session.turns[-1].prompt_tokens if session.turns else None)
+    if measured and measured < session.fixed_tokens:
+        # Until the next turn, the count after a compaction may be that of the summary alone.
+        is_summary = session.compactions and measured < session.fixed_tokens / 4
+        session.fixed_tokens = 0 if is_summary else measured
 
 
 def _command(store: Store, key: str) -> str:
