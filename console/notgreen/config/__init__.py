@@ -14,6 +14,7 @@ from notgreen.config.models import Model, Models
 from notgreen.config.mounts import Mount, Mounts
 from notgreen.config.recall import Canary, Capture, Journal, Journals, Trace
 from notgreen.config.sessions import Sessions
+from notgreen.config.spend import Spend
 from notgreen.config.units import Unit, Units
 from notgreen.config.upkeep import Upkeep
 from notgreen.config.watch import Alert, Watch
@@ -45,6 +46,7 @@ class Config(Section, kw_only=True, frozen=True):
     journals: Journals = Journals()
     capture: Capture = Capture()
     upkeep: Upkeep = Upkeep()
+    spend: Spend = Spend()
 
     ignore: tuple[Ignore, ...] = ()
     home: tuple[Home, ...] = ()

@@ -19,6 +19,7 @@ from notgreen.readings.scope import Scope
 _ORDER: tuple[Pane, ...] = (
     *("units", "jobs", "mounts", "budgets", "sessions", "models", "upkeep", "recall"),
     "chats",
+    "spend",
     "index",
 )
 

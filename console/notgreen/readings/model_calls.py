@@ -36,6 +36,8 @@ class ModelCall(Struct, kw_only=True, array_like=True, gc=False):
     """The part of `cache_write` that is kept for an hour, which costs more."""
     cost: float | None = None
     """Dollars, as the runtime recorded them. None is unknown."""
+    list_price: bool = False
+    """`cost` was not recorded, but worked out from the usual price."""
     billing: Billing | None = None
     outcome: Literal["ok", "empty", "error", "aborted"] = "ok"
     status: int | None = None
@@ -43,12 +45,14 @@ class ModelCall(Struct, kw_only=True, array_like=True, gc=False):
     error: str = ""
     uses_tool: bool = False
     """The turn goes on after it."""
+    sends: bool = False
+    """It calls the tool that sends somebody a message."""
     silent: bool = False
     """It answered with the runtime's word for having nothing to say."""
     copied: bool = False
     """Seen only in a fork of the session that made it."""
-    spread: bool = False
-    """Its figures are an even share of a running total, which is all that was recorded."""
+    total_since: float = 0
+    """If set, its figures come from a running total that began then, and not from the call."""
 
     @property
     def tokens(self) -> int:

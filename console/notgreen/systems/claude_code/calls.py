@@ -5,13 +5,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from notgreen.access import files, tracking
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
 from notgreen.readings.model_calls import Billing, ModelCall
 from notgreen.readings.scope import Scope
+from notgreen.systems.claude_code.costs import note_totals, settle
 from notgreen.systems.claude_code.install import Install, owner_of_slug
 from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.spend.book import Bookmark, call_id
@@ -22,9 +21,9 @@ from notgreen.toolkit.spend.ledger import Calls, Ledger
 _NO_MODEL = "<synthetic>"
 
 
-def model_calls(scope: Scope, install: Install) -> Calls:
+def model_calls(scope: Scope, install: Install, *, with_side_calls: bool = False) -> Calls:
     """A call's `session` is the project's name, a slash and the session's id. Nothing is watched:
-    transcripts change at every step."""
+    transcripts change at every step. Of side calls, only tokens and cost are known."""
     projects, settings = install.folder / "projects", None
     with tracking.unwatched():
         with suppress(Unreadable):
@@ -35,8 +34,12 @@ def model_calls(scope: Scope, install: Install) -> Calls:
                 for path in files.list_dir(folder):
                     _read_session(ledger, path)
     found = ledger.close()
-    sessions = {m.session: m for m in ledger.bookmarks.values() if m.kind == "chat"}
-    return replace(found, calls=[_settled(c, sessions.get(c.session)) for c in found.calls])
+    sessions = [mark for mark in ledger.bookmarks.values() if mark.kind == "chat"]
+    side_calls = settle(found.calls, sessions, ledger.since)
+    if with_side_calls:
+        made = [call for call in side_calls if call.at <= (scope.now or call.at)]
+        found.calls = sorted(found.calls + made, key=lambda call: call.at)
+    return found
 
 
 def _read_session(ledger: Ledger, path: Path) -> None:
@@ -54,13 +57,16 @@ def _read_session(ledger: Ledger, path: Path) -> None:
 def _call_in(row: Event, mark: Bookmark, secrets: Iterable[str]) -> ModelCall | None:
     kind, at, content = row.get("type"), written_at(row), dig(row, "message", "content")
     parts = content if isinstance(content, list) else []
+    mark.latest = max(mark.latest, at or 0)
+    if not mark.asking and (kind == "assistant" or row.get("subtype") == "compact_boundary"):
+        mark.forked = True
     if kind == "api-request-route":
         mark.billing = _billing(row)
     elif kind == "api-request":
         mark.asking = True
         mark.model = name_in(dig(row, "params", "model")) or mark.model
     elif kind == "cost-state":
-        mark.rates = _rates(row)
+        note_totals(row, mark)
     elif kind == "user" and not any(dig(part, "type") == "tool_result" for part in parts):
         mark.turn = at or mark.turn
     if kind != "assistant" or at is None:
@@ -99,37 +105,3 @@ def _call_in(row: Event, mark: Bookmark, secrets: Iterable[str]) -> ModelCall | 
 
 def _billing(route: Event) -> Billing:
     return "subscription" if route.get("credential") in ("oauth", "subscription") else "metered"
-
-
-def _rates(totals: Event) -> dict[str, float]:
-    """Dollars for each unit of `_weight`. For a model that it does not know, it guesses a cost."""
-    by_model, rates = totals.get("modelUsage"), {}
-    if isinstance(by_model, dict) and not totals.get("hasUnknownModelCost"):
-        for model, used in by_model.items():
-            total = ModelCall(
-                at=0,
-                model=name_in(model).partition("[")[0],
-                input=int(amount(dig(used, "inputTokens"))),
-                output=int(amount(dig(used, "outputTokens"))),
-                cache_read=int(amount(dig(used, "cacheReadInputTokens"))),
-                cache_write=int(amount(dig(used, "cacheCreationInputTokens"))),
-                cache_write_1h=int(amount(dig(used, "cacheCreationEphemeral1hInputTokens"))),
-            )
-            if total.tokens and (cost := amount(dig(used, "costUSD"))):
-                rates[total.model] = cost / _weight(total)
-    return rates
-
-
-def _weight(call: ModelCall) -> float:
-    """Shares a session's recorded cost among its calls, by the usual ratios between prices."""
-    cached = 0.1 * call.cache_read + 1.25 * call.cache_write + 0.75 * call.cache_write_1h
-    return call.input + 5 * call.output + cached
-
-
-def _settled(call: ModelCall, session: Bookmark | None) -> ModelCall:
-    """With what only the session's own transcript tells, at its start and at its end."""
-    if session is None:
-        return call
-    rate = session.rates.get(call.model)
-    cost = rate * _weight(call) if rate else None
-    return replace(call, billing=call.billing or session.billing, cost=cost)

@@ -29,6 +29,7 @@ _OLD_TOTALS = """SELECT * FROM (SELECT id AS session_id, model, billing_provider
         (SELECT max(timestamp) FROM messages WHERE session_id = sessions.id) AS last_seen
     FROM sessions WHERE input_tokens OR output_tokens) WHERE last_seen >= ?1"""
 _MESSAGES = """SELECT timestamp AS at, role, tool_calls IS NOT NULL AS uses_tool,
+        tool_calls LIKE '%"send_message"%' AS sends,
         role = 'assistant' AND content = '(empty)' AS empty,
         role = 'assistant' AND (trim(content) IN ('SILENT', 'NO_REPLY', 'NO REPLY')
             OR trim(content) LIKE '[SILENT]%' OR trim(content) LIKE '%[SILENT]') AS silent
@@ -107,15 +108,15 @@ def _calls(
     if new.count:
         replies = replies[-new.count :]
     if not replies or (new.task and new.count <= 1):
-        unplaced = new.count > 1 and first < new.at - _WRITE_LAG
-        return [replace(new, turn=mark.turn, count=new.count or 1, spread=unplaced)]
+        since = new.at if new.count == 1 else first
+        return [replace(new, turn=mark.turn, count=new.count or 1, total_since=since)]
     times = [min(amount(row["at"]), new.at) for row, _ in replies[:-1]] + [new.at]
     calls = list(shares(replace(new, count=new.count or len(times)), times))
     for number, (call, (row, turn)) in enumerate(zip(calls, replies, strict=True)):
         call.id, call.turn = str(number), turn
         if not new.task:
             call.uses_tool, call.silent = bool(row["uses_tool"]), bool(row["silent"])
-            call.outcome = "empty" if row["empty"] else "ok"
+            call.sends, call.outcome = bool(row["sends"]), "empty" if row["empty"] else "ok"
     return calls
 
 

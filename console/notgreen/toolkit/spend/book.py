@@ -6,7 +6,8 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from notgreen.readings.model_calls import COUNTS, Billing, Kind, ModelCall
+from notgreen.readings.model_calls import Billing, Kind, ModelCall
+from notgreen.toolkit.spend.totals import added
 
 HOUR = 3600
 DAY = 86400
@@ -31,10 +32,11 @@ class Bookmark(Struct, kw_only=True, array_like=True):
     turn: float = 0
     model: str = ""
     billing: Billing | None = None
-    rates: dict[str, float] = {}
-    """By model, where a runtime records costs for the whole session and not for each call."""
+    latest: float = 0
     totals: list[ModelCall] = []
     """The running totals that were last seen, where a runtime keeps such."""
+    first_totals: list[ModelCall] = []
+    forked: bool = False
     asking: bool = False
     """The transcript has recorded a request of its own. What comes before that is a copy."""
 
@@ -84,11 +86,6 @@ def _by_hour(calls: list[ModelCall]) -> list[ModelCall]:
     for call in sorted(calls, key=_time):
         source = call.at // HOUR, call.provider, call.model, call.billing, call.session
         purpose = call.kind, call.job, call.task
-        key = *source, *purpose, call.outcome, call.status, call.spread, call.cost is None
-        total = replace(call, id="")
-        if before := sums.get(key):
-            for field in COUNTS:
-                setattr(total, field, getattr(before, field) + getattr(call, field))
-            total.cost = None if call.cost is None else call.cost + (before.cost or 0)
-        sums[key] = total
+        key = *source, *purpose, call.outcome, call.status, call.cost is None
+        sums[key] = replace(added(sums[key], call) if key in sums else call, id="")
     return sorted(sums.values(), key=_time)

@@ -55,7 +55,7 @@ class Ledger:
         self._until = self._now + HOUR if scope.live else self._now  # clocks differ a little
         self.since = self._now // HOUR * HOUR - DAYS * DAY
         self._parse = parse
-        self._kept = Remembered(scope, "calls", f"1 {store}", Book)
+        self._kept = Remembered(scope, "calls", f"2 {store}", Book)
         book = self._kept.recall()
         self._book = book if book and book.since <= self.since else Book()  # or the clock went back
         self._old = {call.id: call for call in self._book.calls}

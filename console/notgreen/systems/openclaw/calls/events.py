@@ -14,7 +14,8 @@ _JOB_IN_PROMPT = re.compile(r"\[cron:([\w-]+) ")
 _HEARTBEAT_PROMPT = re.compile(r"^(\[OpenClaw heartbeat|Read HEARTBEAT\.md if)", re.MULTILINE)
 _STATUS = re.compile(r"(?:^|\b(?:HTTP|status(?: code)?:?) |\()([45]\d\d)\b")
 _SUBSCRIPTION_APIS = ("openai-codex-responses", "openai-chatgpt-responses")
-_NOTHING_TO_SAY = ("HEARTBEAT_OK", "NO_REPLY")
+_ALL_IS_WELL = "HEARTBEAT_OK"
+_LONGEST_REMARK = 300
 
 
 def bookmark_for(key: object) -> Bookmark:
@@ -54,7 +55,8 @@ def call_in(event: Event, mark: Bookmark, secrets: Iterable[str]) -> ModelCall |
         cache_write=int(amount(dig(usage, "cacheWrite"))),
         cost=amount(dig(usage, "cost", "total")) or None,  # a model with no price records 0
         uses_tool=any(dig(part, "type") == "toolCall" for part in parts),
-        silent=text.strip("*`. ") in _NOTHING_TO_SAY,
+        sends=any(map(_sends, parts)),
+        silent=_says_nothing(text) or any(map(_declines, parts)),
         copied=at < mark.began,
     )
     if dig(usage, "cost", "totalOrigin") == "provider-billed":
@@ -71,6 +73,24 @@ def call_in(event: Event, mark: Bookmark, secrets: Iterable[str]) -> ModelCall |
     elif not text and not call.uses_tool:
         call.outcome = "empty"
     return call
+
+
+def _sends(part: object) -> bool:
+    tool, arguments = dig(part, "name"), dig(part, "arguments")
+    if tool == "heartbeat_respond":
+        return dig(arguments, "notify") is True
+    return tool == "message" and dig(arguments, "action") not in ("read", "search")
+
+
+def _declines(part: object) -> bool:
+    return dig(part, "name") == "heartbeat_respond" and not _sends(part)
+
+
+def _says_nothing(text: str) -> bool:
+    """OpenClaw also withholds a short remark before or after a heartbeat's all-clear."""
+    bare = text.strip("*`. ")
+    remark = bare.removeprefix(_ALL_IS_WELL).removesuffix(_ALL_IS_WELL)
+    return bare == "NO_REPLY" or (remark != bare and len(remark) <= _LONGEST_REMARK)
 
 
 def _purpose(prompt: Event, mark: Bookmark) -> tuple[Kind, str]:

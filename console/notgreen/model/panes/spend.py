@@ -1,0 +1,18 @@
+"""What each agent used in the last 24 hours."""
+
+from notgreen.model.pane_spec import PaneSpec, states
+
+PANE = PaneSpec(
+    title="Spend",
+    key="$",
+    position=110,
+    states=states(
+        fail={"over-budget": "In the last 24 hours it used more than the limit that you set."},
+        warn={
+            "runaway": "In the last 24 hours it cost several times what it usually does.",
+            "idle-burn": "It spends money on heartbeats and jobs that deliver nothing.",
+        },
+        idle={"unused": "No model answered it in the last 24 hours."},
+        ok={"ok": "Nothing is unusual in what it used in the last 24 hours."},
+    ),
+)
