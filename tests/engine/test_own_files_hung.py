@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from notgreen.access.remembered import Remembered
 from tests.support import NOTGREEN, eventually
 from tests.support.budget import ID, plant_budget
 from tests.support.live import plan_for, row, running, until
@@ -61,6 +62,12 @@ async def test_the_history_is_tried_again_once_the_mount_answers(home, hung):
         await until(lambda: row(box, state="no-history"))
         hung.with_suffix(".mode").write_text("ok")
         await until(lambda: "may be hung" not in box.monitor.history.problem)
+
+
+def test_a_read_goes_on_without_what_it_remembered(home, hung, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(hung))
+    kept = Remembered(plan_for().scope, "things", "one", int)
+    assert kept.recall() is None and "may be hung" in kept.keep(1)
 
 
 def test_a_config_that_does_not_answer_is_named(home, hung):

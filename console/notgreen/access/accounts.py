@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -74,3 +75,14 @@ def open_private(path: Path, flags: int, user: Account) -> int:
     if is_stand_in_for(user) and os.fstat(descriptor).st_nlink == 1:
         os.fchown(descriptor, user.uid, user.gid)
     return descriptor
+
+
+def runtime_dir(user: Account) -> Path | None:
+    """A folder for a user's locks that every launch finds, whatever its environment."""
+    parent = "/tmp" if os.access("/tmp", os.W_OK) else os.environ.get("TMPDIR", "/var/tmp")
+    try:
+        folder = make_private_dir(Path(parent, f"notgreen-{user.uid}"), user)
+        status = folder.lstat()
+    except OSError:
+        return None
+    return folder if stat.S_ISDIR(status.st_mode) and status.st_uid == user.uid else None

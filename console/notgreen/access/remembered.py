@@ -2,11 +2,12 @@
 
 import hashlib
 import os
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import msgspec
 
-from notgreen.access import files, tracking
+from notgreen.access import files, stuck, tracking
 from notgreen.access.accounts import make_private_dir
 from notgreen.access.writing import write_atomically
 from notgreen.model.errors import Unreadable
@@ -30,9 +31,14 @@ class Remembered(Generic[T]):
         self._kind = kind
         self._stored = b""
 
+    @cached_property
+    def _answers(self) -> bool:
+        """A hung state folder must not take down a read that only uses it to save work."""
+        return stuck.answers(self._scope.state_dir, self._scope.user)
+
     def recall(self, *, also_in_the_past: bool = False) -> T | None:
         """None if it is missing or damaged, and under `--now`, when it may be from the future."""
-        if not (self._scope.live or also_in_the_past):
+        if not (self._scope.live or also_in_the_past) or not self._answers:
             return None
         try:
             with tracking.unwatched():  # or each write would start another read
@@ -43,6 +49,8 @@ class Remembered(Generic[T]):
 
     def keep(self, value: T) -> str:
         """Returns why it could not be written, if it could not. Keeps nothing under `--now`."""
+        if self._scope.live and not self._answers:
+            return f"{self.path.parent}: {stuck.HUNG}"
         try:
             content = msgspec.json.encode(value)
             if self._scope.live and content != self._stored:

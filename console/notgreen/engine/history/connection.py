@@ -4,8 +4,6 @@ The file may lie on a mount that hangs. A thread that waits there would keep us 
 """
 
 import asyncio
-import hashlib
-import os
 import pickle
 import socket
 import subprocess
@@ -15,9 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from notgreen.access.accounts import open_private
+from notgreen.access.stuck import HUNG, is_stuck, note_stuck
 from notgreen.engine.workers.progress import Progress
-from notgreen.engine.workers.read_lock import runtime_dir
 from notgreen.engine.workers.wire import frame, receive
 from notgreen.readings.scope import Account
 
@@ -31,14 +28,14 @@ class StoreError(Exception):
 
 class Stuck(StoreError):
     def __init__(self) -> None:
-        super().__init__("it does not answer; the mount that it is on may be hung")
+        super().__init__(HUNG)
 
 
 class Connection:
     def __init__(self, path: Path, user: Account) -> None:
         self._path, self._user = path, user
         self._waiting = False
-        if self._an_earlier_one_is_stuck():
+        if is_stuck(path, user):
             raise Stuck
         self._socket, theirs = socket.socketpair()
         with theirs:
@@ -89,32 +86,9 @@ class Connection:
         try:
             while not (await asyncio.wait([incoming], timeout=_LOOK_SECONDS))[0]:
                 if progress.blocked_for() > _BLOCKED_SECONDS:
-                    self._note_stuck()
+                    note_stuck(self._path, self._user, self._process.pid)
                     raise Stuck
         finally:
             incoming.cancel()
         self._waiting = False
         return incoming.result()
-
-    def _note(self) -> Path | None:
-        """Names a stuck process. That survives being killed, so each try would leave one more."""
-        folder = runtime_dir(self._user)
-        return folder and folder / f"stuck-{hashlib.sha256(bytes(self._path)).hexdigest()[:24]}"
-
-    def _note_stuck(self) -> None:
-        if note := self._note():
-            with suppress(OSError):
-                descriptor = open_private(note, os.O_WRONLY | os.O_TRUNC, self._user)
-                with open(descriptor, "w") as file:
-                    file.write(str(self._process.pid))
-
-    def _an_earlier_one_is_stuck(self) -> bool:
-        if note := self._note():
-            with suppress(OSError, ValueError):
-                pid, since = int(note.read_text()), note.stat().st_mtime
-                from notgreen.access.processes import alive
-
-                if alive(pid, started_by=since):
-                    return True
-                note.unlink()
-        return False

@@ -7,30 +7,19 @@ otherwise leave one more behind.
 import fcntl
 import hashlib
 import os
-import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from notgreen.access.accounts import make_private_dir, open_private
+from notgreen.access.accounts import open_private
+from notgreen.access.accounts import runtime_dir as runtime_dir
 from notgreen.engine.workers.progress import Progress
 from notgreen.engine.workers.wire import Waiting
 from notgreen.readings.scope import Account
 
 _POLL_SECONDS = 0.1
 _BLOCKED_SECONDS = 0.4
-
-
-def runtime_dir(user: Account) -> Path | None:
-    """A folder for a user's locks that every launch finds, whatever its environment."""
-    parent = "/tmp" if os.access("/tmp", os.W_OK) else os.environ.get("TMPDIR", "/var/tmp")
-    try:
-        folder = make_private_dir(Path(parent, f"notgreen-{user.uid}"), user)
-        status = folder.lstat()
-    except OSError:
-        return None
-    return folder if stat.S_ISDIR(status.st_mode) and status.st_uid == user.uid else None
 
 
 @contextmanager
