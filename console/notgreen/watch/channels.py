@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import re
 import time
 from contextlib import suppress
@@ -10,7 +9,8 @@ from email.utils import parsedate_to_datetime
 
 import msgspec
 
-from notgreen.access import commands, http, tracking
+from notgreen.access import commands, http
+from notgreen.access.variables import expanded
 from notgreen.config.watch import Alert
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
@@ -101,10 +101,4 @@ def _through_apprise(address: str, message: Message) -> None:
 
 
 def _expanded(written: str) -> str:
-    def value(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            raise Unreadable(f"the variable {match[1]} is not set")
-        tracking.hide([os.environ[match[1]]])
-        return os.environ[match[1]]
-
-    return re.sub(r"\$\{(\w+)\}", value, written)
+    return expanded(written, hide_all=True, may_be_empty=True)

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from notgreen.access.variables import expanded
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SYSTEM
-from notgreen.systems.own_config.measuring.variables import expanded
 from notgreen.toolkit.models.endpoints import Endpoint
 from notgreen.toolkit.models.roster import Roster
 from notgreen.toolkit.models.routes import Route

@@ -9,11 +9,11 @@ from typing import Any
 from msgspec import Struct
 
 from notgreen.access import commands, files, http, tracking
+from notgreen.access.variables import VARIABLE, expanded, shell_word
 from notgreen.config.measuring import Fetch
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.measuring.picking import picked
-from notgreen.systems.own_config.measuring.variables import VARIABLE, expanded, shell_word
 from notgreen.text.redaction import secrets_in
 from notgreen.text.wording import one_line
 

@@ -16,9 +16,9 @@ from msgspec import Struct
 from notgreen.access import tracking
 from notgreen.access.accounts import acting_as
 from notgreen.access.sqlite import database
+from notgreen.access.variables import expanded
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Account
-from notgreen.systems.own_config.measuring.variables import expanded
 from notgreen.text.wording import one_line
 
 MAX_ROWS = 2_000_000

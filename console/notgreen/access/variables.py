@@ -11,11 +11,14 @@ from notgreen.text.redaction import secrets_in
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 
 
-def expanded(written: str) -> str:
+def expanded(written: str, *, hide_all: bool = False, may_be_empty: bool = False) -> str:
+    """Without `hide_all`, only the values that look like secrets are masked."""
+
     def value(match: re.Match[str]) -> str:
-        if not (found := os.environ.get(match[1])):
+        found = os.environ.get(match[1])
+        if found is None or not (found or may_be_empty):
             raise Unreadable(f"the environment variable {match[1]} is not set")
-        tracking.hide(secrets_in({match[1]: found}))
+        tracking.hide([found] if hide_all else secrets_in({match[1]: found}))
         return found
 
     return VARIABLE.sub(value, written)
