@@ -1,6 +1,7 @@
 """Holds the arrows between the packages."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -9,18 +10,26 @@ import pytest
 from tests.support import ROOT
 
 PACKAGE = ROOT / "console/notgreen"
-FORBIDDEN = {
-    "model": "access systems rules engine ui cli",
-    "config": "access systems rules engine ui cli",
-    "readings": "access systems rules engine ui cli",
-    "rules": "access systems engine ui cli",
-    "access": "systems rules engine ui cli",
-    "systems": "rules engine ui cli",
-    "engine": "systems ui cli",
-    "fleet": "systems rules ui cli watch",
-    "watch": "systems rules ui cli fleet",
-    "ui": "access systems rules engine fleet watch cli",
+_DATA = "model config text readings"
+MAY_IMPORT = {
+    "model": "",
+    "text": "",
+    "config": "model",
+    "readings": "model config",
+    "rules": _DATA,
+    "access": _DATA,
+    "toolkit": f"{_DATA} access moved",
+    "systems": f"{_DATA} access toolkit",
+    "engine": f"{_DATA} access rules",
+    "fleet": f"{_DATA} engine",
+    "watch": f"{_DATA} access engine",
+    "demo": f"{_DATA} access toolkit engine",
+    "ui": "model config text moved",
+    "cli": f"{_DATA} access engine fleet watch demo ui",
 }
+LAYERS = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
+RUNTIMES = re.compile("openclaw|clawdbot|hermes|claude", re.IGNORECASE)
+STILL_NAMES_ONE = PACKAGE / "rules/upkeep/plugin.py"
 
 
 def imports(path):
@@ -40,11 +49,31 @@ def offenders(files, *prefixes):
     ]
 
 
-@pytest.mark.parametrize("layer", FORBIDDEN)
+@pytest.mark.parametrize("layer", sorted(LAYERS))
 def test_a_layer_imports_none_above_it(layer):
     files = list((PACKAGE / layer).rglob("*.py"))
     assert files
-    assert not offenders(files, *(f"notgreen.{name}" for name in FORBIDDEN[layer].split()))
+    above = {*LAYERS, "moved"} - {layer, *MAY_IMPORT[layer].split()}
+    assert not offenders(files, *(f"notgreen.{name}" for name in above))
+
+
+def test_systems_holds_only_systems_and_none_imports_another():
+    assert [path.name for path in (PACKAGE / "systems").glob("*.py")] == ["__init__.py"]
+    systems = {path.parent for path in PACKAGE.glob("systems/*/__init__.py")}
+    for system in systems:
+        assert "\ndef discover(" in (system / "__init__.py").read_text(), system
+        others = (f"notgreen.systems.{other.name}" for other in systems - {system})
+        assert not offenders(system.rglob("*.py"), *others)
+
+
+@pytest.mark.parametrize("layer", ["model", "readings", "rules", "toolkit", "engine"])
+def test_shared_code_names_no_runtime(layer):
+    assert not [
+        f"{path.relative_to(PACKAGE)}: {line.strip()}"
+        for path in (PACKAGE / layer).rglob("*.py")
+        for line in path.read_text().splitlines()
+        if RUNTIMES.search(line) and path != STILL_NAMES_ONE
+    ]
 
 
 def test_only_the_ui_imports_textual():

@@ -53,7 +53,7 @@ class Plan(Struct, kw_only=True):
             *(
                 Probe(
                     name=name.replace("_", "-") + (f"@{scope.place}" if scope.place else ""),
-                    panes=panes,
+                    panes=panes or PANES,  # so that it is read, and told what it lacks
                     read=Call(f"{_SYSTEMS}.{name}", "discover"),
                     scope=scope,
                     path=scope.home,

@@ -177,6 +177,8 @@ class LiveSource:
                 self._accept(self.outcome)
             elif not self.failing:
                 self.read_at = time.time()
+        elif not isinstance(reply.value, Outcome | None):
+            self._settle("unreadable", self.outcome, "its reader did not return an Outcome")
         else:
             self.hidden = reply.value is None
             self._accept(reply.value or Outcome(state="absent"))

@@ -7,7 +7,7 @@ from notgreen.readings.base import Reading
 
 
 class Sweep(Struct, kw_only=True):
-    """claude-mem's one catch-up, which runs when its worker starts."""
+    """A worker's one catch-up, which runs when it starts."""
 
     running: bool
     began: float
@@ -16,7 +16,7 @@ class Sweep(Struct, kw_only=True):
 
 
 class SyncedTable(Reading, kw_only=True):
-    """One table of one claude-mem project. Each stored row is in exactly one of the counts."""
+    """One table of one project. Each stored row is in exactly one of the counts."""
 
     pane: Pane = "index"
     stored: int
@@ -37,6 +37,8 @@ class SyncedTable(Reading, kw_only=True):
     """When the oldest row of the gap was stored."""
     off: bool = False
     """Chroma is switched off."""
+    switch: str = ""
+    """The setting that does so."""
     no_documents: bool = False
     """Chroma holds nothing, of any project."""
     writer_alive: bool | None = None
@@ -61,7 +63,7 @@ class Embedder(Struct):
 
 
 class NotesIndex(Reading, kw_only=True):
-    """An OpenClaw agent's notes. Paths are from its workspace."""
+    """An agent's notes. Paths are from its workspace."""
 
     pane: Pane = "index"
     off: str = ""
@@ -70,7 +72,7 @@ class NotesIndex(Reading, kw_only=True):
     garbled: list[str] = []
     """Notes that are not UTF-8, each with what is wrong."""
     untried: bool = False
-    """OpenClaw builds it at the agent's first search, which has not come yet."""
+    """Its runtime builds it at the agent's first search, which has not come yet."""
     stored: int = 0
     indexed: int = 0
     chunks: int = 0

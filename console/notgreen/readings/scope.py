@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from notgreen.config import Config
+from notgreen.config.agent_folders import AGENT_FOLDER
 
-_AGENT_FOLDER = re.compile(r"\.(openclaw(-.+)?|clawdbot|hermes|claude|claude-mem)")
 _USUAL_HOME = re.compile(r"/(home/[^/]+|Users/[^/]+|root)(?=/|$)")
 
 
@@ -74,7 +74,7 @@ class Scope(Struct, kw_only=True, frozen=True):
 def home_in(path: Path) -> Path | None:
     """The home directory that a stored absolute path appears to lie under."""
     for parent in reversed([path, *path.parents]):
-        if _AGENT_FOLDER.fullmatch(parent.name):
+        if AGENT_FOLDER.fullmatch(parent.name):
             return parent.parent
     usual = _USUAL_HOME.match(str(path))
     return Path(usual.group()) if usual else None

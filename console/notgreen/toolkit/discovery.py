@@ -2,7 +2,9 @@
 
 import importlib
 import importlib.util
+import pkgutil
 from collections.abc import Callable
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -22,6 +24,7 @@ def pane_probes(package: str, scope: Scope, *found: object, detail: str = "") ->
 
     Those functions touch no file: a hung workspace would take the whole system with it.
     """
+    _require_pane_names(package)
     outcome = Outcome(detail=detail)
     system = package.rpartition(".")[2].replace("_", "-")
     for pane in panes_of(package):
@@ -39,6 +42,18 @@ def pane_probes(package: str, scope: Scope, *found: object, detail: str = "") ->
         else:
             outcome.probes += [replace(probe, scope=probe.scope or scope) for probe in probes]
     return outcome
+
+
+def _require_pane_names(package: str) -> None:
+    """Nothing would ever call a misnamed module, so its rows would silently be missing."""
+    (folder,) = importlib.import_module(package).__path__
+    rule = f"name it after one of these panes: {', '.join(PANES)}"
+    for module in pkgutil.iter_modules([folder]):
+        path = Path(folder, module.name + ("/__init__.py" if module.ispkg else ".py"))
+        if module.name not in PANES and path.is_file() and b"\ndef probes(" in path.read_bytes():
+            raise Unreadable(f"{package}.{module.name} has probes, but feeds no pane; {rule}")
+    if not panes_of(package):
+        raise Unreadable(f"{package} has no module that feeds a pane; add one, and {rule}")
 
 
 def with_profiles(main: Callable[[], Outcome], profiles: list[Probe]) -> Outcome:

@@ -51,7 +51,7 @@ def _troubles(file: BudgetFile, moment: Moment) -> Iterator[Trouble]:
         yield Trouble(out.state, out.reason, out.remedy, out.snippet)
     if file.drift:
         remedy = (
-            "Hermes will not replace or remove entries in it. Saving it with `compact` mends it."
+            "The agent cannot replace or remove its entries. Saving it with `compact` mends it."
         )
         yield Trouble("drifted", f"edits are refused: {file.drift}", remedy)
     if file.used > file.limit:

@@ -1,4 +1,4 @@
-"""The rule for an OpenClaw agent's memory index."""
+"""The rule for an agent's memory index."""
 
 import json
 from collections.abc import Iterator
@@ -100,7 +100,7 @@ def _troubles(index: NotesIndex, tally: str, course: Course, moment: Moment) -> 
         yield Trouble("unknown", really, "Make it readable, or move it out of the workspace.")
     if index.garbled:
         really = f"Search sees {count(len(index.garbled), 'note')} garbled: {index.garbled[0]}."
-        remedy = "OpenClaw reads every note as UTF-8. Save these as UTF-8, and reindex."
+        remedy = "Every note is read as UTF-8. Save these as UTF-8, and reindex."
         yield Trouble("gap", really, remedy)
     if index.mismatched:
         built = index.built_with.model if index.built_with else "an unrecorded model"

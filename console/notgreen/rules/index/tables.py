@@ -1,4 +1,4 @@
-"""The rule for claude-mem's tables."""
+"""The rule for tables that a worker copies into Chroma."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -24,7 +24,7 @@ _COUNTS = {
 _RESTART = (
     "Restart the worker: it catches up only when it starts. Do it soon, since the project's next "
     "write lifts the watermark over any backlog. If a restart changes nothing, read the log's "
-    "ERROR lines and upgrade claude-mem."
+    "ERROR lines and upgrade it."
 )
 _REBOOTSTRAP = (
     "Rebootstrap: the worker then works its watermarks out from what Chroma really holds, and "
@@ -50,7 +50,7 @@ def _switched_off(table: SyncedTable) -> Finding:
         says="disabled",
         really=f"Chroma is off; {table.stored:,} stored",
         facts=dict.fromkeys(_COUNTS) | {"stored": table.stored},
-        evidence=Evidence(says_from="CLAUDE_MEM_CHROMA_ENABLED", really_from=table.really_from),
+        evidence=Evidence(says_from=table.switch, really_from=table.really_from),
     )
 
 

@@ -39,12 +39,12 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
     table = Table("Prompts since the last observation", ["project", "prompts"], projects)
     remedy = (
         f"A model writes the observations. The newest log in {flow.logs_folder} says why it does "
-        "not: mend that (a login, a quota, a missing claude command), then restart the worker."
+        "not: mend that (a login, a quota, a missing command), then restart the worker."
     )
     if flow.hook_failed_at:
         remedy = (
-            f"Claude Code gave a hook no input; {flow.logs_folder}/runner-errors.log has the "
-            "details. If the next prompt does not clear this, upgrade claude-mem."
+            f"A hook was given no input; {flow.logs_folder}/runner-errors.log has the "
+            f"details. If the next prompt does not clear this, upgrade {flow.system}."
         )
     return flow.finding(
         state,

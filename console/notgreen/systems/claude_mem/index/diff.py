@@ -36,6 +36,7 @@ def diff(
         for table, projects in stored.items():
             for project, ids in projects.items():
                 reading = SyncedTable(
+                    switch="CLAUDE_MEM_CHROMA_ENABLED",
                     system=SYSTEM,
                     owner="(no session)" if project is None else project or "(no project)",
                     subject=table.name,
