@@ -9,7 +9,9 @@ class Chats(Section, kw_only=True, frozen=True):
     silent_for: Seconds = Seconds(600)
     """How long a connected channel may hear nothing from its service before it is `deaf`."""
     conflicts: Positive = 3
-    """How many clashes in a row with another poller make a channel `contested`."""
+    """How many clashes in one spell with another poller make a channel `contested`."""
+    calm_for: Seconds = Seconds(120)
+    """How long a retry must go without a new error before the trouble counts as over."""
     answer_within: Seconds = Seconds(600)
     """How long a message may wait, with no sign of work on it, before it is `unanswered`."""
     send_within: Seconds = Seconds(60)

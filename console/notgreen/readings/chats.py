@@ -9,9 +9,13 @@ from notgreen.readings.base import Reading
 
 Gateway = Literal["up", "starting", "down", "unseen"]
 """It is "unseen" in saved files, and where it runs out of our sight."""
-FaultKind = Literal["refused", "conflict", "retrying", "stalled"]
-Stage = Literal["answered", "silent", "failed", "empty", "working", "queued", "sending", "unsent"]
-"""How far the last message got. A "queued" one has not been handed to the agent."""
+FaultKind = Literal["refused", "conflict", "retrying", "stalled", "not-running"]
+Stage = Literal[
+    "queued", "working", "failed", "empty", "stopped", "silent", "sending", "unsent", "answered",
+    "unrecorded",
+]  # fmt: skip
+"""How far the last message got. A "queued" one has not been handed to the agent, and a "stopped"
+one was cut short by the person who wrote it."""
 
 
 class Fault(Struct, kw_only=True):
@@ -22,6 +26,10 @@ class Fault(Struct, kw_only=True):
     error: str = ""
     times: int = 1
     gave_up: bool = False
+    seen_at: float | None = None
+    """Where only the log tells of it, its last line. It is known to have lasted that long."""
+    calm_at: float = 0.0
+    """No runtime logs a recovery, so it counts as over if the log has said no more by then."""
 
 
 class Channel(Reading, kw_only=True):

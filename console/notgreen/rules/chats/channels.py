@@ -15,7 +15,8 @@ def service_name(channel: str) -> str:
 
 
 def judge_channel(channel: Channel, moment: Moment) -> Finding:
-    shown, fault = _trouble(channel, moment), None if channel.off else channel.fault
+    shown = _trouble(channel, moment)
+    fault = None if shown.state in ("listening", "off") else channel.fault
     # A refused token outlasts a restart, so it is a fault of its own beside a dead gateway.
     follows_gateway = shown.state not in ("logged-out", "listening", "off")
     return channel.finding(
@@ -56,7 +57,9 @@ def _trouble(channel: Channel, moment: Moment) -> Trouble:
         return Trouble("disconnected", really, "Start the gateway.", fixes=_RESTART)
     if channel.gateway == "starting":
         return Trouble("unproven", f"The gateway is starting, and is not on {service} yet.")
-    if fault:
+    # Two pollers take turns, so each is connected half of the time. One clash is only a restart.
+    is_rare = fault and fault.kind == "conflict" and fault.times < moment.config.chats.conflicts
+    if fault and not (channel.connected and is_rare):
         return _of_fault(service, fault, moment)
     if not channel.connected:
         return Trouble("unproven", f"Nothing shows whether it listens: {channel.doubt}.")
@@ -68,12 +71,16 @@ def _trouble(channel: Channel, moment: Moment) -> Trouble:
 
 
 def _of_fault(service: str, fault: Fault, moment: Moment) -> Trouble:
-    limits, lasted = moment.config.chats, moment.now - fault.since
+    limits, lasted = moment.config.chats, (fault.seen_at or moment.now) - fault.since
     since = clock_time(fault.since, moment.now)
     if fault.kind == "stalled":
         if fault.gave_up or lasted >= limits.silent_for:
             return _deaf(service, fault.since, moment)
         return Trouble("unproven", f"It has been slow to fetch from {service} since {since}.")
+    if fault.kind == "not-running":
+        really = f"{service} is configured, and the gateway has no working connection to it."
+        remedy = "The gateway's log says why. Fix that, then restart the gateway."
+        return Trouble("disconnected", really, remedy, fixes=_RESTART)
     lasting = fault.gave_up or lasted >= limits.retrying_for
     if fault.kind == "conflict" and (lasting or fault.times >= limits.conflicts):
         really = f"Another program has been taking this bot's {service} messages since {since}."

@@ -78,6 +78,10 @@ def _trouble(chat: Conversation, moment: Moment) -> Trouble:
         return Trouble("answered", f"The {message} was answered.")
     if turn.stage == "silent":
         return Trouble("silent", f"The agent chose not to reply to the {message}.")
+    if turn.stage == "stopped":
+        return Trouble("silent", f"The turn for the {message} was stopped on request.")
+    if turn.stage == "unrecorded":
+        return Trouble("unproven", f"No transcript shows what became of the {message}.")
     if turn.stage == "unsent" or (turn.stage == "sending" and idle >= limits.send_within):
         really = f"The reply to the {message} was written, and could not be sent."
         return Trouble("undelivered", really, UNSENT_REMEDY)
@@ -141,7 +145,7 @@ def _way(turn: Turn, stopped: bool) -> Pairs:
         "reply sent": turn.sent,
     }
     rows = [(name, f"{local_time(at)}:{int(at) % 60:02}") for name, at in steps.items() if at]
-    if turn.stage not in ("answered", "silent"):
+    if turn.stage not in ("answered", "silent", "stopped", "unrecorded"):
         missing = "reply sent" if turn.stage in ("sending", "unsent") else "reply written"
         if turn.fetched and not turn.handed_over:
             missing = "handed over"

@@ -79,8 +79,12 @@ def judge_strays(
 
 
 def _is_for(unsent: Outgoing, chat: Conversation) -> bool:
-    if unsent.id in chat.lost_ids or unsent.session == chat.subject:
+    if unsent.id in chat.lost_ids:
         return True
+    if unsent.at > (chat.turn.written or chat.turn.last_sign) + _FAILS_WITHIN:
+        return False  # it answers no message: the agent wrote of its own accord
+    if unsent.session:
+        return unsent.session == chat.subject
     if unsent.address:
         return unsent.address == chat.address and unsent.account in ("", chat.account)
     # Once the person writes again, nothing names the entry. Its time still gives it away.
@@ -96,7 +100,7 @@ def _with_unsent(chat: Conversation, unsent: list[Outgoing]) -> Conversation:
     # An entry that names nobody may be for an earlier turn, unless the chat claims it.
     own = [each for each in unsent if each.id in chat.lost_ids or each.session or each.address]
     last = max(own, key=lambda each: each.at, default=None)
-    if not last or not turn.written or last.at < turn.written - 1:
+    if not last or not turn.written or last.at < turn.written - 1 or turn.sent:
         return chat
     stage = "unsent" if last.gave_up or turn.stage == "unsent" else "sending"
     error = last.error or turn.error

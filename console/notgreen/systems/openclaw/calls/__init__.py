@@ -32,7 +32,7 @@ def model_calls(scope: Scope, install: Install, agent: Agent) -> Calls:
     return ledger.close()
 
 
-class _TableLog:
+class TableLog:
     first_step = 64
 
     def __init__(self, store: Store, session_id: str, last: int, generation: object) -> None:
@@ -64,7 +64,7 @@ def _read_table(ledger: Ledger, store: Store) -> None:
         name, stamp = f"session {session_id}", f"{last} {created_at} {rowid} {generation}"
         if ledger.is_recent(changed_at) and ledger.has_changed(name, stamp):
             with ledger.despite_trouble(changed_at):
-                log = _TableLog(store, session_id, int(amount(last)), generation)
+                log = TableLog(store, session_id, int(amount(last)), generation)
                 ledger.read(name, stamp, log, bookmark_for(key))
     cold = "session_transcript_cold_archives", "session_id, archived_at, archive_name"
     for session_id, archived_at, stamp in _rows(store, *cold):

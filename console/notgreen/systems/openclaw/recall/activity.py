@@ -11,16 +11,12 @@ from msgspec import Struct, field
 
 from notgreen.access.shapes import dig
 from notgreen.systems.openclaw.recall.recent import is_unattended, recent_events
+from notgreen.systems.openclaw.sessions.prompts import is_from_a_person
 from notgreen.systems.openclaw.sessions.store import Store
 from notgreen.systems.openclaw.sessions.transcripts import parsed, text_of
 
 _SEARCH = re.compile(r"memory[_ ]search")
 _OUTSIDE_TOOLS = re.compile(rb'"api": ?"cli"')
-# Releases before message provenance mark what the gateway sends itself only by its words.
-_AUTOMATIC = re.compile(
-    r"\[cron:|\[OpenClaw heartbeat|HEARTBEAT_OK|Read HEARTBEAT\.md|Pre-compaction memory flush"
-    r"|A new session was started|\[Subagent Context\]|A scheduled reminder has been triggered"
-)
 _WRAPPERS = ("tool_call", "tool_search_code", "exec")
 """Tools through which another is called, by a name in their arguments."""
 
@@ -46,17 +42,9 @@ def read_activity(store: Store, zone: tzinfo | None, now: float) -> Activity:
             activity.searches += _searches_in(event)
         if not is_unattended(transcript):
             for _, event in parsed(each for each in tail if b'"user"' in each):
-                if _is_from_a_person(event) and (day := _day(event, zone, now)):
+                if is_from_a_person(event) and (day := _day(event, zone, now)):
                     activity.prompts[day] += 1
     return activity
-
-
-def _is_from_a_person(event: dict[str, Any]) -> bool:
-    return (
-        dig(event, "message", "role") == "user"
-        and dig(event, "message", "provenance", "kind") in (None, "external_user")
-        and not _AUTOMATIC.search(text_of(event))
-    )
 
 
 def _day(event: dict[str, Any], zone: tzinfo | None, now: float) -> date | None:

@@ -88,14 +88,18 @@ def decoded(text: Any, kind: type[T], origin: str) -> T:
 
 
 def read_entries(store: Store) -> dict[str, Entry | Unreadable]:
+    return read_entries_as(store, Entry)
+
+
+def read_entries_as(store: Store, kind: type[T]) -> dict[str, T | Unreadable]:
     """By session key. A damaged entry stands as its error, beside its healthy neighbours."""
-    entries: dict[str, Entry | Unreadable] = {}
+    entries: dict[str, T | Unreadable] = {}
     for key, value in _from_database(store) if store.db else _from_index(store):
         try:
             if isinstance(value, str | bytes | msgspec.Raw):
-                entries[key] = decoded(value, Entry, "its entry")
+                entries[key] = decoded(value, kind, "its entry")
             else:
-                entries[key] = shaped(value, Entry, "its entry")
+                entries[key] = shaped(value, kind, "its entry")
         except Unreadable as error:
             entries[key] = error
     return entries
