@@ -11,7 +11,7 @@ from notgreen.rules.base import Moment, Trouble
 from notgreen.text.wording import clock_time, local_time
 
 _STATUS = re.compile(r"(?i)(?:^|\b(?:HTTP|code|status):? )([45]\d\d)\b")
-_NOTICED_WITHIN = 120.0
+_NOTICED_WITHIN = 45.0
 """A send can fail a little before the poller meets the same fault."""
 _ASK_AGAIN = "The row clears when the next message in this chat is answered."
 UNSENT_REMEDY = (

@@ -72,7 +72,9 @@ def _note_gateway(known: Known, entry: Entry) -> None:
 
 
 def _note_polling(record: Record, entry: Entry, calm_for: float) -> None:
-    kind, period = next((each for key, each in _TELEGRAM.items() if key in entry.message), (None, 0))
+    kind, period = next(
+        (each for key, each in _TELEGRAM.items() if key in entry.message), (None, 0)
+    )
     if not kind:
         return
     earlier = record.fault

@@ -18,6 +18,8 @@ _DELIVERIES = """SELECT session_key, state, created_at, updated_at, last_error,
 _OWN_PROMPTS = ("[SYSTEM:", "[IMPORTANT:", "[CONTEXT ", "[Cron ")
 _NOTHING_TO_SAY = ("[SILENT]", "SILENT", "NO_REPLY", "NO REPLY")
 _FIRST_STEP = 64
+_SETTLES_WITHIN = 5.0
+"""A reply is stored and handed over for sending within this long of each other."""
 
 
 class Thread(Struct, kw_only=True):
@@ -53,11 +55,17 @@ def read_thread(db: Database, session_id: str, since: float, until: float) -> Th
 
 def add_deliveries(thread: Thread, deliveries: list[Row], began: float) -> None:
     """A warning that was delivered is no answer: it marks the end of a turn that failed."""
-    turn = thread.turn
+    turn, last = thread.turn, deliveries[-1] if deliveries else None
+    if turn and turn.written and last and last["is_warning"]:
+        warned = amount(last["created_at"])
+        if turn.received <= warned < turn.written - _SETTLES_WITHIN:
+            # What follows the message is no answer to it, but a copy of what a job has sent.
+            thread.replies.pop()
+            turn.stage, turn.written, turn.last_sign = "working", None, turn.received
     for row in deliveries:
         at, is_lost = amount(row["created_at"]), row["state"] in ("failed", "abandoned")
         if is_lost:
-            thread.replies = [each for each in thread.replies if not 0 <= at - each <= 5]
+            thread.replies = [t for t in thread.replies if not 0 <= at - t <= _SETTLES_WITHIN]
         if at < max(began, turn.last_sign - 1 if turn else 0):
             continue
         if turn and turn.stage in ("working", "empty"):
@@ -67,7 +75,7 @@ def add_deliveries(thread: Thread, deliveries: list[Row], began: float) -> None:
             turn.stage = "answered" if is_sent else "unsent" if is_lost else "sending"
             turn.sent = amount(row["updated_at"]) if is_sent else None
             turn.last_sign, turn.error = at, "" if is_sent else safe_error(row["last_error"])
-        elif row["is_warning"] and at > (turn.last_sign + 5 if turn else 0):
+        elif row["is_warning"] and at > (turn.last_sign + _SETTLES_WITHIN if turn else 0):
             # It failed before the message was stored, as when no provider can be set up.
             turn = thread.turn = Turn(stage="working", received=at, last_sign=at)
             thread.message_id, thread.ended_at = None, at

@@ -111,7 +111,8 @@ def _from_log(row: Channel, record: Record, live: Live, now: float) -> None:
     is_ready = live.failing is not None and row.channel not in live.failing
     lasts = fault.kind == "refused" or fault.gave_up
     if (
-        record.failed_at < record.started_at < now - _FAILS_WITHIN and (lasts or now > fault.calm_at)
+        record.failed_at < record.started_at < now - _FAILS_WITHIN
+        and (lasts or now > fault.calm_at)
     ) or (is_ready and now - max(record.failed_at, fault.since) > _LONGEST_BACKOFF):
         record.fault = None
     elif lasts or row.gateway == "up" or now <= fault.calm_at:

@@ -65,11 +65,11 @@ def note_sending(thread: Thread, entry: ChatEntry, lines: list[LogEntry]) -> Non
     for line in lines:
         if not turn or not turn.written or not 0 <= line.at - turn.written <= SENDS_WITHIN:
             continue
+        is_anothers = "chat_id=" in line.message and f"chat_id={chat})" not in line.message
         if SENT in line.message and f" chatId={chat} " in line.message and not turn.error:
             turn.sent = turn.sent or line.at
-        elif NOT_SENT in line.message and not turn.error and entry.pending_final_delivery:
-            if "chat_id=" not in line.message or f"chat_id={chat})" in line.message:
-                turn.error, turn.sent = send_error(line.message), None
+        elif NOT_SENT in line.message and entry.pending_final_delivery and not is_anothers:
+            turn.error, turn.sent = turn.error or send_error(line.message), None
 
 
 def send_error(message: str) -> str:
@@ -83,7 +83,9 @@ def _not_in_transcript(entry: ChatEntry, thread: Thread) -> Turn | None:
     wrote, started = _seconds(entry.last_interaction_at), _seconds(entry.started_at)
     if not entry.route("to") or not wrote or not -1 <= started - wrote <= _STARTS_WITHIN:
         return None
-    if min(wrote, started) <= max(thread.own_prompt_at, thread.turn.last_sign if thread.turn else 0):
+    if min(wrote, started) <= max(
+        thread.own_prompt_at, thread.turn.last_sign if thread.turn else 0
+    ):
         return None
     if entry.status == "done":
         return None if thread.first_at else Turn(stage="unrecorded", received=wrote)

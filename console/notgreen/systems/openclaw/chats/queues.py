@@ -141,4 +141,9 @@ def _requests_in_files(install: Install) -> Iterator[tuple[Any, ...]]:
             channel = path.name.removesuffix("-pairing.json")
             listed = dig(files.read_json(path), "requests") if channel != path.name else None
             for each in listed if isinstance(listed, list) else ():
-                yield channel, dig(each, "meta", "accountId"), dig(each, "id"), dig(each, "createdAt")
+                yield (
+                    channel,
+                    dig(each, "meta", "accountId"),
+                    dig(each, "id"),
+                    dig(each, "createdAt"),
+                )

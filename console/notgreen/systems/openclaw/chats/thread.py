@@ -55,14 +55,17 @@ def follow(log: Log, known: Thread | None, since: float, until: float) -> Thread
 
 
 def _read_on(log: Log, thread: Thread, until: float) -> Thread:
-    for line, after in log.lines(thread.position):
+    began = thread.position
+    for line, after in log.lines(began):
         event = event_in(line)
         if event and (at := written_at(event)) and at <= until:
             thread.first_at = thread.first_at or at
-            _take(log, thread, event, at)
+            _take(thread, event, at)
         elif after is None:  # it is still being written
             break
         thread.position = after or log.end
+    if thread.turn and thread.turn.error and thread.position > began:
+        thread.turn.error = safe_error(thread.turn.error, words_of_the_person(log, thread))
     thread.check = log.check(thread.position)
     return thread
 
@@ -72,7 +75,7 @@ def words_of_the_person(log: Log, thread: Thread) -> list[str]:
     return [text_of(event_in(line) or {})]
 
 
-def _take(log: Log, thread: Thread, event: Event, at: float) -> None:
+def _take(thread: Thread, event: Event, at: float) -> None:
     message, turn = event.get("message"), thread.turn
     if dig(message, "role") == "user":
         _take_prompt(thread, event, at)
@@ -88,7 +91,7 @@ def _take(log: Log, thread: Thread, event: Event, at: float) -> None:
         if is_final and thread.is_persons_turn and turn.stage == "answered":
             turn.sent = turn.sent or at
     elif thread.is_persons_turn:
-        _take_step(log, thread, turn, event, at)
+        _take_step(thread, turn, event, at)
     elif thread.carries_on and turn.stage != "answered" and _stage_after(event) == "answered":
         _answered(thread, turn, at)
 
@@ -111,7 +114,7 @@ def _take_prompt(thread: Thread, event: Event, at: float) -> None:
     thread.asked_at, thread.looked_in_log = thread.position, 0.0
 
 
-def _take_step(log: Log, thread: Thread, turn: Turn, event: Event, at: float) -> None:
+def _take_step(thread: Thread, turn: Turn, event: Event, at: float) -> None:
     message = event["message"]
     turn.last_sign = at
     if message.get("role") == "toolResult" and not message.get("isError"):
@@ -135,8 +138,7 @@ def _take_step(log: Log, thread: Thread, turn: Turn, event: Event, at: float) ->
         turn.stage = "answered"
     else:
         turn.stage = stage
-    said = words_of_the_person(log, thread) if stage == "failed" else []
-    turn.error = safe_error(message.get("errorMessage"), said) if said else ""
+    turn.error = str(message.get("errorMessage") or "") if stage == "failed" else ""
 
 
 def _stage_after(event: Event) -> Stage:
@@ -154,7 +156,11 @@ def _stage_after(event: Event) -> Stage:
     if text.strip("*`. ") in _NOTHING_TO_SAY:
         return "silent"
     has_media = isinstance(content, list) and any(dig(part, "type") == "image" for part in content)
-    return "answered" if text or has_media or dig(message, "openclawDelivery", "mediaUrls") else "empty"
+    return (
+        "answered"
+        if text or has_media or dig(message, "openclawDelivery", "mediaUrls")
+        else "empty"
+    )
 
 
 def _answered(thread: Thread, turn: Turn, at: float) -> None:

@@ -13,7 +13,7 @@ from notgreen.access.shapes import dig
 from notgreen.systems.openclaw.recall.recent import is_unattended, recent_events
 from notgreen.systems.openclaw.sessions.prompts import is_from_a_person
 from notgreen.systems.openclaw.sessions.store import Store
-from notgreen.systems.openclaw.sessions.transcripts import parsed, text_of
+from notgreen.systems.openclaw.sessions.transcripts import parsed
 
 _SEARCH = re.compile(r"memory[_ ]search")
 _OUTSIDE_TOOLS = re.compile(rb'"api": ?"cli"')
