@@ -1,9 +1,12 @@
 """The chat platforms that a Hermes profile is set up for."""
 
+from contextlib import suppress
+
+from notgreen.access import files
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
+from notgreen.model.errors import Unreadable
 from notgreen.systems.hermes.install import Install
-from notgreen.systems.hermes.units import record
 
 _SWITCHED_ON_BY = {
     "TELEGRAM_BOT_TOKEN": "telegram",
@@ -31,8 +34,11 @@ def declared_platforms(install: Install) -> dict[str, bool]:
 
 def is_served_by_the_default(install: Install) -> bool:
     """With `multiplex_profiles`, one gateway runs the platforms of every profile."""
-    served = dig(record.stated(install.root / "gateway_state.json"), "served_profiles")
-    return install.home != install.root and isinstance(served, list) and install.profile in served
+    with suppress(Unreadable):
+        if install.home != install.root:
+            served = dig(files.read_json(install.root / "gateway_state.json"), "served_profiles")
+            return isinstance(served, list) and install.profile in served
+    return False
 
 
 def _is_on(value: object) -> bool:

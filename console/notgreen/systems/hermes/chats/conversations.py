@@ -20,7 +20,7 @@ from notgreen.systems.hermes.chats.turns import (
 )
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.log import read_log
-from notgreen.systems.hermes.sessions.reading import Route, _opened, _route
+from notgreen.systems.hermes.sessions.reading import Route, open_routes, route_in
 from notgreen.toolkit.chats import safe_error
 from notgreen.toolkit.jobs.schedules import parse_time
 from notgreen.toolkit.logs import Entry
@@ -54,11 +54,11 @@ def read_conversations(scope: Scope, install: Install) -> Outcome:
     since = (scope.now or time.time()) - scope.config.chats.active_within
     until, logs = scope.now or float("inf"), _Logs(scope, install, since)
     readings: list[Reading] = []
-    with _opened(install) as (db, entries):
+    with open_routes(install) as (db, entries):
         deliveries = deliveries_by_chat(db, until) if db else {}
         for key, (origin, entry) in entries.items():
             try:
-                route = _route(origin, entry)
+                route = route_in(origin, entry)
             except Unreadable as error:
                 owner, reason = install.profile, str(error)
                 readings.append(

@@ -56,12 +56,12 @@ Entries = dict[str, tuple[Path, Any]]
 
 def read_sessions(scope: Scope, install: Install) -> Outcome:
     outcome = Outcome(detail=str(install.home / "state.db"))
-    with _opened(install) as (db, entries):
+    with open_routes(install) as (db, entries):
         stored = db.value("SELECT count(*) FROM sessions") if db else 0
         sessions, ids, windows = [], {}, LearntWindows(install)
         for key, (origin, entry) in entries.items():
             try:
-                route = _route(origin, entry)
+                route = route_in(origin, entry)
             except Unreadable as error:
                 owner, reason = install.profile, str(error)
                 outcome.readings.append(
@@ -90,17 +90,17 @@ def _failed_calls(scope: Scope, install: Install) -> list[ModelCall]:
 def live_overrides(install: Install) -> dict[str, Override]:
     """By session key, the pins of the chats that may take another turn."""
     routes = {}
-    with _opened(install) as (_, entries):
+    with open_routes(install) as (_, entries):
         for key, (origin, entry) in entries.items():
             with suppress(Unreadable):
-                routes[key] = _route(origin, entry)
+                routes[key] = route_in(origin, entry)
     return {
         key: r.model_override for key, r in routes.items() if r.model_override and not r.expired
     }
 
 
 @contextmanager
-def _opened(install: Install) -> Iterator[tuple[Database | None, Entries]]:
+def open_routes(install: Install) -> Iterator[tuple[Database | None, Entries]]:
     state, mirror = install.home / "state.db", install.home / "sessions/sessions.json"
     if not files.exists(state) and not files.exists(mirror):
         raise Absent(f"no {state}")
@@ -108,7 +108,7 @@ def _opened(install: Install) -> Iterator[tuple[Database | None, Entries]]:
         yield db, _entries(db, mirror)
 
 
-def _route(origin: Path, entry: Any) -> Route:
+def route_in(origin: Path, entry: Any) -> Route:
     parsed = entry if origin.suffix == ".json" else files.parse_json(entry, "its entry")
     return shaped(parsed, Route, "its entry")
 

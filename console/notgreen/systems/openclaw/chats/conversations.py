@@ -24,7 +24,7 @@ from notgreen.systems.openclaw.log import read_log
 from notgreen.systems.openclaw.sessions.entries import read_entries_as
 from notgreen.systems.openclaw.sessions.lifetime import kind_of
 from notgreen.systems.openclaw.sessions.models import pinned_model
-from notgreen.systems.openclaw.sessions.reading import _belongs_to_another
+from notgreen.systems.openclaw.sessions.reading import belongs_to_another
 from notgreen.systems.openclaw.sessions.store import Store, open_store
 from notgreen.systems.openclaw.sessions.transcripts import current_transcript
 from notgreen.toolkit.spend.events import amount
@@ -73,7 +73,7 @@ def read_conversations(scope: Scope, install: Install, agent: Agent) -> Outcome:
 
 def _is_with_a_person(install: Install, store: Store, key: str) -> bool:
     by_itself = _NO_PERSON.fullmatch(kind_of(key)) or _SIDE_RUN.search(key)
-    return not by_itself and not _belongs_to_another(install, store, key)
+    return not by_itself and not belongs_to_another(install, store, key)
 
 
 def _thread(

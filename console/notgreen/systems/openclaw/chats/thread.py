@@ -27,6 +27,8 @@ class Thread(Struct, kw_only=True):
     turn: Turn | None = None
     asked_at: int = 0
     """The position of that turn's message."""
+    is_command: bool = False
+    """The gateway answers such a message itself."""
     failed_before: int = 0
     replies: list[float] = []
     own_prompt_at: float = 0.0
@@ -87,6 +89,8 @@ def _take(thread: Thread, event: Event, at: float) -> None:
         if thread.is_persons_turn and "aborted by user" in str(dig(event, "data", "error")):
             turn.stage, turn.error = "stopped", ""
     elif message.get("provider") == "openclaw":  # its own copy of what it has sent
+        if thread.is_command and turn.stage == "working" and not turn.model:
+            _answered(thread, turn, at)
         is_final = dig(message, "openclawDeliveryMirror", "kind") == "channel-final"
         if is_final and thread.is_persons_turn and turn.stage == "answered":
             turn.sent = turn.sent or at
@@ -111,6 +115,7 @@ def _take_prompt(thread: Thread, event: Event, at: float) -> None:
         elif before.stage != "working":
             thread.failed_before = 0
     thread.turn = Turn(stage="working", received=received, handed_over=at, last_sign=at)
+    thread.is_command = text_of(event).startswith("/")
     thread.asked_at, thread.looked_in_log = thread.position, 0.0
 
 

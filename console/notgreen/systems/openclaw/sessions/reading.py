@@ -32,7 +32,7 @@ def read_sessions(scope: Scope, install: Install, agent: Agent) -> Outcome:
         entries = read_entries(store)
         sound: dict[str, Entry] = {}
         for key, entry in entries.items():
-            if _belongs_to_another(install, store, key):
+            if belongs_to_another(install, store, key):
                 continue
             if isinstance(entry, Entry):
                 sound[key] = entry
@@ -56,7 +56,7 @@ def read_sessions(scope: Scope, install: Install, agent: Agent) -> Outcome:
     return outcome
 
 
-def _belongs_to_another(install: Install, store: Store, key: str) -> bool:
+def belongs_to_another(install: Install, store: Store, key: str) -> bool:
     """`session.store` can put every agent's sessions in one place."""
     moved = dig(install.settings, "session", "store")
     if not isinstance(moved, str) or "{agentId}" in moved:
