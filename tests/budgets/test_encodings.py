@@ -20,6 +20,7 @@ FILES = {
     "unmarked": ("Call Sam.".encode("utf-16-le"), "unreadable"),
     "appended": (b"First.\n" + "Call Sam.".encode("utf-16-le"), "unreadable"),
     "latin": (TEXT.encode("latin-1"), "unreadable"),
+    "padded": (b"Call Sam.\0\0\0\nSoon.\0\n", "ok"),
     "marked": (TEXT.encode("utf-8-sig"), "ok"),
     "plain": ("Call José \ufffd 鷺.\r\n".encode(), "ok"),
 }

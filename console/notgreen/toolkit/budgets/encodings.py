@@ -1,6 +1,7 @@
 """Files that are not UTF-8, which is all that the agents' runtimes read."""
 
 import codecs
+import re
 import shlex
 from pathlib import Path
 
@@ -15,6 +16,8 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "UTF-16",
     codecs.BOM_UTF16_BE: "UTF-16",
 }
+_ZERO_BETWEEN_LETTERS = re.compile(rb"\0(?:[^\0]\0{1,3}){2}")
+"""A stray zero byte does no harm."""
 
 
 def marked_encoding(raw: bytes) -> str | None:
@@ -35,8 +38,8 @@ def wide_text(raw: bytes) -> str:
     """Says where a file is UTF-16 or wider. With no mark, the zero bytes give it away."""
     if name := marked_encoding(raw):
         return f"it is saved as {name}"
-    if (at := raw.find(0)) >= 0:
-        line = raw.count(b"\n", 0, at) + 1
+    if spaced := _ZERO_BETWEEN_LETTERS.search(raw):
+        line = raw.count(b"\n", 0, spaced.start()) + 1
         return f"line {line:,} holds zero bytes, as UTF-16 does"
     return ""
 

@@ -15,7 +15,7 @@ from notgreen.model.answers import Answer, Diagnosis
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Unjudged
 from notgreen.readings.scope import Scope
-from notgreen.toolkit.budgets.encodings import marked_encoding
+from notgreen.toolkit.budgets.encodings import marked_encoding, wide_text
 from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES, Loaded, PromptFile
 from notgreen.toolkit.why.phrases import EXACT, Match, Phrase
 
@@ -171,9 +171,10 @@ class TextSearch:
             with files.opened(path) as file:
                 start = file.read(1024)
             if (wide := marked_encoding(start)) is None and b"\0" in start:
-                if is_note:
-                    raise Unreadable(f"{path} holds zero bytes, as UTF-16 does")
-                return None
+                if not is_note:
+                    return None
+                if reason := wide_text(start):
+                    raise Unreadable(f"{path}: {reason}")
             raw = files.read_bytes(path, MAX_FILE_BYTES) or b""
             self.bytes_read += len(raw)
             if wide or self.phrase.may_be_in(raw, floor):

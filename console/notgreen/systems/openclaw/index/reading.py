@@ -98,7 +98,7 @@ def _compare(
             index.unreadable.append(str(error).removeprefix(f"{agent.workspace}/"))
             continue
         text = raw.decode("utf-8", "replace").encode()  # as Node does, keeping a BOM
-        if _is_garbled(raw, text):
+        if _is_garbled(raw):
             index.garbled.append(f"{name}: {not_utf8(raw)}")
         row = store.files.get(name)
         if row is None:
@@ -136,9 +136,9 @@ def _read(path: Path, watch: bool) -> bytes:
     return raw or b""
 
 
-def _is_garbled(raw: bytes, text: bytes) -> bool:
+def _is_garbled(raw: bytes) -> bool:
     """One torn character, as `head -c` leaves at the end, hides nothing from a search."""
-    return b"\0" in raw or (text != raw and bool(not_utf8(raw.rstrip().rstrip(_HIGH_BYTES))))
+    return bool(not_utf8(raw.rstrip().rstrip(_HIGH_BYTES)))
 
 
 def _is_young(path: Path, scope: Scope) -> bool:
