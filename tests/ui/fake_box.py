@@ -3,12 +3,14 @@
 import asyncio
 import time
 from contextlib import asynccontextmanager
+from datetime import timedelta
 
 from textual.events import Key
 
 from notgreen.config.loading import parse_config
+from notgreen.model.agents import AGENT_STATES, Agent, Channel
 from notgreen.model.answers import Answer, WhyReply
-from notgreen.model.events import Events
+from notgreen.model.events import Event, Events
 from notgreen.model.findings import Report, Source, instant, overall, urgency
 from notgreen.model.fixes import Attempt, Backup, Preview, Result
 from notgreen.readings.base import Reading
@@ -28,8 +30,22 @@ def row(subject, state="running", pane="units", **fields):
     return finding
 
 
+def agent(name, state="answering", **fields):
+    known = AGENT_STATES[state]
+    fields = {"model": "lan/small-9b", "channels": [Channel("irc", "listening", "ok")], **fields}
+    said = {"state": state, "verdict": known.verdict, "really": known.meaning}
+    return Agent(id=f"agents/toy/{name}", name=name, system="toy", runs_on="Toy", **said, **fields)
+
+
+def event(name, minutes, pane="units", kind="began", state="down", **fields):
+    fields = {"text": "It does not answer.", "finding": f"{pane}/toy/{name}", **fields}
+    at = NOW - timedelta(minutes=minutes)
+    return Event(at=at, kind=kind, pane=pane, name=name, verdict="fail", state=state, **fields)
+
+
 class FakeBox:
-    def __init__(self, rows, read_only=False):
+    def __init__(self, rows, read_only=False, agents=()):
+        self.agents = list(agents)
         self.read_only = read_only
         self.alive_at = time.time()
         self.asked = []
@@ -46,6 +62,7 @@ class FakeBox:
             at=NOW,
             verdict=overall(rows),
             sources=[Source(name="openclaw", state="absent", detail="no ~/.openclaw")],
+            agents=self.agents,
             findings=sorted(rows, key=urgency),
         )
         self.on_report(self.report)

@@ -18,26 +18,6 @@ def mixed():
     ]
 
 
-async def test_at_80x24_the_overview_is_one_list_of_problems_with_the_notes_remedies():
-    async with shown(FakeBox(mixed())) as ui:
-        assert ui.line_of("looper") < ui.line_of("sync") < ui.line_of("Read its journal.")
-        assert "steady" not in ui.text
-        assert "1 units 1 fail" in ui.text and "3 mounts 1 ok" in ui.text
-        assert "budgets" not in ui.text
-
-
-async def test_a_wide_overview_is_a_grid_with_the_worst_pane_first():
-    box = FakeBox([row("steady"), row("sync", "never-ran", "jobs"), row("/", "ok", "mounts")])
-    async with shown(box, WIDE) as ui:
-        titles = ui.text.splitlines()[ui.line_of("2 Jobs")]
-        assert titles.index("2 Jobs") < titles.index("1 Units")
-        assert ui.selected == "sync"
-        await ui.press("j")
-        assert ui.selected == "steady"
-        await ui.press("tab")
-        assert ui.selected == "/"
-
-
 @pytest.mark.parametrize("size", [(80, 24), WIDE])
 async def test_selection_and_scroll_hold_still_while_rows_come_and_go(size):
     rows = [row(f"unit-{number:03}") for number in range(200)]
@@ -51,6 +31,23 @@ async def test_selection_and_scroll_hold_still_while_rows_come_and_go(size):
         box.set([row("a-new-failure", "ghost"), *rows[5:]])
         await ui.press()
         assert (ui.selected, ui.line_of(subject)) == (subject, line)
+
+
+async def test_the_cursor_stays_on_the_worst_row_until_the_user_moves_it():
+    ignored = row("old", "failed", ignored="retired")
+    box = FakeBox([ignored])
+    async with shown(box) as ui:
+        box.set([ignored, row("first", "failed")])
+        await ui.press()
+        assert ui.selected == "first"
+        await ui.press("j")
+        box.set([ignored, row("first", "failed"), row("second", "failed")])
+        await ui.press()
+        assert ui.selected == "old"
+        ui.app.main._pressed_at -= 600
+        box.set([ignored, row("a-third", "failed"), row("first", "failed")])
+        await ui.press()
+        assert ui.selected == "a-third"
 
 
 async def test_when_the_selected_row_goes_its_neighbour_is_selected():
@@ -74,7 +71,7 @@ async def test_the_filter_narrows_as_one_types_and_its_letters_are_no_commands()
         await ui.press("/", *"stead")
         assert "steady" in ui.text and "looper" not in ui.text
         await ui.press("q")
-        assert "No row matches 'steadq'" in ui.text
+        assert "Nothing matches 'steadq'" in ui.text
         await ui.press("backspace", "enter")
         assert ui.selected == "steady" and "/stead" in ui.text
         await ui.press("escape")
@@ -92,7 +89,7 @@ async def test_evidence_follows_its_row_and_says_when_that_is_gone():
     box = FakeBox([row("looper", "crash-loop", evidence=evidence)])
     async with shown(box) as ui:
         await ui.press("enter")
-        assert "from the manager" in ui.text and "$ systemctl show looper" in ui.text
+        assert "the manager" in ui.text and "$ systemctl show looper" in ui.text
         box.set([row("looper")])
         await ui.sees("OK running")
         box.set([])
@@ -119,10 +116,44 @@ async def test_each_page_opens_and_closes(keys, expected):
 
 async def test_the_palette_reaches_a_pane():
     async with shown(FakeBox(mixed())) as ui:
-        await ui.press("ctrl+p", *"mounts")
-        await ui.sees("the Mounts pane")
-        await ui.press("enter")
+        ui.type_ahead("colon", *"mou", "enter")
         await ui.sees("/mnt/nas is ok")
+        await ui.press("ctrl+p", *"zzz", "enter")
+        assert "Nothing has that name." in ui.text
+
+
+async def test_a_key_that_does_not_apply_says_why():
+    async with shown(FakeBox([row("looper", "crash-loop", fixes=["restart"])])) as ui:
+        await ui.press("m")
+        await ui.sees("Remount does not apply to looper. Press r for restart.")
+
+
+async def test_a_log_is_searched_wrapped_and_followed():
+    box = FakeBox(mixed())
+    lines = [f"line {number}" for number in range(100)] + ["long " * 30 + "tail"]
+
+    async def logs(finding):
+        return list(lines)
+
+    box.logs = logs
+    async with shown(box) as ui:
+        await ui.press("l")
+        await ui.sees("tail")
+        assert "following" in ui.text
+        await ui.press("W")
+        assert "tail" not in ui.text
+        await ui.press("g")
+        await ui.sees("paused")
+        await ui.press("/", *"77", "enter")
+        assert "line 77" in ui.text and "line 78" not in ui.text
+        lines.append("line 177")
+        await ui.sees("line 177")
+
+
+async def test_the_help_is_searched_and_gives_each_state_its_meaning():
+    async with shown(FakeBox(mixed())) as ui:
+        await ui.press("?", "/", *"ghost")
+        assert "It cannot start" in ui.text and "crash-loop" not in ui.text
 
 
 async def test_a_click_selects_a_row_or_opens_a_pane():
@@ -185,7 +216,7 @@ async def test_markup_stays_text_on_every_screen(size):
             await ui.sees(name)
             await ui.press("escape")
         await ui.press("ctrl+p", *"restart")
-        await ui.sees("restart (red)x(/)(@click=app.quit)")
+        await ui.sees(f"restart {name}")
 
 
 @pytest.mark.parametrize("size", [(40, 10), (20, 5), (5, 2), (300, 80)])

@@ -13,4 +13,4 @@ async def test_reading_stops_even_if_asked_just_as_something_changes(home):
                 await asyncio.sleep(0)
             async with asyncio.timeout(30):
                 await feed.stop()
-            assert feed._task.cancelled()
+            assert all(task.cancelled() for task in feed._tasks)

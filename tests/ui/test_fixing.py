@@ -186,5 +186,5 @@ async def test_a_real_budget_is_edited_and_a_refused_text_is_not_lost(home):
         await ui.sees("CHANGED WHILE YOU EDITED")
         await ui.press("y")
         await ui.sees("FIXED")
-        await ui.sees("OK   ok")
+        await ui.sees("Nothing is wrong.")
     assert notes.read_text() == "Short"

@@ -2,13 +2,14 @@ import time
 
 import pytest
 
+from notgreen.model.events import Events
 from notgreen.model.evidence import Evidence
 from notgreen.ui.kiosk import KioskApp
 from notgreen.ui.masking import masked_key
-from tests.ui.fake_box import FakeBox, row, shown
+from tests.ui.fake_box import FakeBox, agent, event, row, shown
 
 
-async def test_it_rotates_through_the_panes_that_have_problems():
+async def test_it_turns_the_pages_of_its_problems():
     rows = [row(f"unit-{n}", "failed") for n in range(10)]
     rows += [row(f"job-{n}", "failing", "jobs") for n in range(10)] + [row("/", "ok", "mounts")]
     async with shown(FakeBox(rows), kind=KioskApp, config='[kiosk]\nrotate = "200ms"') as ui:
@@ -19,12 +20,12 @@ async def test_it_rotates_through_the_panes_that_have_problems():
 
 
 async def test_it_turns_stale_and_recovers():
-    box = FakeBox([row("steady")])
+    box = FakeBox([row("steady")], agents=[agent("main")])
     async with shown(box, kind=KioskApp, config='[console]\nstale_after = "200ms"') as ui:
         await ui.sees("STALE: nothing was read")
-        assert "1 ok" not in ui.text
+        assert "1 ok" not in ui.text and "answering" not in ui.text
         box.alive_at = time.time() + 60
-        await ui.sees("OK: 0 fail")
+        await ui.sees("answering")
 
 
 async def test_it_starts_reading_again_after_the_engine_has_failed():
@@ -47,8 +48,13 @@ async def test_it_shows_no_quoted_text_and_no_peer():
         row("agent:main:irc:dm:alice", "pinned", "sessions", **private),
         row("sync", "failing", "jobs", **private),
     ]
-    async with shown(FakeBox(rows), (140, 40), kind=KioskApp) as ui:
-        assert "main:irc:dm:•••" in ui.text
+    rows.append(row("agent:main:telegram:direct:4417", "unanswered", "chats"))
+    box = FakeBox(rows)
+    gone = event("main:irc:dm:alice", 5, "chats", text="agent:main:irc:dm:alice got no answer.")
+    box.happened = Events(events=[gone])
+    async with shown(box, (140, 40), kind=KioskApp) as ui:
+        await ui.sees("got no answer")
+        assert "main:irc:dm:•••" in ui.text and "main:telegram:direct:•••" in ui.text
         assert "alice" not in ui.text and "4417" not in ui.text
 
 

@@ -17,35 +17,36 @@ def box(pane="weather", fix="defrost"):
 @pytest.mark.parametrize("pane", ["weather", "logs", "3.d [b]"])
 async def test_its_pane_has_a_tab_that_the_tab_key_reaches(pane):
     async with shown(box(pane)) as ui:
-        assert f"1 fail   {pane} 1 fail" in ui.text
-        await ui.press("shift+tab")
-        assert ui.app.main.pane == pane and ui.selected == "roof"
+        assert f" {pane} 1 fail" in ui.text
+        await ui.press("shift+tab", "shift+tab")
+        assert ui.app.main.viewing.pane == pane and ui.selected == "roof"
         assert "iced" in ui.text and "nightly" not in ui.text
 
 
-async def test_its_pane_has_a_card_and_opens_by_a_click_and_from_the_palette():
+async def test_its_pane_is_on_the_overview_and_opens_by_a_click_and_from_the_palette():
     async with shown(box(), size=(160, 40)) as ui:
-        assert "─ Weather  1 fail" in ui.text
+        assert "FAIL Weather iced" in ui.text
         await ui.pilot.click("#tabs", offset=(ui.text.splitlines()[1].index("weather"), 0))
-        assert ui.app.main.pane == "weather"
+        assert ui.app.main.viewing.pane == "weather"
         await ui.press("0", "colon", *"weather")
         await ui.sees("the Weather pane")
         await ui.press("enter")
-        assert ui.app.main.pane == "weather"
+        assert ui.app.main.viewing.pane == "weather"
 
 
 async def test_the_kiosk_shows_its_alarm():
     async with shown(box(), kind=KioskApp) as ui:
-        assert "Weather  1 fail" in ui.text and "iced" in ui.text
+        assert "FAIL Weather roof" in ui.text
 
 
 @pytest.mark.parametrize("fix", ["defrost", "demo"])
 async def test_its_fix_runs_from_the_palette_and_its_row_can_be_acknowledged(fix):
     newer = box(fix=fix)
     async with shown(newer) as ui:
-        await ui.press("shift+tab", "a", "x", "enter", "enter")
+        await ui.press("shift+tab", "shift+tab", "a", "x", "enter")
+        await ui.press("enter")
         await ui.sees(f"Choose {fix} in the command palette.")
-        assert f"^p {fix}" in ui.text
+        assert f": {fix}" in ui.text
         await ui.press("colon", *f"{fix}ro")
         await ui.sees("a fix that its host offers")
         await ui.press("enter")
@@ -70,12 +71,11 @@ def test_a_later_default_gives_way_to_a_chosen_key_and_a_first_one_does_not(monk
 async def test_a_pane_whose_key_gave_way_is_in_the_tabs_the_help_and_the_palette(monkeypatch):
     monkeypatch.setattr(keys, "_RESERVED", keys._RESERVED - {"2"})
     async with shown(box(), size=(80, 90), config='[keys]\nhelp = "2"') as ui:
-        assert "1 ok   jobs 1 fail" in ui.text
+        assert "1 ok     jobs 1 fail" in ui.text
         await ui.press("2")
-        assert ui.app.main.pane is None
+        assert ui.app.main.viewing.pane is None
         assert ui.text.splitlines()[ui.line_of("the Jobs pane")].split()[:2] == ["no", "key"]
         await ui.press("colon", *"jobs")
-        await ui.app.workers.wait_for_complete()
         await ui.press("enter")
         await ui.sees("nightly")
-        assert ui.app.main.pane == "jobs"
+        assert ui.app.main.viewing.pane == "jobs"

@@ -49,12 +49,13 @@ def saved_panes():
     return plan_for("--read-only", "--only", "jobs,budgets,index,sessions,upkeep")
 
 
+@pytest.mark.slow
 async def test_no_key_changes_anything_in_read_only_mode(untouched):
     async with running(saved_panes(), start=False) as box, shown(box, kind=ConsoleApp) as ui:
         await until(lambda: not box.report.reading)
         await ui.sees("READ-ONLY")
         assert not any(row.fixes for row in box.report.findings)
-        for way_in in ("0", "enter", "?", "S", "A", "w", "ctrl+p"):
+        for way_in in ("0", "e", "enter", "?", "S", "A", "w", "ctrl+p"):
             for key in sorted(EVERY_KEY):
                 if ui.app.screen is ui.app.main and way_in != "0":
                     ui.app.main.action_do("back")
@@ -67,7 +68,8 @@ async def test_no_key_changes_anything_in_read_only_mode(untouched):
         for pane in "24569":
             await ui.press(pane, *CHANGING_KEYS)
             assert ui.app.screen is ui.app.main
-        titles = {command.title for command in ui.app.get_system_commands(ui.app.screen)}
+        await ui.press("ctrl+p")
+        titles = {command.name.split()[0] for command in ui.app.screen.commands}
         assert "help" in titles and not titles & CHANGING
         assert await box.audit() == []
 

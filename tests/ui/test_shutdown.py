@@ -65,6 +65,7 @@ def test_a_hang_up_leaves_nothing_behind(home, temporary, command, signalled):
 
 
 @pytest.mark.parametrize("ending", ["closed", signal.SIGHUP, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_terminal_that_takes_no_more_does_not_keep_it(demo, temporary, ending):
     process, screen, line = demo
     stall_while_drawing(screen, line)

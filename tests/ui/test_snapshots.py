@@ -4,10 +4,11 @@ from datetime import date, timedelta
 
 import pytest
 
+from notgreen.model.events import Events
 from notgreen.model.evidence import Attempts, Calendar, Evidence, Lines, Pairs, Table
 from notgreen.ui.console import ConsoleApp
 from notgreen.ui.kiosk import KioskApp
-from tests.ui.fake_box import NOW, FakeBox, row, shown
+from tests.ui.fake_box import NOW, FakeBox, agent, event, row, shown
 
 DAYS = [date(2026, 12, day) for day in range(7, 26)]
 EVIDENCE = Evidence(
@@ -46,14 +47,31 @@ ROWS = [
     row("MEMORY.md", "full", "budgets", says="exists", really="2,200 / 2,200", gauge=(2200, 2200)),
     row("agent:main:irc:dm:sam", "ok", "sessions", says="small-9b", gauge=(30, 100)),
 ]
-WAYS = {"overview": [], "pane": ["1"], "evidence": ["enter"], "preview": ["r"], "help": ["?"]}
+AGENTS = [
+    agent("main", "not-answering", cause="units/toy/schema-fixer.service", cost=0.42),
+    agent("shop", tokens=310_000, last_reply=NOW - timedelta(minutes=2)),
+]
+HAPPENED = Events(
+    events=[event("gateway", minutes=90, seconds=75), event("backup", minutes=3000)],
+    last_visit=NOW - timedelta(hours=4),
+)
+WAYS = {
+    "overview": [],
+    "pane": ["1"],
+    "timeline": ["e"],
+    "evidence": ["1", "enter"],
+    "preview": ["1", "r"],
+    "help": ["?", "/", *"unit", "enter"],
+}
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
 @pytest.mark.parametrize("screen", [*WAYS, "kiosk"])
 async def test_screen(screen, size, snapshot):
     kind, mode = (KioskApp, "saved") if screen == "kiosk" else (ConsoleApp, "live")
-    async with shown(FakeBox(ROWS), size, kind=kind, mode=mode) as ui:
+    box = FakeBox(ROWS, agents=AGENTS)
+    box.happened = HAPPENED
+    async with shown(box, size, kind=kind, mode=mode) as ui:
         await ui.press(*WAYS.get(screen, []))
         if screen == "preview":
             await ui.sees("Stop it")

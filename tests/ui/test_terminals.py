@@ -24,9 +24,9 @@ def test_a_change_on_disk_shows_and_resizing_redraws(notes):
     with terminal(NOTGREEN) as window:
         window.wait_for("FAIL truncated", "live")
         window.tmux("resize-window", "-x", 160, "-y", 45)
-        window.wait_for("4 Budgets  1 fail")
+        window.wait_for("4 budgets 1 fail")
         notes.write_text(SHORT)
-        window.wait_for("4 Budgets  1 ok")
+        window.wait_for("4 budgets 1 ok")
         window.press("q")
         window.wait_for("EXIT 0")
 

@@ -51,7 +51,7 @@ async def test_a_closed_filter_field_is_freed():
     async with shown(FakeBox([row("gateway")])) as ui:
         await ui.press("slash")
         field = weakref.ref(ui.app.focused)
-        await ui.press("escape", "slash", "escape")
+        await ui.press("escape", *["slash", "escape"] * 4)  # the last few layouts are cached
         release_closed_screens()
         await until(lambda: gc.collect() >= 0 and field() is None)
 

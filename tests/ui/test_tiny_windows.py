@@ -31,7 +31,6 @@ def box():
 async def test_the_palette_takes_every_move(size):
     async with shown(box(), size=size) as ui:
         await ui.press("colon")
-        await ui.app.workers.wait_for_complete()
         await ui.press(*MOVES, "escape")
         assert ui.app.screen is ui.app.main
 
@@ -41,7 +40,7 @@ async def test_the_palette_takes_every_move(size):
 async def test_every_screen_opens_takes_every_move_and_closes(size):
     tiny = box()
     async with shown(tiny, size=size) as ui:
-        await ui.press(*MOVES, "tab", "0", "slash", "x", "escape", "Y")
+        await ui.press(*MOVES, "tab", "o", "e", *MOVES, "0", "slash", "x", "escape", "Y")
         for key in ("enter", "l", "question_mark", "S", "A", "w", "a", "r"):
             await ui.press(key)
             assert ui.app.screen is not ui.app.main

@@ -6,7 +6,9 @@ import shutil
 import sys
 import textwrap
 
+from notgreen.model.agents import Agent
 from notgreen.model.findings import Finding, Report, nothing_to_watch, tally
+from notgreen.model.naming import name_of_agent
 from notgreen.text.wording import count, one_line
 
 _COLOURS = {"fail": "1;31", "unknown": "1;35", "warn": "1;33", "note": "36", "ok": "32"}
@@ -21,6 +23,7 @@ def print_report(report: Report, everything: bool) -> None:
     names = [*usual, *(name for name in sorted(counts) if name not in usual)]
     summary = ", ".join(f"{counts[name]:,} {name}" for name in names)
     print(f"{paint(report.verdict.upper(), report.verdict)}  {report.host}: {summary}")
+    _print_agents(report.agents)
     shown = [row for row in report.findings if everything or row.verdict not in ("ok", "idle")]
     ids = {row.id for row in shown if not row.silenced}
     consequences: dict[str | None, list[Finding]] = {}
@@ -33,6 +36,15 @@ def print_report(report: Report, everything: bool) -> None:
     if nothing := report.verdict == "unknown" and nothing_to_watch(report.findings):
         print("Nothing to check was found. `notgreen demo` shows what it would look like.\n")
     _print_sources(report, everything or nothing)
+
+
+def _print_agents(agents: list[Agent]) -> None:
+    names = [f"{name_of_agent(agent)} on {agent.runs_on}" for agent in agents]
+    for number, (name, agent) in enumerate(zip(names, agents, strict=True)):
+        state = paint(agent.state.replace("-", " "), agent.verdict)
+        why = f": {one_line(agent.really)}" if agent.verdict not in ("ok", "idle") else ""
+        label = paint(f"{'' if number else 'Agents':8}", "")
+        print(f"{label}{name:{max(map(len, names))}}  {state}{why}")
 
 
 def _print_finding(row: Finding, consequences: dict[str | None, list[Finding]]) -> None:

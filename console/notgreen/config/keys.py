@@ -8,8 +8,9 @@ from notgreen.model.fixes import FIXES
 from notgreen.model.panes import SPECS
 
 ACTIONS: dict[str, tuple[str, str]] = {
-    "overview": ("0", "all panes at once"),
+    "overview": ("0", "the overview: agents, problems and what has happened"),
     **{pane: (spec.key, f"the {spec.title} pane") for pane, spec in SPECS.items()},
+    "timeline": ("e", "the timeline: what began, ended, was fixed, restarted, edited or upgraded"),
     "next-pane": ("tab,]", "the next pane"),
     "previous-pane": ("shift+tab,[", "the previous pane"),
     "down": ("down,j", "down a row"),
@@ -19,10 +20,14 @@ ACTIONS: dict[str, tuple[str, str]] = {
     "top": ("home,g", "the first row"),
     "bottom": ("end,G", "the last row"),
     "back": ("escape", "back; clear the filter"),
-    "evidence": ("enter", "the evidence for this row"),
+    "evidence": ("enter", "all the details of this row, or all the rows of this agent"),
     "logs": ("l", "this row's log"),
     "copy": ("Y", "copy the remedy, or what is shown"),
-    "filter": ("/", "filter as you type"),
+    "filter": ("/", "filter as you type; in a log or the help, search"),
+    "sort": ("o,right", "sort by the next column"),
+    "sort-previous": ("left", "sort by the previous column"),
+    "sort-backwards": ("O", "sort the other way round"),
+    "wrap": ("W", "in a log, wrap or cut long lines"),
     "problems": ("p", "problems only"),
     "why": ("w", "why does the agent not know this?"),
     "sources": ("S", "what was read, and what is not watched"),
@@ -34,7 +39,7 @@ ACTIONS: dict[str, tuple[str, str]] = {
     "deep": ("D", "run the probes that cost or wake something"),
     "demo": ("d", "open the demo, where there is nothing to watch"),
     "theme": ("T", "dark or light"),
-    "palette": ("ctrl+p,:", "the command palette"),
+    "palette": (":,ctrl+p", "go to a pane or an agent, or run an action, by its name"),
     "help": ("?,f1", "this help"),
     "quit": ("q", "quit"),
 }

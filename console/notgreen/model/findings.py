@@ -14,6 +14,7 @@ from notgreen.model.panes import ALARMS, VERDICTS, Pane, Verdict, spec_of
 SourceState = Literal["read", "absent", "unreadable", "timed-out"]
 
 EXIT_CODES: dict[Verdict, int] = {"fail": 2, "unknown": 3, "warn": 1}
+_LAST_EPOCH = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Acknowledgement(Struct):
@@ -101,8 +102,8 @@ class Report(Struct, kw_only=True):
 
 
 def instant(epoch: float) -> datetime:
-    """An epoch as the report states it: UTC, in whole seconds."""
-    return datetime.fromtimestamp(int(epoch), UTC)
+    """An epoch as the report states it: UTC, in whole seconds. A damaged one is put in range."""
+    return datetime.fromtimestamp(int(min(max(0, epoch), _LAST_EPOCH)), UTC)
 
 
 def overall(findings: list[Finding]) -> Verdict:

@@ -1,5 +1,6 @@
 """What a row is called, wherever a person reads it."""
 
+from notgreen.model.agents import Agent
 from notgreen.model.findings import Finding
 
 _PLAIN_OWNERS = ("default", "system", "user")
@@ -31,3 +32,8 @@ def name_of(row: Finding) -> tuple[str, str]:
 def full_name(row: Finding) -> str:
     name, detail = name_of(row)
     return f"{name} ({detail})" if detail else name
+
+
+def name_of_agent(agent: Agent) -> str:
+    name = f"{agent.name} ({agent.place})" if agent.place else agent.name
+    return f"{agent.host}: {name}" if agent.host else name

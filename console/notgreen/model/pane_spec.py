@@ -25,6 +25,23 @@ class Milestone(Struct, frozen=True):
     """The states in which it is noted, if not all."""
 
 
+Kind = Literal[
+    "text", "model", "number", "tokens", "bytes", "dollars", "percent", "milliseconds", "time",
+    "age", "owner", "says", "gauge", "trend", "attempts",
+]  # fmt: skip
+
+
+class Column(Struct, frozen=True):
+    title: str
+    kind: Kind
+    """How it is shown. The last five show that part of the row, and need no fact."""
+    fact: str = ""
+    otherwise: str = ""
+    """The fact to show where the row has none of the first."""
+    spare: bool = False
+    """It is the first to go in a narrow window."""
+
+
 class PaneSpec(Struct, kw_only=True, frozen=True):
     title: str
     key: str
@@ -33,6 +50,11 @@ class PaneSpec(Struct, kw_only=True, frozen=True):
     """Panes are listed from the lowest to the highest."""
     states: dict[str, State]
     """Worst first: of a subject's troubles, the earliest here is shown."""
+    name_title: str = "NAME"
+    columns: tuple[Column, ...] = (Column("SAYS", "says", spare=True),)
+    """Those that follow the name and the state. One that is empty in every row is left out."""
+    names_people: bool = False
+    """Its subjects are session keys, which a kiosk masks."""
     milestones: dict[str, Milestone] = {}
     """By the name of the fact."""
 

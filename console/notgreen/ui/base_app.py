@@ -22,6 +22,7 @@ class BaseApp(App[str], inherit_bindings=False):
     TITLE = "notgreen"
     CSS_PATH = STYLES / "console.tcss"
     ALLOW_SELECT = False
+    ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, feed: Feed, config: Config, mode: Mode = "live") -> None:
         chosen = config.console.theme

@@ -11,6 +11,8 @@ FIX_ACTIONS = tuple(FIXES)
 CHANGING = frozenset({*FIX_ACTIONS, "unpin-all", "acknowledge", "deep", "demo"})
 """The actions that read-only mode does not have."""
 
+SORTING = ("sort", "sort-previous", "sort-backwards")
+
 _NO_KEY = "no-key"
 """No terminal sends it. Given an empty key, Textual would keep the default."""
 _SHORT = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup"}

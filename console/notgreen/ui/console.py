@@ -1,22 +1,21 @@
 """The console: routes each action to the screen or dialog that carries it out."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from textual import events
-from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from notgreen.config import Config
-from notgreen.config.keys import ACTIONS, keymap
+from notgreen.config.keys import keymap
 from notgreen.model.findings import Finding, nothing_to_watch
 from notgreen.model.fixes import Refused
-from notgreen.model.panes import PANES, Pane, spec_of
+from notgreen.model.naming import full_name
 from notgreen.text.wording import local_time, span
 from notgreen.ui.base_app import BaseApp, Mode
-from notgreen.ui.bindings import CHANGING, FIX_ACTIONS, action_of, bindable, key_label
+from notgreen.ui.bindings import CHANGING, action_of, bindable, key_label
 from notgreen.ui.drawing.lines import Line, clip
 from notgreen.ui.drawing.rows import is_problem
 from notgreen.ui.feed import Feed
@@ -29,10 +28,6 @@ from notgreen.ui.textual_internals.leaks import release_closed_screens, remove_t
 from notgreen.ui.type_ahead import TypeAhead
 
 _CLOCK_SECONDS = 20.0
-_IN_PALETTE = (
-    *("evidence", "logs", "copy", "acknowledge", "overview", *PANES, "filter", "problems", "why"),
-    *("unpin-all", "deep", "refresh", "sources", "audit", "theme", "help", "quit"),
-)
 
 
 class ConsoleApp(BaseApp):
@@ -41,7 +36,7 @@ class ConsoleApp(BaseApp):
     def __init__(self, feed: Feed, config: Config, mode: Mode = "live") -> None:
         super().__init__(feed, config, mode)
         self.keymap = keymap(config.keys)
-        self.main = MainScreen()
+        self.main = MainScreen(feed)
         self.fixing = Fixing(self.box, self.show)
         self.type_ahead = TypeAhead(self, super().on_event)
         keep_escapes(self._means_alt)
@@ -105,10 +100,14 @@ class ConsoleApp(BaseApp):
 
     def do(self, action: str, view: View) -> None:
         if not self.has(action):
+            if action in CHANGING - {"demo"}:
+                self.say("This console is read-only, so it changes nothing.")
             return
         if action in (*ROW_ACTIONS, "evidence"):
             if view.finding:
-                self._do_to_row(action, view.finding, view.finding_was_seen)
+                self.do_to_row(action, view.finding, view.finding_was_seen)
+            else:
+                self.say("That key acts on a row, and the cursor is on none.")
         elif action in ("help", "sources", "audit", "why"):
             self._open(action)
         elif action in ("refresh", "deep"):
@@ -122,12 +121,15 @@ class ConsoleApp(BaseApp):
         elif action == "theme":
             self.use_theme("light" if self.theme == "dark" else "dark")
         elif action == "palette":
-            self.action_command_palette()
+            from notgreen.ui.commands import open_palette
+
+            open_palette(self, view)
         elif action in ("quit", "demo"):
             self.exit(action)
 
-    def _do_to_row(self, action: str, row: Finding, seen: bool) -> None:
-        from notgreen.ui.screens.reading import EvidenceScreen, LogScreen
+    def do_to_row(self, action: str, row: Finding, seen: bool) -> None:
+        from notgreen.ui.screens.logs import LogScreen
+        from notgreen.ui.screens.reading import EvidenceScreen
 
         if action == "evidence":
             self.push_screen(EvidenceScreen(row))
@@ -142,10 +144,22 @@ class ConsoleApp(BaseApp):
         elif fix := next((fix for fix in row.fixes if action_of(fix) == action), None):
             always_ask = self.config.confirm or not seen
             self.run_worker(self.guarded(partial(flows.fix, self, row, fix, always_ask)))
-        elif self.mode == "saved" and action in FIX_ACTIONS:
-            self.say("There are no fixes with --now: these are saved files.")
         else:
-            self.say(f"{clip(row.subject, 40)} is {row.state}: no {action} here.")
+            self.say(self._why_not(action, row))
+
+    def _why_not(self, action: str, row: Finding) -> str:
+        name = clip(full_name(row), 40)
+        if action == "logs":
+            return f"{name} has no log of its own."
+        if action == "acknowledge":
+            return f"{name} raises no alarm, so there is nothing to silence."
+        if self.mode == "saved":
+            return "There are no fixes with --now: these are saved files."
+        if row.as_of:
+            return f"{name} cannot be read now, so no fix is tried on it."
+        keys = [f"{self.key(action_of(fix))} for {fix}".strip() for fix in row.fixes]
+        instead = f"Press {' or '.join(keys)}." if keys else "Its details say what to do."
+        return f"{action.capitalize()} does not apply to {name}. {instead}"
 
     def _open(self, page: str) -> None:
         from notgreen.ui.screens import reading, why
@@ -206,52 +220,13 @@ class ConsoleApp(BaseApp):
     def copy_to_clipboard(self, text: str) -> None:
         copy_text(self, text)
 
-    def action_command_palette(self) -> None:
-        from notgreen.ui.textual_internals.palette import Palette
-
-        if not isinstance(self.screen, Palette):
-            self.push_screen(Palette())
-
     def action_interrupt(self) -> None:
         self.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "interrupt":  # it must not cost an edit: there it copies, or cancels a preview
-            return not getattr(self.screen, "takes_ctrl_c", False)
-        return action != "command_palette" or isinstance(self.screen, View)
+        """Ctrl+C must not cost an edit: there it copies, or cancels a preview."""
+        return action != "interrupt" or not getattr(self.screen, "takes_ctrl_c", False)
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        """Ours alone: Textual's own include a screenshot, which writes a file."""
-        view = next(each for each in reversed(self.screen_stack) if isinstance(each, View))
-        row = view.finding
-        # A fix is bound to the row that its entry names, wherever the cursor is by then.
-        commands = [
-            (action, f"{fix} {row.subject}", partial(self._do_to_row, action, row, True))
-            for action, fix in view.row_hints()
-            if row and fix in row.fixes
-        ]
-        commands += [(action, action, partial(self._run, action, view)) for action in _IN_PALETTE]
-        for action, title, run in commands:
-            if self.has(action):
-                does = ACTIONS[action][1] if action in ACTIONS else "a fix that its host offers"
-                hint = f"{does} ({key})" if (key := self.key(action)) else does
-                yield SystemCommand(_as_text(title), _as_text(hint), run)
-        for pane in self.main.panes:
-            if pane not in PANES:
-                hint = f"the {spec_of(pane).title} pane"
-                yield SystemCommand(_as_text(pane), _as_text(hint), partial(self._open_pane, pane))
-
-    def _open_pane(self, pane: Pane) -> None:
+    def go_to(self, view: str) -> None:
         self.back_to_main()
-        self.main.open_pane(pane)
-
-    def _run(self, action: str, view: View) -> None:
-        if action in ("overview", *PANES, "filter", "problems"):
-            self.back_to_main()
-            view = self.main
-        view.action_do(action)
-
-
-def _as_text(label: str) -> str:
-    """The palette reads its labels as markup."""
-    return label.replace("[", "(").replace("]", ")").replace("\\", "/")
+        self.main.open(view)

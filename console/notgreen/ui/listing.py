@@ -1,46 +1,70 @@
-"""Chooses and orders the rows of a view."""
+"""Chooses and groups the rows of a view."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
-from notgreen.model.findings import Finding, urgency
-from notgreen.model.panes import Pane
-from notgreen.ui.drawing.rows import is_problem
+from msgspec.structs import astuple
 
-_CONSEQUENCES_LISTED = 3
+from notgreen.model.findings import Finding
+from notgreen.model.naming import full_name
+from notgreen.model.panes import Pane, in_order
+
+T = TypeVar("T")
 
 
-def matching(rows: Iterable[Finding], wanted: str) -> list[Finding]:
-    """The rows that hold every word. A word that starts with ! must be missing."""
+def matching(items: Iterable[T], wanted: str, text_of: Callable[[T], str]) -> list[T]:
+    """Those that hold every word. A word that starts with ! must be missing."""
     words = [word for word in wanted.casefold().split() if word != "!"]
-    if not words:
-        return list(rows)
 
-    def matches(row: Finding) -> bool:
-        marks = ("changed" if row.was else "", "acknowledged ignored" if row.silenced else "")
-        fields = (row.id, row.subject, row.verdict, row.state, row.says, row.really, row.quote)
-        text = " ".join((*fields, *marks)).casefold()
+    def matches(item: T) -> bool:
+        text = text_of(item).casefold()
         return all((word.removeprefix("!") in text) != word.startswith("!") for word in words)
 
-    return list(filter(matches, rows))
+    return list(filter(matches, items) if words else items)
+
+
+def all_that_it_knows(row: Finding) -> str:
+    """The names of its facts are left out, since every row of a pane has the same."""
+    marks = ("changed" if row.was else "", "acknowledged ignored" if row.silenced else "")
+    fields = (row.id, row.subject, full_name(row), row.verdict, row.state, row.says, row.really)
+    reason = row.acknowledged.reason if row.acknowledged else row.ignored
+    blocks = [astuple(block)[1:] for block in row.evidence.blocks]
+    return " ".join(_texts([fields, row.quote, marks, reason, row.facts, blocks]))
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for each in value:
+            yield from _texts(each)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
 
 
 def by_pane(rows: Iterable[Finding]) -> dict[Pane, list[Finding]]:
-    """Worst pane first, given the rows in the report's order."""
     panes: dict[Pane, list[Finding]] = {}
     for row in rows:
         panes.setdefault(row.pane, []).append(row)
-    return dict(sorted(panes.items(), key=lambda item: urgency(item[1][0])))
+    return {pane: panes[pane] for pane in in_order(panes)}
 
 
-def problems_by_cause(rows: Sequence[Finding]) -> list[Finding]:
-    """Each problem, followed by the first few of its consequences. Its evidence has the rest."""
-    problems = [row for row in rows if is_problem(row)]
-    listed = {row.id for row in problems if not row.cause and not row.silenced}
-    following: dict[str | None, list[Finding]] = {}
-    for row in problems:
-        following.setdefault(row.cause if row.cause in listed else None, []).append(row)
-    return [
-        row
-        for cause in following.get(None, [])
-        for row in (cause, *following.get(cause.id, [])[:_CONSEQUENCES_LISTED])
-    ]
+def by_cause(rows: Sequence[Finding]) -> tuple[list[Finding], dict[str, list[Finding]]]:
+    """The rows that nothing explains, and by the id of each, all that follows from it."""
+    alarms = {row.id: row for row in rows if row.alarming}
+    causes: list[Finding] = []
+    consequences: dict[str, list[Finding]] = {}
+    for row in rows:
+        chain = [row.id]
+        root = row
+        while root.cause in alarms and root.cause not in chain:
+            chain.append(root.cause)
+            root = alarms[root.cause]
+        if root is row or root.cause in chain:  # rows that explain each other are all listed
+            causes.append(row)
+        else:
+            consequences.setdefault(root.id, []).append(row)
+    # A warning that explains a failure is as urgent as that failure.
+    place = {row.id: at for at, row in enumerate(rows)}
+    causes.sort(key=lambda row: min(place[r.id] for r in (row, *consequences.get(row.id, ()))))
+    return causes, consequences

@@ -17,7 +17,7 @@ MOST_COPIED_BYTES = 70_000
 """Terminals drop an OSC 52 of over 100,000 characters without a word."""
 
 # The fonts of the Linux console have about the glyphs of code page 437.
-_BASIC = str.maketrans("╭╮╰╯━▁▂▃▄▅▆▇▏▎▍▌▋▊▉▔▕…→↳✗●○", "┌┐└┘■__░░▒▒▓││││███─│~>└x■·")
+_BASIC = str.maketrans("╭╮╰╯━▁▂▃▄▅▆▇▏▎▍▌▋▊▉▔▕…→↳✗●○↑↓", "┌┐└┘■__░░▒▒▓││││███─│~>└x■·^v")
 _ASCII = str.maketrans("┌┐└┘├┤─│■░▒▓█▀·•—–‘’“”§", "++++++-|#.=*##.*--''\"\"S")
 
 

@@ -1,11 +1,18 @@
 """Memory and instruction files, against the room that they get in a prompt."""
 
-from notgreen.model.pane_spec import PaneSpec, states
+from notgreen.model.pane_spec import Column, PaneSpec, states
 
 PANE = PaneSpec(
     title="Budgets",
     key="4",
     position=40,
+    name_title="FILE",
+    columns=(
+        Column("OWNER", "owner"),
+        Column("USED", "gauge"),
+        Column("LINES LOST", "number", "unseen_lines"),
+        Column("TREND", "trend", spare=True),
+    ),
     states=states(
         fail={
             "truncated": "The file is too long, so the model sees only part of it.",

@@ -1,11 +1,18 @@
 """Channels and conversations: does a message get an answer?"""
 
-from notgreen.model.pane_spec import PaneSpec, states
+from notgreen.model.pane_spec import Column, PaneSpec, states
 
 PANE = PaneSpec(
     title="Chats",
     key="C",
     position=5,
+    name_title="CHANNEL OR CHAT",
+    columns=(
+        Column("LAST MESSAGE", "time", "last_in"),
+        Column("LAST REPLY", "time", "last_out"),
+        Column("FAILED TURNS", "number", "failed_turns", spare=True),
+    ),
+    names_people=True,
     states=states(
         fail={
             "logged-out": "The chat service refused the bot's token or login.",

@@ -1,11 +1,18 @@
 """What is stored, against what a search can find."""
 
-from notgreen.model.pane_spec import PaneSpec, states
+from notgreen.model.pane_spec import Column, PaneSpec, states
 
 PANE = PaneSpec(
     title="Index",
     key="5",
     position=50,
+    name_title="PROJECT",
+    columns=(
+        Column("STORED", "number", "stored"),
+        Column("INDEXED", "number", "indexed"),
+        Column("GAP", "number", "gap"),
+        Column("TREND", "trend", spare=True),
+    ),
     states=states(
         fail={
             "burnt": (

@@ -1,11 +1,18 @@
 """Scheduled work."""
 
-from notgreen.model.pane_spec import PaneSpec, states
+from notgreen.model.pane_spec import Column, PaneSpec, states
 
 PANE = PaneSpec(
     title="Jobs",
     key="2",
     position=20,
+    name_title="JOB",
+    columns=(
+        Column("SCHEDULE", "text", "schedule", spare=True),
+        Column("RECENT", "attempts"),
+        Column("LAST RAN", "time", "last_attempt"),
+        Column("NEXT", "time", "next_run"),
+    ),
     states=states(
         fail={
             "never-ran": "It was skipped every time that it was due.",

@@ -1,11 +1,18 @@
 """The models that the agents use."""
 
-from notgreen.model.pane_spec import PaneSpec, states
+from notgreen.model.pane_spec import Column, PaneSpec, states
 
 PANE = PaneSpec(
     title="Models",
     key="7",
     position=70,
+    name_title="MODEL",
+    columns=(
+        Column("USED BY", "text", "agents", spare=True),
+        Column("WINDOW", "tokens", "served_window", otherwise="window", spare=True),
+        Column("LAST ANSWER", "time", "last_success"),
+        Column("FAILED", "number", "failed_turns"),
+    ),
     states=states(
         fail={
             "login-expired": "The login has ended, and the agent cannot renew it by itself.",

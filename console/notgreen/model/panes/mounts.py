@@ -1,11 +1,18 @@
 """File systems."""
 
-from notgreen.model.pane_spec import PaneSpec, states
+from notgreen.model.pane_spec import Column, PaneSpec, states
 
 PANE = PaneSpec(
     title="Mounts",
     key="3",
     position=30,
+    name_title="PATH",
+    columns=(
+        Column("TYPE", "text", "type"),
+        Column("READ TIME", "milliseconds", "read_ms"),
+        Column("FREE", "bytes", "free_bytes"),
+        Column("USED", "gauge"),
+    ),
     states=states(
         fail={
             "hung": "It is mounted, but does not answer.",

@@ -6,6 +6,7 @@ PANE = PaneSpec(
     title="Recall",
     key="8",
     position=80,
+    name_title="CHECK",
     states=states(
         fail={
             "stale": "The journal has no recent entry.",

@@ -1,11 +1,19 @@
 """Conversations: their model and their size."""
 
-from notgreen.model.pane_spec import PaneSpec, states
+from notgreen.model.pane_spec import Column, PaneSpec, states
 
 PANE = PaneSpec(
     title="Sessions",
     key="6",
     position=60,
+    name_title="CHAT",
+    columns=(
+        Column("MODEL", "model", "pinned_model", otherwise="default_model"),
+        Column("PINNED BY", "text", "pinned_by", spare=True),
+        Column("WINDOW USED", "gauge"),
+        Column("LAST USED", "time", "last_used"),
+    ),
+    names_people=True,
     states=states(
         warn={
             "pinned": "The chat is held to another model than its agent's.",

@@ -1,6 +1,6 @@
 """Services, containers and the agents' gateways."""
 
-from notgreen.model.pane_spec import Milestone, PaneSpec, states
+from notgreen.model.pane_spec import Column, Milestone, PaneSpec, states
 
 _RESTARTED = Milestone("restarted", "It was restarted.", only_when=("running", "restarted"))
 
@@ -8,6 +8,14 @@ PANE = PaneSpec(
     title="Units",
     key="1",
     position=10,
+    name_title="UNIT",
+    columns=(
+        Column("RESTARTS", "number", "restarts"),
+        Column("PER HOUR", "number", "restarts_per_hour", spare=True),
+        Column("UP FOR", "age", "started_at"),
+        Column("CPU", "percent", "cpu_percent"),
+        Column("MEMORY", "bytes", "memory_bytes"),
+    ),
     milestones={"pid": _RESTARTED, "restarts": _RESTARTED},
     states=states(
         fail={

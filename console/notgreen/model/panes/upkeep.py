@@ -6,6 +6,7 @@ PANE = PaneSpec(
     title="Upkeep",
     key="9",
     position=90,
+    name_title="CHECK",
     states=states(
         fail={
             "undeliverable": "An alert could not be delivered.",

@@ -60,6 +60,7 @@ def _facts(point: MountPoint) -> dict[str, Any]:
         "device": point.device,
         "type": point.type,
         "used_percent": round(read.space.percent, 1) if read and read.space else None,
+        "free_bytes": read.space.available if read and read.space else None,
         "error": read.error or None if read else None,
     }
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from notgreen.model.evidence import Evidence
-from notgreen.model.findings import Finding
+from notgreen.model.findings import Finding, instant
 from notgreen.readings.sessions import Session
 from notgreen.rules.base import Moment, Readings, Trouble, worst
 from notgreen.rules.sessions.evidence import FreshTurns, blocks, fresh_turns
@@ -28,6 +28,7 @@ def _finding(session: Session, fresh: FreshTurns, moment: Moment) -> Finding:
         "window": window,
         "percent": None if percent is None else round(percent, 1),
         "compactions": session.compactions,
+        "last_used": instant(session.updated_at) if session.updated_at else None,
     }
     if pin:
         facts["pinned_by"] = pin.by

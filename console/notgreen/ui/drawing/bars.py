@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from notgreen.model.findings import Finding, Report, tally
-from notgreen.model.panes import ALARMS, VERDICTS, Pane, in_order
-from notgreen.ui.drawing.lines import Line, clip, flow, joined, spread, width_of
+from notgreen.model.panes import ALARMS, VERDICTS, Pane
+from notgreen.ui.drawing.lines import Line, clip, fit, flow, joined, spread, width_of
 
 _ALWAYS = ("fail", "warn", "unknown", "ok")
-_TAB_LAYOUTS = ((True, "  ", 1), (True, " ", 1), (True, " ", 2), (True, "", 3), (False, "", 9))
-"""Whether verdicts are spelt out, the gap, and the most lines; the first that fits is taken."""
+_WORDS, _MARK = 9, 2
+"""The room for a pane's count: as "3 fail" where that fits, else as a mark."""
+_MARKS = {"fail": "✗", "unknown": "?", "warn": "!"}
+_MOST_TAB_LINES = 2
 _SILENCED = ("acknowledged", "ignored")
 
 
@@ -48,34 +50,48 @@ def worst_count(rows: Sequence[Finding]) -> tuple[int, str]:
 
 
 def draw_tabs(
+    keys: Mapping[str, str],
     by_pane: Mapping[Pane, Sequence[Finding]],
     reading: Sequence[Pane],
-    shown: Pane | None,
-    keys: Mapping[str, str],
+    shown: str,
     width: int,
-) -> list[Line]:
-    def tab(action: str, title: str, count: Line, gap: str) -> Line:
-        key = keys.get(action, "")
-        if action == (shown or "overview"):
+) -> tuple[list[Line], list[list[tuple[int, str]]]]:
+    """A tab for each view in `keys`, and on each line, where each tab starts.
+
+    Every count has the same room, so that the tabs keep their places when states change.
+    """
+
+    def count(view: str, room: int) -> Line:
+        if view not in by_pane and view not in reading:
+            return [(" ", "")]
+        number, verdict = worst_count(by_pane.get(view, ()))
+        if view in reading and verdict not in ALARMS:
+            return fit([("…", "muted")], room)
+        if room == _WORDS:
+            return fit([(f" {min(number, 999)} {verdict[:4]}", verdict)], room)
+        return fit([(_MARKS.get(verdict, ""), verdict)], room)
+
+    def tab(view: str, room: int) -> Line:
+        key, title = keys[view], "all" if view == "overview" else view
+        if view == shown:
             name = [(" ", ""), (f"{key} {title}".lstrip(), "on-accent")]
         else:
             name = [(key and f" {key}", "accent"), (f" {title}", "")]
-        return [*name, *count, (gap, "")]
+        return [*name, *count(view, room)]
 
-    def count(pane: Pane, words: bool) -> Line:
-        number, verdict = worst_count(by_pane.get(pane, ()))
-        if pane in reading and verdict not in ALARMS:
-            return [(" …", "muted")]
-        if not number:
-            return []
-        return [(f" {number:,} {verdict}" if words else f" {number:,}", verdict)]
-
-    panes = in_order([*by_pane, *reading, *filter(None, [shown])])
-    for words, gap, most_lines in _TAB_LAYOUTS:
-        tabs = [tab(pane, pane, count(pane, words), gap) for pane in panes]
-        if len(lines := flow([*tabs, tab("overview", "all", [], "")], width)) <= most_lines:
+    for room, views in ((_WORDS, keys), (_MARK, keys), (_MARK, keys.keys() & {shown})):
+        tabs = {view: tab(view, room) for view in views}
+        if len(lines := flow(tabs.values(), width)) <= _MOST_TAB_LINES:
             break
-    return lines
+    starts: list[list[tuple[int, str]]] = [[]]
+    x = 0
+    for view, line in tabs.items():
+        if x and x + width_of(line) > width:
+            starts.append([])
+            x = 0
+        starts[-1].append((x, view))
+        x += width_of(line)
+    return (lines, starts) if tabs else ([], [])
 
 
 def draw_keys(

@@ -31,13 +31,17 @@ def sparkline(values: Sequence[float], width: int) -> str:
     return "".join(_LEVELS[round((value - low) * scale)] for value in values)
 
 
+def marks(outcomes: Sequence[str]) -> Line:
+    return [_MARKS[outcome] for outcome in outcomes]
+
+
 def attempts(block: Attempts, width: int) -> list[Line]:
-    marks = ([(f"{_MARKS[each][0]} ", _MARKS[each][1])] for each in block.outcomes)
+    spaced = ([(f"{mark} ", style)] for mark, style in marks(block.outcomes))
     legend: Line = []
     for outcome, (mark, style) in _MARKS.items():
         if number := sum(each == outcome for each in block.outcomes):
             legend += [(mark, style), (f" {number} {outcome}  ", "muted")]
-    return [*flow(marks, width), legend]
+    return [*flow(spaced, width), legend]
 
 
 def calendar(block: Calendar) -> list[Line]:

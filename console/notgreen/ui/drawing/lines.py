@@ -1,6 +1,7 @@
 """Lines of text, each piece with the name of its style in the theme."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -23,15 +24,15 @@ def flat(text: str) -> str:
     return text if text.isprintable() else " ".join(text.split())
 
 
-def clip(text: str, width: int, keep_end: bool = False) -> str:
+def clip(text: str, width: int, in_the_middle: bool = False) -> str:
+    """Paths and session keys are told apart by their two ends, so those are cut in the middle."""
     text = flat(text)
     if cell_len(text) <= width:
         return text
     if width < 1:
         return ""
-    if keep_end:
-        return "…" + set_cell_size(text[::-1], width - 1)[::-1]
-    return set_cell_size(text, width - 1) + "…"
+    end = (width - 1) * 2 // 3 * in_the_middle
+    return f"{set_cell_size(text, width - 1 - end)}…{set_cell_size(text[::-1], end)[::-1]}"
 
 
 def fit(line: Iterable[Piece], width: int) -> Line:
@@ -74,6 +75,12 @@ def wrap(text: str, width: int) -> list[str]:
             used = cell_len(line)
         lines.append(line)
     return lines
+
+
+@lru_cache(4096)
+def wrapped_height(text: str, width: int) -> int:
+    """Every new report asks this of every problem, in sight or not."""
+    return len(wrap(text, width))
 
 
 def paragraph(text: str, width: int, style: str = "", lead: Piece = ("", "")) -> list[Line]:

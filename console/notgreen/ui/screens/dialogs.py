@@ -19,7 +19,7 @@ from notgreen.ui.widgets.fields import text_field
 T = TypeVar("T")
 Choice = Literal["run", "options", "copy"]
 
-_SCROLLING = {
+SCROLLING = {
     "down": "down",
     "up": "up",
     "pagedown": "page-down",
@@ -89,8 +89,8 @@ class Confirmation(Dialog[Choice]):
         self.keys.draw()
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in _SCROLLING:
-            self.page.action_do(_SCROLLING[event.key])
+        if event.key in SCROLLING:
+            self.page.action_do(SCROLLING[event.key])
         elif event.key in ("escape", "ctrl+c"):
             self.answer(None)
         elif event.time < self._offered_at:

@@ -1,264 +1,277 @@
-"""The overview and the panes."""
+"""The overview, the panes, the agents and the timeline."""
 
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
 
-from notgreen.model.findings import Finding, nothing_to_watch
-from notgreen.model.panes import PANES, Pane, in_order
-from notgreen.ui.bindings import bound
+from notgreen.model.findings import Finding
+from notgreen.model.panes import PANES
+from notgreen.ui.bindings import SORTING, bound
 from notgreen.ui.drawing.bars import draw_status, draw_tabs
-from notgreen.ui.drawing.evidence import draw_peek
-from notgreen.ui.drawing.lines import Line, text_of
+from notgreen.ui.drawing.detail import draw_agent_detail, draw_detail
+from notgreen.ui.drawing.lines import Line, paragraph, width_of
 from notgreen.ui.drawing.rows import is_problem
-from notgreen.ui.listing import by_pane, matching, problems_by_cause
-from notgreen.ui.screens.view import View
-from notgreen.ui.textual_internals.leaks import remove_field
-from notgreen.ui.widgets.board import Board
+from notgreen.ui.feed import Feed
+from notgreen.ui.listing import by_pane
+from notgreen.ui.screens.view import Filtering
+from notgreen.ui.sheets.entries import Entry, Sheet, plain
+from notgreen.ui.sheets.overview import OVERVIEW
+from notgreen.ui.sheets.timeline import TIMELINE, lately
+from notgreen.ui.viewing import Viewing
 from notgreen.ui.widgets.canvas import MOVES, Canvas
-from notgreen.ui.widgets.grid import plan_grid, wanted_lines
+from notgreen.ui.widgets.entry_list import EntryList
 
-if TYPE_CHECKING:
-    from textual.widgets import Input
-
-_PEEK = 4
-_PEEK_FROM = 18
+_DETAIL = 7
+_DETAIL_FROM = 16
+_OVERVIEW_DETAIL_FROM = 28
 _NOTICING_SECONDS = 2.0
+_AWAY_SECONDS = 60.0
+"""After this long without a key, a new alarm takes the cursor."""
 
 
-class MainScreen(View):
+class MainScreen(Filtering):
     AUTO_FOCUS = ""
     BINDINGS = bound(
-        *("overview", *PANES, *MOVES, "next-pane", "previous-pane"),
-        *("evidence", "filter", "problems", "demo"),
+        *(OVERVIEW, TIMELINE, *PANES, *MOVES, *SORTING, "next-pane", "previous-pane"),
+        *("evidence", "problems", "demo"),
     )
 
-    def __init__(self) -> None:
+    def __init__(self, feed: Feed) -> None:
         super().__init__()
-        self.pane: Pane | None = None
-        self.filter = ""
-        self.problems_only = False
-        self.board = Board()
+        self.viewing = Viewing(feed)
+        self.list = EntryList("list")
         self.status = Canvas(id="status")
         self.tabs = Canvas(id="tabs")
-        self.peek = Canvas(self._draw_peek, id="peek")
+        self.heading = Canvas(id="columns")
+        self.detail = Canvas(self._draw_detail, id="detail")
+        self.lately = Canvas(id="lately")
         self.activity = Canvas(id="activity")
-        self._filter_box: Input | None = None
-        self._touched = False
-        """Until the user moves, the cursor stays on top while the first rows arrive."""
+        self._sheet = Sheet([])
+        self._tab_starts: list[list[tuple[int, str]]] = []
+        self._chosen: dict[str, str] = {}
+        """By view, where the user has put the cursor. Elsewhere it stays on the worst row."""
+        self._alarms: set[str] = set()
+        self._pressed_at = 0.0
         self._displaced_at = -_NOTICING_SECONDS
-        self._last_selected: dict[Pane | None, str] = {}
 
     def compose(self) -> ComposeResult:
-        yield from (self.status, self.tabs, self.board, self.peek, self.activity, self.keys)
+        yield from (self.status, self.tabs, self.heading, self.list)
+        yield from (self.detail, self.lately, self.activity, self.keys)
 
     @property
     def finding(self) -> Finding | None:
-        return self.board.selected
+        return self.list.selected.row if self.list.selected else None
 
     @property
     def finding_was_seen(self) -> bool:
+        """An agent's line does not name the row that its keys act on."""
         noticed = time.monotonic() - self._displaced_at > _NOTICING_SECONDS
-        return noticed and self.board.active.cursor_in_sight
-
-    @property
-    def panes(self) -> list[Pane]:
-        """Those that have rows, and the one that is open. A newer host may add to ours."""
-        rows = self.console_app.box.report.findings
-        return in_order([*(row.pane for row in rows), *filter(None, [self.pane])])
-
-    @property
-    def _has_nothing(self) -> bool:
-        findings = self.console_app.box.report.findings
-        return self.pane is None and not self.filter and nothing_to_watch(findings)
+        entry = self.list.selected
+        return noticed and self.list.cursor_in_sight and not (entry and entry.agent)
 
     def on_resize(self) -> None:
-        selected = self.finding
         self.show()
-        if selected and self._touched:
-            self.board.select(selected.id)
-            self._follow_selection()
 
-    def show(self, hold: bool = True) -> None:
+    def show(self) -> None:
         if not self.size.width:
             return
-        app = self.console_app
-        report, (width, height) = app.box.report, self.size
-        keys = {action: app.key(action) for action in ("overview", *PANES)}
+        app, viewing = self.console_app, self.viewing
+        report, (width, height) = app.feed.report, self.size
         verdict = "unknown" if app.feed.stale and report.verdict == "ok" else report.verdict
         self.status.draw(lambda width: [draw_status(report, verdict, self._badges(), width)])
-        tabs = draw_tabs(by_pane(report.findings), report.reading, self.pane, keys, width)
+        views = [OVERVIEW, *viewing.panes, TIMELINE]
+        tabs, self._tab_starts = draw_tabs(
+            {view: app.key(view) if view in (OVERVIEW, TIMELINE, *PANES) else "" for view in views},
+            by_pane(report.findings),
+            report.reading,
+            viewing.view,
+            width,
+        )
         activity = app.fixing.draw(width, max(height // 3, 3))
-        for canvas, lines in ((self.tabs, tabs), (self.activity, activity)):
-            _fill(canvas, lines)
-        room = height - 2 - len(tabs) - len(activity) - (self._filter_box is not None)
+        _fill(self.tabs, tabs)
+        _fill(self.activity, activity)
+        self._show_sheet(width, height - 2 - len(tabs) - len(activity) - self.is_typing)
+        self._follow_selection()
+
+    def _show_sheet(self, width: int, room: int) -> None:
+        """The list has first call on the room, then the timeline and the detail."""
+        app, viewing = self.console_app, self.viewing
+        report, happened = app.feed.report, app.feed.events
+        on_overview = viewing.view == OVERVIEW and not viewing.filter and not viewing.has_nothing
+        least = _OVERVIEW_DETAIL_FROM if on_overview else _DETAIL_FROM
+        detail = _DETAIL * (room >= least and not self.activity.display)
+        foot = min(room // 8, 2) * on_overview
+        sheet = viewing.sheet(width - 1, room - detail - foot)
+        self._sheet = sheet = sheet or Sheet([plain(*self._draw_emptiness(width - 2))])
+        spare = max(room - detail - foot - sheet.height, 0)
+        lines: list[Line] = []
+        if foot and happened:
+            most = foot + (spare // 2 if detail else spare)
+            lines = lately(happened, report.at, width, most, app.key(TIMELINE))
+        spare += foot - len(lines)
+        if viewing.view == TIMELINE or not any(entry.row or entry.agent for entry in sheet.entries):
+            detail = 0
+        elif not self.activity.display and detail + spare >= _DETAIL - 2:
+            detail = max(detail + spare - 1, detail, room // 3 * (room >= 30 and not on_overview))
+        _fill(self.heading, [sheet.heading] if sheet.heading else [])
+        _fill(self.lately, lines)
+        _resize(self.detail, detail)
         before = self.finding
-        peek = self._show_rows(keys, room, hold and self._touched, bool(activity))
-        if hold and before and self.finding and before.id != self.finding.id:
+        self.list.show(sheet.entries, self._key_to_select(sheet.entries))
+        if before and self.finding and before.id != self.finding.id:
             self._displaced_at = time.monotonic()
-        self._touched |= not report.reading
-        _resize(self.peek, peek)
-        self._follow_selection()
 
-    def _show_rows(self, keys: dict[str, str], room: int, hold: bool, busy: bool) -> int:
-        """Returns how much of the room is left for a look at the selected row."""
-        report, width = self.console_app.box.report, self.size.width
-        rows = [row for row in report.findings if self.pane in (None, row.pane)]
-        rows = matching(filter(is_problem, rows) if self.problems_only else rows, self.filter)
-        if not rows or (self._has_nothing and not report.reading):
-            self.board.show_message(self._draw_emptiness)
-            return 0
-        peek = 0 if room < _PEEK_FROM or busy else _PEEK
-        if self.pane is None:
-            panes = by_pane(rows)
-            # Whether it is a grid must not hang on a running fix, or the selection would jump.
-            fits = plan_grid(list(panes.values()), width, self.size.height - 4 - _PEEK)
-            if fits and (grid := plan_grid(list(panes.values()), width, room - peek) or fits):
-                self.board.show_grid(panes, keys, grid, report.at, hold)
-                return peek
-            rows = rows if self.filter else problems_by_cause(rows) or rows
-        self.board.show_list(rows, report.at, remedies=self.pane is None, hold=hold)
-        wanted = wanted_lines(rows, width - 1, self.pane is None)[-1] + 1
-        return peek and max(peek, room - wanted, room * 2 // 5 if room >= 30 else 0)
+    def _key_to_select(self, entries: list[Entry]) -> str:
+        view, report = self.viewing.view, self.console_app.feed.report
+        earlier, self._alarms = self._alarms, {row.id for row in report.findings if row.alarming}
+        if self._alarms - earlier and time.monotonic() - self._pressed_at > _AWAY_SECONDS:
+            self._chosen.clear()
+        if view in self._chosen:
+            return self._chosen[view]
+        stops = [entry for entry in entries if entry.key]
+        in_order = view == TIMELINE or self.viewing.sortings.get(view)
+        worst = (e for e in stops if not in_order and e.row and e.row.alarming)
+        return next((entry.key for entry in (*worst, *stops[:1])), "")
 
-    def open_pane(self, pane: Pane | None) -> None:
-        if selected := self.finding:
-            self._last_selected[self.pane] = selected.id
-        carried = selected.id if selected and selected.pane == pane and self.board.is_grid else ""
-        self.pane = pane
-        self.show(hold=False)
-        self.board.select(carried or self._last_selected.get(pane, ""))
-        self._follow_selection()
+    def open(self, view: str) -> None:
+        self.viewing.view = view
+        if view == TIMELINE:
+            self.console_app.feed.read_events_soon()
+        self._show_as_asked()
+
+    def _show_as_asked(self) -> None:
+        """The user made the cursor move, so it has not slipped from under them."""
+        displaced_at = self._displaced_at
+        self.show()
+        self._displaced_at = displaced_at
+
+    def filter_changed(self) -> None:
+        self.viewing.filter = self.filter
+        self._chosen.pop(self.viewing.view, None)
+        self._show_as_asked()
 
     def action_do(self, action: str) -> None:
-        self._touched = True
+        self._pressed_at = time.monotonic()
+        viewing, entry = self.viewing, self.list.selected
         if action in MOVES:
-            self.board.move(action)
-            self._follow_selection()
-        elif action == "overview" or action in PANES:
-            self.open_pane(action if action in PANES else None)
+            self.list.move(action)
+            self._hold_selection()
+        elif action in (OVERVIEW, TIMELINE, *PANES):
+            self.open(action)
         elif action in ("next-pane", "previous-pane"):
-            self._turn(1 if action == "next-pane" else -1)
+            views = [OVERVIEW, *viewing.panes, TIMELINE]
+            at = views.index(viewing.view) if viewing.view in views else 0
+            self.open(views[(at + (1 if action == "next-pane" else -1)) % len(views)])
+        elif action in SORTING:
+            self._sort(action)
         elif action == "problems":
-            self.problems_only = not self.problems_only
+            viewing.problems_only = not viewing.problems_only
+            self._show_as_asked()
+        elif action == "evidence" and entry and entry.opens:
+            self._hold_selection()
+            self.open(entry.opens)
+        elif action == "back" and not self.is_typing and self.console_app.fixing.dismiss():
             self.show()
-        elif action == "filter":
-            self._open_filter()
-        elif action == "back":
-            self._back()
+        elif action == "back" and not (self.is_typing or self.filter):
+            self.open(OVERVIEW)
         else:
             super().action_do(action)
 
+    def _sort(self, action: str) -> None:
+        viewing, titles = self.viewing, self._sheet.titles
+        if not titles:
+            self.console_app.say("Open a pane to sort its table.")
+            return
+        if action != "sort-backwards":
+            viewing.sort(titles, 1 if action == "sort" else -1)
+        else:
+            now = viewing.sortings.get(viewing.view)
+            viewing.sort_by(now.title if now else titles[0])
+        self._chosen.pop(viewing.view, None)
+        self._show_as_asked()
+
     def hints(self) -> Iterable[tuple[str, str]]:
-        row = self.finding
-        if self.focused:
-            return [("evidence", "keep"), ("back", "clear")]
-        hints = self.row_hints()
-        if row:
-            hints.append(("evidence", "evidence"))
+        entry, row = self.list.selected, self.finding
+        if self.is_typing:
+            return super().hints()
+        hints = [("evidence", "open" if entry.opens else "details")] if entry else []
+        hints = hints if entry and (entry.opens or row) else []
         if self.activity.display:
-            hints = [("back", "dismiss"), *hints, ("audit", "audit log")]
-        hints.append(("filter", "filter"))
+            hints = [("back", "dismiss"), *hints]
+        hints += self.row_hints()
+        hints += [("sort", "sort")] * bool(self._sheet.titles)
+        hints += [("filter", "filter"), ("palette", "go to")]
         if row and is_problem(row):
-            hints.append(("acknowledge", "unack" if row.acknowledged else "ack"))
-        every = "all rows" if self.problems_only else "problems"
+            hints.append(("acknowledge", "unsilence" if row.acknowledged else "silence"))
+        every = "all rows" if self.viewing.problems_only else "problems"
         others = [("why", "why"), ("problems", every), ("copy", "copy"), ("deep", "deep")]
-        return [*hints, *others, ("sources", "sources"), ("palette", "palette")]
+        return [*hints, *others, ("sources", "sources"), ("audit", "past fixes")]
 
     def text_to_copy(self) -> str:
         return self.console_app.fixing.command() or super().text_to_copy()
 
-    def on_board_selected(self, event: Board.Selected) -> None:
-        self._touched = True
-        self._follow_selection()
-        if event.opened:
+    def on_entry_list_clicked(self, event: EntryList.Clicked) -> None:
+        self._pressed_at = time.monotonic()
+        self._hold_selection()
+        if event.twice:
             self.action_do("evidence")
 
     def on_click(self, event: events.Click) -> None:
-        if 0 <= (y := event.screen_y - self.tabs.region.y) < len(self.tabs.lines):
-            text = text_of(self.tabs.lines[y])
-            views = (*self.panes, *self.console_app.box.report.reading, None)
-            tabs = {f"{text} ".find(f" {view or 'all'} "): view for view in views}
-            if starts := [x for x in tabs if 0 <= x <= event.x + 1]:
-                self.open_pane(tabs[max(starts)])
+        x, y = event.screen_x, event.screen_y
+        if self.tabs.region.contains(x, y):
+            starts = self._tab_starts[y - self.tabs.region.y]
+            self.open([view for start, view in starts if start <= x][-1])
+        elif self._sheet.heading and self.heading.region.contains(x, y):
+            line = self._sheet.heading
+            piece = [text for at, (text, _) in enumerate(line) if width_of(line[:at]) <= x][-1]
+            if (title := piece.strip(" ↑↓")) in self._sheet.titles:
+                self.viewing.sort_by(title)
+                self._show_as_asked()
 
-    def on_input_changed(self, event: "Input.Changed") -> None:
-        self.filter = event.value
-        self.show(hold=False)
-
-    def on_input_submitted(self) -> None:
-        self._close_filter()
-
-    def _open_filter(self) -> None:
-        from notgreen.ui.widgets.fields import text_field
-
-        if self._filter_box is None:
-            self._filter_box = text_field(self.filter, "filter: words that must match, !not")
-            self.mount(self._filter_box, before=self.keys)
-            self.set_focus(self._filter_box)
-            self.show()
-
-    def _close_filter(self) -> None:
-        if self._filter_box:
-            self.set_focus(None)
-            remove_field(self._filter_box)
-            self._filter_box = None
-        self.show()
-
-    def _back(self) -> None:
-        if self._filter_box is None and self.console_app.fixing.dismiss():
-            self.show()
-        elif self._filter_box or self.filter:
-            self.filter = ""
-            self._close_filter()
-        elif self.pane:
-            self.open_pane(None)
-
-    def _turn(self, step: int) -> None:
-        if self.pane is None and self.board.is_grid:
-            self.board.next_card(step)
-            self._follow_selection()
-            return
-        views = [None, *self.panes]
-        self.open_pane(views[(views.index(self.pane) + step) % len(views)])
+    def _hold_selection(self) -> None:
+        if self.list.selected:
+            self._chosen[self.viewing.view] = self.list.selected.key
+        self._follow_selection()
 
     def _follow_selection(self) -> None:
-        self.peek.draw()
+        self.detail.draw()
         self.keys.draw()
 
     def _badges(self) -> Line:
-        badges: Line = [("problems ", "accent")] if self.problems_only else []
-        if self.filter:
-            badges.append((f"/{self.filter[:16]} ", "accent"))
-        return badges + self.console_app.badges()
+        badges: Line = [("problems ", "accent")] if self.viewing.problems_only else []
+        return badges + self.filter_badge() + self.console_app.badges()
 
-    def _draw_peek(self, width: int) -> list[Line]:
-        if row := self.finding:
-            report = self.console_app.box.report
-            return draw_peek(row, report, self.fix_keys(row), width, self.peek.size.height)
-        return []
+    def _draw_detail(self, width: int) -> list[Line]:
+        entry, row, height = self.list.selected, self.finding, self.detail.size.height
+        app = self.console_app
+        if row:
+            more = "" if entry and entry.opens else app.key("evidence")
+            return draw_detail(row, app.feed.report, self.fix_keys(row), more, width, height)
+        return draw_agent_detail(entry.agent, width) if entry and entry.agent else []
 
     def _draw_emptiness(self, width: int) -> list[Line]:
-        app = self.console_app
-        report = app.box.report
-        if report.reading and self.pane in (None, *report.reading):
-            return [[], [("Reading…", "muted")]]
-        if self._has_nothing:
+        app, viewing = self.console_app, self.viewing
+        report, style = app.feed.report, "muted"
+        if viewing.view == TIMELINE and not self.filter:
+            text = "Nothing has been recorded yet." if app.feed.events else "Reading…"
+        elif report.reading and viewing.pane in (None, *report.reading):
+            text = "Reading…"
+        elif viewing.has_nothing:
             from notgreen.ui.drawing.pages import draw_nothing
 
-            offer = [("To see what it would look like, run ", ""), ("notgreen demo", "code")]
-            if app.has("demo"):
-                offer += [(" or press ", ""), (app.key("demo"), "accent")]
-            return draw_nothing(report, [*offer, (".", "")], width)
-        if self.filter:
-            return [[], [(f"No row matches {self.filter!r}.", "muted")]]
-        if any(self.pane in (None, row.pane) for row in report.findings):
-            return [[], [("No problems here.", "ok")]]
-        where = f"Press {app.key('sources')} to see what was read."
-        return [[], [(f"This pane has nothing to watch. {where}", "muted")]]
+            key = app.key("demo") if app.has("demo") else ""
+            return [[(" ", ""), *line] for line in draw_nothing(report, key, width)]
+        elif self.filter:
+            text = f"Nothing matches {self.filter!r}."
+        elif viewing.problems_only and viewing.pane in (None, *by_pane(report.findings)):
+            text, style = "No problems here.", "ok"
+        else:
+            text = (
+                f"There is nothing to watch here. Press {app.key('sources')} to see what was read."
+            )
+        return [[], *paragraph(text, width, style, (" ", ""))]
 
 
 def _fill(canvas: Canvas, lines: list[Line]) -> None:

@@ -1,20 +1,19 @@
-"""The screens that show one long text: evidence, logs, help, sources and the audit log."""
+"""The screens that show one long text: evidence, help, sources and the audit log."""
 
 from collections.abc import Iterable
 
 from textual.app import ComposeResult
 
-from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import Attempt
 from notgreen.ui.drawing.evidence import draw_evidence, headline, whereabouts
 from notgreen.ui.drawing.fixes import draw_attempt
-from notgreen.ui.drawing.lines import Line, joined, paragraph, spread, text_of
+from notgreen.ui.drawing.lines import Line, joined, spread, text_of
 from notgreen.ui.drawing.pages import draw_help, draw_sources
-from notgreen.ui.screens.view import View
+from notgreen.ui.screens.view import Filtering, View
 from notgreen.ui.widgets.canvas import Canvas, Page
 
-_FOLLOW_SECONDS = 2.0
+FOLLOW_SECONDS = 2.0
 _MOST_ATTEMPTS = 200
 _UNWRAPPED = 10_000
 
@@ -49,6 +48,11 @@ class ReadingScreen(View):
         return [spread([(" ", ""), *self.draw_heading()], badges, width)]
 
 
+class SearchedScreen(Filtering, ReadingScreen):
+    def draw_heading(self) -> Line:
+        return [*super().draw_heading(), ("  ", ""), *self.filter_badge()]
+
+
 class EvidenceScreen(ReadingScreen):
     def __init__(self, row: Finding) -> None:
         super().__init__()
@@ -60,50 +64,21 @@ class EvidenceScreen(ReadingScreen):
         return None if self._gone else self._row
 
     def show(self) -> None:
-        rows = self.console_app.box.report.findings
-        current = next((row for row in rows if row.id == self._row.id), None)
+        current = self.console_app.feed.folded.rows.get(self._row.id)
         self._row, self._gone = current or self._row, current is None
         super().show()
 
     def draw_heading(self) -> Line:
         gone: Line = [("GONE", "unknown")] if self._gone else []
-        report = self.console_app.box.report
+        report = self.console_app.feed.report
         return joined([gone, headline(self._row), whereabouts(self._row, report)])
 
     def draw(self, width: int) -> list[Line]:
-        report = self.console_app.box.report
+        report = self.console_app.feed.report
         return [[], *draw_evidence(self._row, report, self.fix_keys(self._row), width)]
 
     def hints(self) -> Iterable[tuple[str, str]]:
-        return [*self.row_hints(), *super().hints(), ("acknowledge", "ack")]
-
-
-class LogScreen(ReadingScreen):
-    def __init__(self, row: Finding) -> None:
-        super().__init__()
-        self.heading = f"Log of {row.subject}"
-        self._row = row
-        self._lines: list[str] = []
-        self._notice = "Reading…"
-
-    def on_mount(self) -> None:
-        self.run_worker(self.console_app.guarded(self._read))
-
-    async def _read(self) -> None:
-        try:
-            self._lines = await self.console_app.box.logs(self._row)
-            self._notice = "" if self._lines else "The log is empty."
-        except (Unreadable, Absent) as error:
-            self._notice = f"It cannot be read: {error}"
-        following = self.page.scroll_offset.y >= self.page.max_scroll_y
-        self.page.draw()
-        if following:
-            self.page.scroll_end(animate=False)
-        self.set_timer(_FOLLOW_SECONDS, self.on_mount)
-
-    def draw(self, width: int) -> list[Line]:
-        lines = [line for text in self._lines for line in paragraph(text, width)]
-        return lines + paragraph(self._notice, width, "unknown")
+        return [*self.row_hints(), *super().hints(), ("acknowledge", "silence")]
 
 
 class AuditScreen(ReadingScreen):
@@ -119,7 +94,7 @@ class AuditScreen(ReadingScreen):
     async def _read(self) -> None:
         self.attempts = (await self.console_app.box.audit())[:_MOST_ATTEMPTS]
         self.page.draw()
-        self.set_timer(_FOLLOW_SECONDS, self.on_mount)
+        self.set_timer(FOLLOW_SECONDS, self.on_mount)
 
     def draw(self, width: int) -> list[Line]:
         if self.attempts == []:
@@ -127,12 +102,13 @@ class AuditScreen(ReadingScreen):
         return [line for each in self.attempts or () for line in [*draw_attempt(each, width), []]]
 
 
-class HelpScreen(ReadingScreen):
+class HelpScreen(SearchedScreen):
     heading = "Help"
 
     def draw(self, width: int) -> list[Line]:
         app = self.console_app
-        return draw_help(app.keymap, [name for name in app.keymap if not app.has(name)], width)
+        absent = [name for name in app.keymap if not app.has(name)]
+        return draw_help(app.keymap, absent, self.filter, width)
 
 
 class SourcesScreen(ReadingScreen):

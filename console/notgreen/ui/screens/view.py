@@ -9,9 +9,12 @@ from notgreen.model.findings import Finding
 from notgreen.ui.bindings import FIX_ACTIONS, action_of, bound
 from notgreen.ui.drawing.bars import draw_keys
 from notgreen.ui.drawing.lines import Line
+from notgreen.ui.textual_internals.leaks import remove_field
 from notgreen.ui.widgets.canvas import Canvas
 
 if TYPE_CHECKING:
+    from textual.widgets import Input
+
     from notgreen.ui.console import ConsoleApp
 
 ROW_ACTIONS = ("logs", "acknowledge", *FIX_ACTIONS)
@@ -84,3 +87,64 @@ class View(Screen[None], inherit_bindings=False):
         ]
         always = [(app.key(action), action) for action in ("help", "quit")]
         return [draw_keys(hints, always, width)]
+
+
+class Filtering(View):
+    """A screen that is narrowed as one types."""
+
+    BINDINGS = bound("filter")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.filter = ""
+        self._field: Input | None = None
+        self._focused_before = self.focused
+
+    @property
+    def is_typing(self) -> bool:
+        return self._field is not None
+
+    def filter_changed(self) -> None:
+        self.show()
+
+    def filter_badge(self) -> Line:
+        return [(f"/{self.filter[:16]} ", "accent")] if self.filter else []
+
+    def hints(self) -> Iterable[tuple[str, str]]:
+        if self.is_typing:
+            return [("evidence", "keep"), ("back", "clear")]
+        return [("filter", "search"), *super().hints()]
+
+    def action_do(self, action: str) -> None:
+        if action == "filter":
+            self._open_field()
+        elif action == "back" and (self.is_typing or self.filter):
+            self.filter = ""
+            self.on_input_submitted()
+            self.filter_changed()
+        else:
+            super().action_do(action)
+
+    def on_input_changed(self, event: "Input.Changed") -> None:
+        if self.is_typing and event.value != self.filter:
+            self.filter = event.value
+            self.filter_changed()
+
+    def on_input_submitted(self) -> None:
+        if self._field:
+            self.set_focus(self._focused_before)
+            remove_field(self._field)
+            self._field = None
+        self.show()
+
+    def _open_field(self) -> None:
+        from notgreen.ui.widgets.fields import text_field
+
+        if self._field is None:
+            self._focused_before = self.focused
+            self._field = text_field(
+                self.filter, "words that must be there, and !words that must not"
+            )
+            self.mount(self._field, before=self.keys)
+            self.set_focus(self._field)
+            self.show()
