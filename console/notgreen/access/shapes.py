@@ -25,3 +25,9 @@ def dig(value: object, *keys: str) -> Any:
             return None
         value = value.get(key)
     return value
+
+
+def section(value: object, *keys: str) -> dict[str, Any]:
+    """The mapping under nested keys, or an empty one where there is anything else."""
+    found = dig(value, *keys)
+    return {str(key): item for key, item in found.items()} if isinstance(found, Mapping) else {}

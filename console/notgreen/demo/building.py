@@ -20,6 +20,7 @@ _ORDER: tuple[Pane, ...] = (
     *("units", "jobs", "mounts", "budgets", "sessions", "models", "upkeep", "recall"),
     "chats",
     "spend",
+    "setup",
     "index",
 )
 

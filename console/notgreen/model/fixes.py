@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from notgreen.model.evidence import Block
 from notgreen.model.findings import Finding
@@ -21,6 +22,7 @@ class FixKey(Struct, frozen=True):
 
 FIXES = {
     "restart": FixKey("r", "restart a unit, gateway or worker"),
+    "revert": FixKey("v", "put back the last config that ran"),
     "disable": FixKey("s", "stop and disable a unit"),
     "compact": FixKey("c", "compact a session, or edit a budget"),
     "rebootstrap": FixKey("b", "index the records that were wrongly marked as indexed"),
@@ -183,6 +185,18 @@ def judged(work: Work, after: Finding | None, summary: str) -> Result:
         same = after.state == before.state
         effect, summary = "no effect", f"{'still' if same else 'now'} {after.state}"
     return Result(effect=effect, summary=summary, before=described(before), after=described(after))
+
+
+WORSE = "This made things worse."
+
+
+def made_worse(result: Result, how: str, start: str = "") -> Result:
+    """With the way back: a backup to restore, or else what starts the program again."""
+    way_back = result.backups[0].restore if result.backups else start
+    advice = "Correct what its log complains of, or revert its config in Setup, and start it."
+    advice = "The command below undoes the fix." if result.backups else advice * bool(start)
+    summary = f"{WORSE} {how.rstrip('.')}. {advice}".strip()
+    return replace(result, effect="failed", summary=summary, command=way_back or result.command)
 
 
 def described(finding: Finding | None) -> str:

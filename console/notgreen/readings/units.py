@@ -62,6 +62,8 @@ class Service(Supervised, kw_only=True):
 
 class Container(Supervised, kw_only=True):
     image: str = ""
+    mounts: list[str] = []
+    """The paths of this machine that it has mounted."""
     unhealthy: bool = False
     complaint: str = ""
     """The engine's error, or the output of the failing health check."""

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator
 from msgspec.structs import replace
 
 from notgreen.engine.fixing import audit
+from notgreen.engine.fixing.config_first import checked_first
 from notgreen.engine.fixing.placeholders import Placeholders
 from notgreen.engine.fixing.previewing import preview_offer
 from notgreen.engine.fixing.runner import Request
@@ -89,7 +90,10 @@ class Gate:
             others = f"; it has {', '.join(current.fixes)}" if current.fixes else ""
             reason = f"{current.subject} is {current.state}, which has no fix {fix}{others}"
             raise Refused(reason, current.evidence.snippet)
-        return current, reading.offers[fix], scope
+        offer = reading.offers[fix]
+        if fix == "restart":
+            offer = checked_first(offer, reading, self._monitor.tree.active())
+        return current, offer, scope
 
     def _uncovered(self, options: Options) -> Options:
         if options.content is None:

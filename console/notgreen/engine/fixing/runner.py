@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import os
+import shlex
 import signal
 import socket
 import time
@@ -23,6 +24,7 @@ from notgreen.engine.workers.wire import frame, receive_one
 from notgreen.engine.workers.worker import plain
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import (
+    WORSE,
     Attempt,
     Backup,
     Fix,
@@ -31,6 +33,7 @@ from notgreen.model.fixes import (
     Refused,
     Result,
     described,
+    made_worse,
 )
 from notgreen.readings.calls import Call
 from notgreen.readings.scope import Account, Scope
@@ -60,6 +63,7 @@ class Runner:
         self._caller = caller
         self._backups: list[Backup] = []
         self._logged = 0.0
+        self._last_seen: Finding | None = None
         self._monitor = Monitor(request.plan)
         self._monitor.redactor.learn(request.secrets)
         self._loop = asyncio.new_event_loop()
@@ -75,6 +79,12 @@ class Runner:
             summary = str(error if isinstance(error, FixFailed) else plain(error))
             result = Result(effect="failed", summary=summary, before=described(self.before))
         result.backups += [backup for backup in self._backups if backup not in result.backups]
+        if (after := self._last_seen) and _is_worse(after, self.before, result):
+            again = shlex.join(["notgreen", "fix", after.id, "restart"]) * (
+                "restart" in after.fixes
+            )
+            how = f"{after.subject} was {self.before.state}, and is now {after.state}"
+            result = made_worse(result, f"{how}: {result.summary}", again)
         self._attempt.result, self._attempt.progress = result, ""
         self._publish()
 
@@ -114,9 +124,8 @@ class Runner:
             for row in findings
             if "source_state" in row.facts and f"{self.before.source}/".startswith(f"{row.source}/")
         )
-        return next((row for row in findings if row.id == self.before.id), None) or next(
-            hiding, None
-        )
+        self._last_seen = next((row for row in findings if row.id == self.before.id), None)
+        return self._last_seen or next(hiding, None)
 
     def look_around(self) -> list[Finding]:
         return self._loop.run_until_complete(self._monitor.read_once()).findings
@@ -134,6 +143,14 @@ class Runner:
             self._caller.sendall(frame(attempt))
         except OSError:  # it has quit, or stopped listening
             self._caller.close()
+
+
+def _is_worse(after: Finding, before: Finding, result: Result) -> bool:
+    """A row that could not be read is not known to be better or worse."""
+    harm = {"warn": 1, "fail": 2}
+    unsaid = result.effect in ("no effect", "failed") and not result.summary.startswith(WORSE)
+    known = before.verdict != "unknown"
+    return unsaid and known and harm.get(after.verdict, 0) > harm.get(before.verdict, 0)
 
 
 @contextmanager

@@ -6,19 +6,31 @@ import shlex
 from notgreen.config.upkeep import Upkeep
 from notgreen.model.evidence import Evidence, Lines, Table
 from notgreen.model.findings import Finding
+from notgreen.readings.setup import ConfigFile
 from notgreen.readings.upkeep import PluginScope, Routing
 from notgreen.text.wording import count, span
 
 _PROJECTS_SHOWN = 12
 
 
-def judge_scope(scope: PluginScope) -> Finding:
+def judge_scope(scope: PluginScope, rejected: ConfigFile | None) -> Finding:
+    """`rejected` is the settings file that enables it, if none of that file is in effect."""
     facts = {"everywhere": scope.everywhere, "repositories": scope.repositories}
     evidence = Evidence(
         says_from="the plugin's own data, which looks healthy wherever it runs",
         really_from=scope.settings_path,
         command=shlex.join(["grep", "-nE", "claude-mem|disableAllHooks", scope.settings_path]),
     )
+    if scope.everywhere and rejected:
+        evidence.remedy = f"Correct {rejected.path}."
+        return scope.finding(
+            "narrow-scope",
+            says="enabled",
+            really=f"It is enabled in {rejected.subject}, which {rejected.program} ignores.",
+            facts=facts | {"everywhere": False},
+            cause=rejected.id,
+            evidence=evidence,
+        )
     if scope.everywhere and not scope.hooks_disabled:
         really = "enabled for every repository"
         return scope.finding("ok", says="enabled", really=really, facts=facts, evidence=evidence)

@@ -1,6 +1,7 @@
 """Claude Code."""
 
 from notgreen.readings.agents import DeclaredAgent
+from notgreen.readings.base import Unjudged
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.install import SYSTEM, load_install
@@ -12,4 +13,9 @@ def discover(scope: Scope) -> Outcome:
     outcome = pane_probes(__name__, scope, install, detail=str(install.folder))
     agent = DeclaredAgent(system=SYSTEM, owner="", subject=SYSTEM, runs_on="Claude Code")
     outcome.readings.append(agent)
+    if install.state_error:
+        reason = f"The projects cannot be listed. {install.state_error}"
+        outcome.readings.append(
+            Unjudged(pane="budgets", system=SYSTEM, owner="", subject="projects", reason=reason)
+        )
     return outcome

@@ -1,7 +1,6 @@
 """Finds Claude Code's folder, and the projects that it has worked in."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +10,7 @@ from notgreen.access.mount_table import mount_of, mount_table
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.scope import Scope
-from notgreen.text.redaction import secrets_in
+from notgreen.systems.claude_code.settings import settings_in_effect
 
 SYSTEM = "claude-code"
 USER = "user"
@@ -21,6 +20,9 @@ _HOME_IN_SLUG = re.compile(r"-(?:(?:home|Users)-[^-]+|root)-")
 
 class Install(Struct, kw_only=True):
     folder: Path
+    state_file: Path
+    """`.claude.json`, which lists the projects and the MCP servers."""
+    state_error: str
     shared_memory: Path | None
     """Where `autoMemoryDirectory` has moved the memory."""
     auto_memory: bool
@@ -39,12 +41,14 @@ def load_install(scope: Scope) -> Install:
     folder = scope.locate(moved or "~/.claude")
     if not files.exists(folder):
         raise Absent(f"no {folder}")
-    settings = state = None
-    with suppress(Unreadable):  # Claude Code, too, goes on with its defaults
-        settings = files.read_json(folder / "settings.json")
-    with suppress(Unreadable), tracking.unwatched():  # rewritten at every turn
-        state = files.read_json((folder if moved else scope.home) / ".claude.json")
-    tracking.hide(secrets_in(settings))
+    settings = settings_in_effect(folder / "settings.json")
+    state_file, state, state_error = (folder if moved else scope.home) / ".claude.json", None, ""
+    try:
+        with tracking.unwatched():  # rewritten at every turn
+            state = files.read_json(state_file)
+    except Unreadable as error:
+        tracking.watch(state_file)
+        state_error = str(error)
     memory, known = dig(settings, "autoMemoryDirectory"), dig(state, "projects")
     switch = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
     disabled = str(scope.env.get(switch) or dig(settings, "env", switch)).lower() in ("1", "true")
@@ -57,6 +61,8 @@ def load_install(scope: Scope) -> Install:
         projects.setdefault(mount.path if mount and mount.remote else "", {})[owner] = path
     return Install(
         folder=folder,
+        state_file=state_file,
+        state_error=state_error,
         shared_memory=scope.locate(memory) if isinstance(memory, str) and memory else None,
         auto_memory=not disabled and dig(settings, "autoMemoryEnabled") is not False,
         projects=projects,

@@ -2,10 +2,22 @@
 
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
-from notgreen.systems.claude_mem.install import load_install
+from notgreen.readings.setup import Guess
+from notgreen.systems.claude_mem.install import SYSTEM, load_install
 from notgreen.toolkit.discovery import pane_probes
 
 
 def discover(scope: Scope) -> Outcome:
     install = load_install(scope)
-    return pane_probes(__name__, scope, install, detail=str(install.data_dir))
+    outcome = pane_probes(__name__, scope, install, detail=str(install.data_dir))
+    outcome.readings += [
+        Guess(
+            system=SYSTEM,
+            owner="",
+            subject=path.name,
+            key=install.settings_files[path],
+            panes=("models", "upkeep", "recall"),
+        )
+        for path in install.broken_files
+    ]
+    return outcome

@@ -36,6 +36,7 @@ class Inspected(Struct, kw_only=True, rename="pascal"):
     state: State
     config: dict[str, Any] | None = None
     host_config: dict[str, Any] | None = None
+    mounts: list[dict[str, Any]] | None = None
 
     @property
     def started(self) -> float | None:

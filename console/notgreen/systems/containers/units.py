@@ -52,6 +52,7 @@ def _reading(engine: Engine, names: dict[str, Any], found: Inspected) -> Contain
         restarts=found.restart_count,
         started_at=found.started,
         image=str(dig(found.config, "Image") or ""),
+        mounts=[str(each["Source"]) for each in found.mounts or () if each.get("Source")],
         unhealthy=unhealthy,
         complaint=one_line(str(dig(checks[-1], "Output")) if checks else state.error),
         client=engine.client,

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from notgreen.readings.agents import DeclaredAgent
-from notgreen.readings.base import Unjudged
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
+from notgreen.readings.setup import Guess
 from notgreen.systems.hermes.install import SYSTEM, find_profiles, load_install, root_of
 from notgreen.toolkit.discovery import pane_probes, panes_of, with_profiles
 
@@ -39,11 +39,8 @@ def survey(scope: Scope, root: Path, profile: str) -> Outcome:
             gateway_id=install.gateway_id,
         )
     )
-    if install.config_error:
-        reason = f"{install.config_error}; Hermes runs on its defaults, which are assumed here"
-        outcome.readings.append(
-            Unjudged(
-                pane="budgets", system=SYSTEM, owner=profile, subject="config.yaml", reason=reason
-            )
-        )
+    if install.settings_are_guessed:
+        panes = ("budgets", "models", "sessions", "jobs", "setup")
+        guess = Guess(system=SYSTEM, owner=profile, subject="config.yaml", panes=panes)
+        outcome.readings.append(guess)
     return outcome

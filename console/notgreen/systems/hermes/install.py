@@ -12,11 +12,14 @@ from notgreen.access.shapes import dig
 from notgreen.model.errors import Absent
 from notgreen.readings.base import finding_id
 from notgreen.readings.scope import Scope
+from notgreen.readings.setup import Rejection
 from notgreen.text.redaction import secrets_in
+from notgreen.toolkit.setup.config_files import Malformed
+from notgreen.toolkit.setup.last_run import last_run_text
 
 SYSTEM = "hermes"
 _SIGNS = ("config.yaml", "state.db", "memories", "cron", "SOUL.md")
-_MAX_CONFIG_BYTES = 4_000_000
+MAX_CONFIG_BYTES = 4_000_000
 
 
 class Install(Struct, kw_only=True):
@@ -25,7 +28,8 @@ class Install(Struct, kw_only=True):
     """The root itself for the default profile."""
     profile: str
     settings: dict[str, Any]
-    config_error: str
+    settings_are_guessed: bool
+    """The config does not parse. They are the last that ran, or else the defaults."""
     gateway_id: str
     """The id of the gateway's row in Units, for its consequences to point to."""
 
@@ -62,31 +66,38 @@ def load_install(scope: Scope, root: Path, profile: str) -> Install:
         if not any(files.exists(home / name) for name in _SIGNS):
             raise Absent(f"no {home / _SIGNS[0]}")
     read_dotenv(home / ".env")
-    settings, error = _read_config(home / "config.yaml")
+    settings, guessed = _read_config(scope, home / "config.yaml")
     tracking.hide(secrets_in(settings))
     return Install(
         root=root,
         home=home,
         profile=profile,
         settings=settings,
-        config_error=error,
+        settings_are_guessed=guessed,
         gateway_id=finding_id("units", SYSTEM, scope.place, profile, "gateway"),
     )
 
 
-def _read_config(path: Path) -> tuple[dict[str, Any], str]:
+def _read_config(scope: Scope, path: Path) -> tuple[dict[str, Any], bool]:
+    """The settings, and whether they are a guess."""
+    try:
+        return parse_config(path, files.read_bytes(path, MAX_CONFIG_BYTES) or b""), False
+    except Malformed:
+        return parse_config(path, (last_run_text(scope, path) or "").encode()), True
+
+
+def parse_config(path: Path, raw: bytes) -> dict[str, Any]:
     import yaml  # 20 ms, not to be paid on a box without Hermes
 
-    raw = files.read_bytes(path, _MAX_CONFIG_BYTES) or b""
     try:
         settings = yaml.safe_load(raw.decode())
-    except yaml.YAMLError as error:
+    except UnicodeDecodeError as error:
+        rejection = Rejection(syntax="is not UTF-8", line=raw.count(b"\n", 0, error.start) + 1)
+        raise Malformed(path, rejection) from None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
-        return {}, f"{path}: not valid YAML" + (f" at line {mark.line + 1}" if mark else "")
-    except UnicodeDecodeError:
-        return {}, f"{path}: not UTF-8"
-    except (RecursionError, ValueError):
-        return {}, f"{path}: not valid YAML"
-    if settings is None or isinstance(settings, dict):
-        return settings or {}, ""
-    return {}, f"{path}: not a YAML mapping"
+        line = min(mark.line, raw.rstrip().count(b"\n")) + 1 if mark else None
+        raise Malformed(path, Rejection(syntax="is not valid YAML", line=line)) from None
+    if settings and not isinstance(settings, dict):
+        raise Malformed(path, Rejection(syntax="is not a YAML mapping"))
+    return settings or {}

@@ -1,16 +1,21 @@
 """OpenClaw, from 2026.4 on."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from notgreen.model.errors import Unreadable
 from notgreen.readings.agents import DeclaredAgent
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
-from notgreen.systems.openclaw.install import SYSTEM, load_install
+from notgreen.systems.openclaw.install import SYSTEM, Install, find_config, load_install
+from notgreen.systems.openclaw.setup import config_probe
 from notgreen.toolkit.discovery import pane_probes, panes_of, with_profiles
+from notgreen.toolkit.setup.config_files import Malformed
+from notgreen.toolkit.setup.last_run import last_run_text
 
 
 def discover(scope: Scope) -> Outcome:
@@ -28,7 +33,20 @@ def discover(scope: Scope) -> Outcome:
 
 
 def survey(scope: Scope, state_dir: Path, profile: str) -> Outcome:
-    scope, install = load_install(scope, state_dir, profile)
+    try:
+        return _survey(*load_install(scope, state_dir, profile))
+    except Unreadable as error:
+        path = find_config(scope, state_dir, profile)
+        if isinstance(error, Malformed) and (earlier := last_run_text(scope, path)):
+            with suppress(Unreadable):  # a running gateway goes on with these settings, too
+                return _survey(*load_install(scope, state_dir, profile, earlier))
+        # Nothing else can be read, but Setup can still say what is wrong with the config.
+        scope, bare = load_install(scope, state_dir, profile, "{}")
+        probe = replace(config_probe(scope, bare), scope=scope)
+        return Outcome(state="unreadable", detail=str(error), probes=[probe])
+
+
+def _survey(scope: Scope, install: Install) -> Outcome:
     outcome = pane_probes(__name__, scope, install, detail=install.release or "version unknown")
     outcome.examined = len(install.agents)
     outcome.readings += [

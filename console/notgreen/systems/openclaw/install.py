@@ -62,13 +62,19 @@ def parse_version(text: str) -> Version | None:
     return (int(match[1]), int(match[2]), int(match[3])) if match else None
 
 
-def load_install(scope: Scope, state_dir: Path, profile: str) -> tuple[Scope, Install]:
-    """The install, and the scope with what its files tell of their original home."""
+def find_config(scope: Scope, state_dir: Path, profile: str) -> Path:
+    chosen = "" if profile else scope.env.get("OPENCLAW_CONFIG_PATH")
+    usual = [state_dir / name for name in CONFIG_NAMES]
+    return expanded(chosen, openclaw_home(scope)) or next(filter(files.exists, usual), usual[0])
+
+
+def load_install(
+    scope: Scope, state_dir: Path, profile: str, instead: str | None = None
+) -> tuple[Scope, Install]:
+    """The install, and the scope with what its files tell of their original home. `instead` is a
+    text to take for the config's."""
     env = {} if profile else scope.env
-    candidates = [state_dir / name for name in CONFIG_NAMES]
-    config_path = expanded(env.get("OPENCLAW_CONFIG_PATH"), openclaw_home(scope)) or next(
-        filter(files.exists, candidates), candidates[0]
-    )
+    config_path = find_config(scope, state_dir, profile)
     release, stored_path = _from_database(state_dir / "state/openclaw.sqlite")
     is_volume = scope.foreign and state_dir == scope.home
     if scope.foreign and not scope.original_home and stored_path:
@@ -77,7 +83,7 @@ def load_install(scope: Scope, state_dir: Path, profile: str) -> tuple[Scope, In
     tilde = "~/", "~/" if openclaw_home(scope) == scope.home else f"{openclaw_home(scope)}/"
     if is_volume:
         tilde = "~/.openclaw/", "~/"
-    settings = read_settings(scope, config_path, state_dir, tilde)
+    settings = read_settings(scope, config_path, state_dir, tilde, instead)
     if settings is None and not any(files.exists(state_dir / name) for name in ("state", "agents")):
         raise Absent(f"no {config_path}")
     settings = settings or {}

@@ -12,7 +12,9 @@ from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
+from notgreen.readings.setup import Rejection
 from notgreen.text.redaction import secrets_in
+from notgreen.toolkit.setup.config_files import Malformed
 
 MAX_INCLUDE_DEPTH = 10
 MAX_NESTING = 100
@@ -21,14 +23,14 @@ _VARIABLE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
 
 
 def read_settings(
-    scope: Scope, path: Path, state_dir: Path, tilde: tuple[str, str]
+    scope: Scope, path: Path, state_dir: Path, tilde: tuple[str, str], instead: str | None = None
 ) -> dict[str, Any] | None:
-    """`tilde` is a start of paths, such as `~/`, and what it stands for."""
-    if not files.exists(path):
+    """`tilde` is a start of paths, such as `~/`, and what it stands for. `instead` is a text to
+    take for the file's."""
+    text = files.read_text(path, _MAX_BYTES) if instead is None else instead
+    if text is None:
         return None
-    raw = _read(scope, path, ())
-    if not isinstance(raw, dict):
-        raise Unreadable(f"{path}: unknown format: not an object")
+    raw = parse_settings(scope, path, text, [])
     declared = (raw.get("env"), dig(raw, "env", "vars"))
     variables = {
         **{name: text for each in declared if type(each) is dict for name, text in each.items()},
@@ -40,6 +42,14 @@ def read_settings(
     return settings
 
 
+def parse_settings(scope: Scope, path: Path, text: str, included: list[Path]) -> dict[str, Any]:
+    """With no variable filled in. The files that it includes are added to `included`."""
+    raw = _parse(scope, text, (path,), included)
+    if not isinstance(raw, dict):
+        raise Malformed(path, Rejection(syntax="is not an object"))
+    return raw
+
+
 def merged(base: Any, over: Any) -> Any:
     """`over` laid on `base`, key by key."""
     if isinstance(base, dict) and isinstance(over, dict):
@@ -47,36 +57,55 @@ def merged(base: Any, over: Any) -> Any:
     return over
 
 
-def _read(scope: Scope, path: Path, includers: tuple[Path, ...]) -> Any:
-    if path in includers or len(includers) > MAX_INCLUDE_DEPTH:
-        raise Unreadable(f"{path}: $include goes in a circle or over {MAX_INCLUDE_DEPTH} deep")
+def _include(scope: Scope, path: Path, chain: tuple[Path, ...], included: list[Path]) -> Any:
+    if path in chain or len(chain) > MAX_INCLUDE_DEPTH:
+        syntax = f"is included in a circle or over {MAX_INCLUDE_DEPTH} deep"
+        raise Malformed(path, Rejection(syntax=syntax, file=str(path)))
     text = files.read_text(path, _MAX_BYTES)
-    if text is None:
+    if text is None and scope.foreign:  # it may lie outside what was copied or mounted
         raise Unreadable(f"{path}: included, but not there")
+    if text is None:
+        raise Malformed(path, Rejection(syntax="is not there", file=str(path)))
+    included.append(path)
+    return _parse(scope, text, (*chain, path), included)
+
+
+def _parse(scope: Scope, text: str, chain: tuple[Path, ...], included: list[Path]) -> Any:
+    path = chain[-1]
     try:
         value = pyjson5.decode(text, maxdepth=MAX_NESTING)
     except pyjson5.Json5NestingTooDeep:
         raise Unreadable(f"{path}: nested over the limit of {MAX_NESTING}") from None
     except pyjson5.Json5Exception as error:
         near = re.search(r"near (\d+)", str(error.message))
-        line = f" near line {text.count(chr(10), 0, int(near[1])) + 1}" if near else ""
-        raise Unreadable(f"{path}: not valid JSON5{line}") from None
-    return _expand(scope, value, (*includers, path))
+        cut_short = isinstance(error, pyjson5.Json5EOF)
+        line = text.count(
+            "\n", 0, len(text.rstrip()) if cut_short or not near else int(near[1]) - 1
+        )
+        file = str(path) if len(chain) > 1 else ""
+        rejection = Rejection(syntax="is not valid JSON5", line=line + 1, file=file)
+        raise Malformed(path, rejection) from None
+    return _expand(scope, value, chain, included)
 
 
-def _expand(scope: Scope, value: Any, chain: tuple[Path, ...]) -> Any:
+def _expand(scope: Scope, value: Any, chain: tuple[Path, ...], included: list[Path]) -> Any:
     if isinstance(value, list):
-        return [_expand(scope, item, chain) for item in value]
+        return [_expand(scope, item, chain, included) for item in value]
     if not isinstance(value, dict):
         return value
-    own = {key: _expand(scope, item, chain) for key, item in value.items() if key != "$include"}
+    own = {
+        key: _expand(scope, item, chain, included)
+        for key, item in value.items()
+        if key != "$include"
+    }
     if "$include" not in value:
         return own
     names = value["$include"]
-    included: Any = {}
+    joined: Any = {}
     for name in names if isinstance(names, list) else [names]:
-        included = _joined(included, _read(scope, scope.locate(name, chain[-1].parent), chain))
-    return _joined(included, own) if own else included
+        path = scope.locate(name, chain[-1].parent)
+        joined = _joined(joined, _include(scope, path, chain, included))
+    return _joined(joined, own) if own else joined
 
 
 def _joined(base: Any, over: Any) -> Any:

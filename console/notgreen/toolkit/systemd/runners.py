@@ -14,12 +14,24 @@ _CGROUP = re.compile(r"(?m)^(?:0:|\d+:name=systemd):.*?(?:/user@(\d+)\.service.*
 """systemd puts a _ before a name that could be taken for a controller's file."""
 
 
-def unit_running(scope: Scope, pid: int, program: str) -> Control | None:
-    """Not the service of the terminal or login that the process was merely started from."""
-    found = None
+def service_around(pid: int) -> str:
+    """The name of the service that a process is part of, if any. No manager is asked."""
+    found = _cgroup(pid)
+    return found[2] if found else ""
+
+
+def _cgroup(pid: int) -> re.Match[str] | None:
     with suppress(OSError):
         found = _CGROUP.search(Path(f"/proc/{pid}/cgroup").read_text())
-    if not found or not found[2].endswith(".service") or found[2].startswith("user@"):
+        if found and found[2].endswith(".service") and not found[2].startswith("user@"):
+            return found
+    return None
+
+
+def unit_running(scope: Scope, pid: int, program: str) -> Control | None:
+    """Not the service of the terminal or login that the process was merely started from."""
+    found = _cgroup(pid)
+    if not found:
         return None
     uid, name = found.groups()
     if uid and int(uid) != scope.user.uid:

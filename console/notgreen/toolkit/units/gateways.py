@@ -15,7 +15,7 @@ import psutil
 from notgreen.access import commands
 from notgreen.access.accounts import open_private
 from notgreen.access.processes import alive
-from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work, described
+from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work, described, made_worse
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
 from notgreen.text.wording import span
@@ -45,6 +45,10 @@ class RestartGateway(Fix):
         """The gateway that provably serves the folder. Raises `Refused` where in doubt."""
 
     @abstractmethod
+    def check_config(self) -> str:
+        """Raises `Refused` if it would not work on its config. Returns a risk that remains."""
+
+    @abstractmethod
     def program(self) -> OwnersProgram: ...
 
     @abstractmethod
@@ -62,16 +66,20 @@ class RestartGateway(Fix):
                 [f"End pid {process.pid}, by force after {span(_STOP_SECONDS)}"] if process else []
             )
             steps.append(f"{daemon.start_command}, detached, with its output in {self._log}")
+        risks = [
+            "the turns and jobs that it is in the middle of" * bool(process),
+            self.check_config(),
+        ]
         return Preview(
             target=f"{daemon.subject} of {self.folder}",
             steps=[*steps, "Wait until it answers, and watch whether it stays up"],
             lock=unit.lock if unit else f"{self.folder} gateway",
             fingerprint=unit.name if unit else str(process and process.pid),
-            could_lose=["the turns and jobs that it is in the middle of"] if process else [],
+            could_lose=list(filter(None, risks)),
         )
 
     def run(self, options: Options, work: Work) -> Result:
-        _, process, unit = self._target()
+        daemon, process, unit = self._target()
         ended = _through_unit(unit, work) if unit else self._by_hand(process, work)
         work.step("Wait until it answers")
         began, limits = time.monotonic(), self.scope.config.units
@@ -82,11 +90,16 @@ class RestartGateway(Fix):
                 break
             work.progress(f"starting for {span(waited)}")
             time.sleep(2 * LOOK_SECONDS)
-        if not fall:
-            return watch(work, limits, ended)
-        before, after = described(work.before), described(work.look())
-        summary = f"it did not come up: {fall}"
-        return Result(effect="no effect", summary=summary, before=before, after=after)
+        if fall:
+            before, after = described(work.before), described(work.look())
+            summary = f"it did not come up: {fall}"
+            result = Result(effect="no effect", summary=summary, before=before, after=after)
+        else:
+            result = watch(work, limits, ended)
+        if daemon.answer == "answers" and (fall or ended()):
+            start = unit.shown("restart") if unit else daemon.start_command
+            return made_worse(result, f"The gateway was answering, and {result.summary}", start)
+        return result
 
     def _target(self) -> tuple[Daemon, psutil.Process | None, Control | None]:
         daemon = self.read()

@@ -61,7 +61,7 @@ def read_versions(scope: Scope, install: Install) -> Outcome:
         upgrade=f"claude plugin update {_PLUGIN}",
         command="claude plugin list",
     )
-    versions.installed, versions.installed_from = _installed(install)
+    versions.installed, versions.installed_from = installed_version(install)
     if scope.live and (url := _health_url(scope, install)):
         with suppress(Unreadable):  # Units reports a worker that is down
             versions.running = str(dig(http.request(url).json(), "version") or "")
@@ -98,7 +98,7 @@ def _use(install: Install) -> tuple[dict[str, int], set[str]]:
     return projects, clients
 
 
-def _installed(install: Install) -> tuple[str, str]:
+def installed_version(install: Install) -> tuple[str, str]:
     """The marketplace's copy comes last: it is refreshed before an update is installed."""
     plugins = install.claude_dir / "plugins"
     cache, package = plugins / "cache/thedotmack/claude-mem", "marketplaces/thedotmack/package.json"

@@ -28,8 +28,7 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
     if process and scope.foreign and not has_open(process, install.home):
         process = None
     answer, seen = _answer(scope, install, process, says)
-    is_default = install.profile == "default"
-    usual = not scope.foreign and install.root == scope.home / ".hermes"
+    unit, command = usual_unit(scope, install)
     heartbeat = record.heartbeat_file(install)
     return Daemon(
         system=SYSTEM,
@@ -43,14 +42,23 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         needed_for=_needed_for(install, ever_started=bool(says)) if answer == "silent" else "",
         pid=process.pid if process else None,
         starting=is_starting(scope, process),
-        unit=f"hermes-gateway{'' if is_default else f'-{install.profile}'}.service" * usual,
-        program="hermes gateway" if usual and is_default else "",
+        unit=unit,
+        program=command,
         container=container_behind(scope.command_prefix),
         says_from=str(record.state_file(install)),
         really_from=f"its process, and {heartbeat}",
         start_command=shown(install, "gateway", "run"),
         command=f"date -u; cat {shlex.quote(str(heartbeat))}",
     )
+
+
+def usual_unit(scope: Scope, install: Install) -> tuple[str, str]:
+    """The name that Hermes gives its unit, and words that mark a unit of another name."""
+    if scope.foreign or install.root != scope.home / ".hermes":
+        return "", ""
+    if install.profile == "default":
+        return "hermes-gateway.service", "hermes gateway"
+    return f"hermes-gateway-{install.profile}.service", ""
 
 
 def _answer(

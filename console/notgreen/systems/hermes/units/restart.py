@@ -8,6 +8,7 @@ from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.program import Hermes
+from notgreen.systems.hermes.units.config_check import require_valid
 from notgreen.systems.hermes.units.gateway import look_at_gateway
 from notgreen.systems.hermes.units.record import gateway_process
 from notgreen.toolkit.units.gateways import RestartGateway
@@ -26,6 +27,9 @@ class Restart(RestartGateway):
         if process and not has_open(process, self.folder):
             raise Refused(f"pid {process.pid} does not provably serve {self.folder}")
         return process
+
+    def check_config(self) -> str:
+        return require_valid(self.scope, self.install)
 
     def program(self) -> Hermes:
         return Hermes(self.scope, self.install)

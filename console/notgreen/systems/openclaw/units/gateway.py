@@ -29,6 +29,7 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         answer, seen = "out-of-sight", "not asked: its [[home]] has no gateway_url"
     else:
         answer, seen, process = _on_this_box(scope, install, process)
+    unit, command = usual_unit(scope, install)
     daemon = Daemon(
         system=SYSTEM,
         owner="",
@@ -40,8 +41,8 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         crashed=start.outcome in ("running", "startup_failed"),
         pid=process.pid if process else None,
         starting=is_starting(scope, process) if process else seen.startswith(_STARTING),
-        unit=_unit_name(scope, install),
-        program="" if scope.foreign or install.profile else "openclaw gateway",
+        unit=unit,
+        program=command,
         container=container_behind(scope.command_prefix),
         says_from=start.origin,
         really_from=install.gateway_url and f"GET {install.gateway_url}/healthz",
@@ -146,8 +147,9 @@ def _needed_for(scope: Scope, install: Install) -> str:
     return count(len(chats), "chat channel") if chats else ""
 
 
-def _unit_name(scope: Scope, install: Install) -> str:
-    """As `gateway install` names it, for the usual folder of this profile."""
+def usual_unit(scope: Scope, install: Install) -> tuple[str, str]:
+    """The name that `gateway install` gives, and words that mark a unit of another name."""
     suffix = f"-{install.profile}" if install.profile else ""
     usual = not scope.foreign and install.state_dir == scope.home / f".openclaw{suffix}"
-    return f"openclaw-gateway{suffix}.service" if usual else ""
+    command = "" if scope.foreign or install.profile else "openclaw gateway"
+    return f"openclaw-gateway{suffix}.service" if usual else "", command

@@ -9,6 +9,7 @@ from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
 from notgreen.systems.openclaw.install import DEFAULT_PORT, Install
 from notgreen.systems.openclaw.program import OpenClaw
+from notgreen.systems.openclaw.units.config_check import require_valid
 from notgreen.systems.openclaw.units.gateway import look_at_gateway, port_held
 from notgreen.systems.openclaw.units.record import last_start
 from notgreen.toolkit.units.gateways import RestartGateway
@@ -27,6 +28,9 @@ class Restart(RestartGateway):
         if stated and stated.resolve() != self.folder.resolve():
             raise Refused(f"its gateway knows it as {stated}: this is a copy or a volume")
         return alive(self.read().pid)
+
+    def check_config(self) -> str:
+        return require_valid(self.scope, self.install)
 
     def program(self) -> OpenClaw:
         return OpenClaw(self.scope, self.install)

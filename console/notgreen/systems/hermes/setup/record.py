@@ -1,0 +1,64 @@
+"""What Hermes logged of its plugins, MCP servers and hooks, and the gateway that runs now."""
+
+from contextlib import suppress
+
+import psutil
+from msgspec import Struct
+
+from notgreen.access import tracking
+from notgreen.access.env_files import read_dotenv
+from notgreen.access.processes import has_open
+from notgreen.readings.scope import Scope
+from notgreen.systems.hermes.install import Install
+from notgreen.systems.hermes.log import read_log
+from notgreen.systems.hermes.units.record import gateway_process
+from notgreen.text.redaction import secrets_in
+from notgreen.toolkit.setup.launching import hook_name
+from notgreen.toolkit.setup.signs import Sign, Signs, signs_in, with_remembered
+
+_HINTS = ("load plugin", "register()", "plugin.yaml", "discovery complete", "MCP server", " hook ")
+_HOOK = r"\(event=(?P<name>\S+ command=.*?)\)"
+_LOGGED = {
+    "plugins-searched": r"Plugin discovery complete",
+    "plugin-failed": r"Failed to load plugin '(?P<name>[^']+)': (?P<text>.*)",
+    "plugin-empty": r"Plugin '(?P<name>[^']+)' (?P<text>has no register\(\) function)",
+    "plugin-unparsed": r"Failed to parse .*/(?P<name>[^/]+)/(?P<text>plugin\.ya?ml): ",
+    "server-up": r"MCP server '(?P<name>[^']+)' \(\w+\): registered",
+    "server-failed": r"Failed to connect to MCP server '(?P<name>[^']+)'.*?: (?P<text>.*)",
+    "server-lost": r"MCP server '(?P<name>[^']+)' failed after \d+ reconnection.*?: (?P<text>.*)",
+    "server-distrusted": r"Skipping suspicious MCP server '(?P<name>[^']+)': (?P<text>.*)",
+    "hook-up": r"shell hook registered: (?P<name>\S+ -> .*) \(matcher=",
+    "hook-unapproved": r"shell hook for (?P<name>\S+ \(.*)\) not allowlisted",
+    "hook-event-unknown": r"unknown hook event '(?P<name>[^']+)'",
+    "hook-failed": rf"shell hook (?P<text>failed|timed out|exited -?\d+)[^(]*{_HOOK}(?:[:;] |$)",
+}
+
+
+class Record(Struct):
+    signs: Signs
+    process: psutil.Process | None
+    began: float
+    """When that process started; 0 without one."""
+
+
+def read_record(scope: Scope, install: Install) -> Record:
+    secrets = secrets_in(install.settings) | secrets_in(read_dotenv(install.home / ".env"))
+    with tracking.unwatched():
+        entries = read_log(scope, install, "errors", containing=_HINTS)
+        entries += read_log(scope, install, "agent", containing=_HINTS)
+        process = gateway_process(install) if scope.live else None
+    fresh = map(_by_hook, signs_in(entries, _LOGGED, secrets))
+    record = Record(with_remembered(scope, str(install.home), fresh), None, 0.0)
+    with suppress(psutil.Error):
+        if process and (not scope.foreign or has_open(process, install.home)):
+            record.began, record.process = process.create_time(), process
+    return record
+
+
+def _by_hook(sign: Sign) -> Sign:
+    """Three kinds of line name a hook's event and command, each in a way of its own."""
+    if sign.what not in ("hook-up", "hook-unapproved", "hook-failed"):
+        return sign
+    event, _, rest = sign.name.partition(" ")
+    command = rest.removeprefix("-> ").removeprefix("(").removeprefix("command=")
+    return Sign(sign.at, sign.what, hook_name(event, command), sign.text)

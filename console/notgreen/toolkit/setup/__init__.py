@@ -1,0 +1,1 @@
+"""Config files and extensions: what every runtime's Setup readers and fixes share."""
