@@ -55,7 +55,7 @@ class ConfigFile(Reading, kw_only=True):
 
     pane: Pane = "setup"
     program: str
-    """Such as "OpenClaw"."""
+    """Its name, as people write it."""
     path: str
     revision: str
     release: str | None = None
