@@ -21,10 +21,44 @@ SECRET = "Zq8x7Lw2Nv5Rt1Yp9Kd3"
         f"https://example.org/v1?key={SECRET}&x=1",
         f"https://api.telegram.org/bot123456789:AA{SECRET}{SECRET}/send",
         f"ghp_{SECRET}",
+        f"mysqldump -uroot -p{SECRET} db > /tmp/x",
+        f"/usr/bin/mariadb-dump -u root -p'two {SECRET}' db",
+        f"/opt/curl -u me:{SECRET} http://nas/",
+        f"curl -fsSu 'me:{SECRET}' http://nas/",
+        f"curl -s http://nas/ --user me:{SECRET}",
+        f"sshpass -p {SECRET} ssh -p 22 nas",
+        f"redis-cli -h nas -a {SECRET} save",
+        f"smbclient //nas/a -U me%{SECRET}",
+        f"openssl enc -aes256 -pass pass:{SECRET}",
+        f"MYSQL_PWD={SECRET} mysql",
+        f"BORG_PASSPHRASE='a long {SECRET}' borg create",
+        f"AWS_SECRET_ACCESS_KEY={SECRET} aws s3 sync",
+        f"SIGNING_KEY={SECRET} run",
+        f"PGPASSWORD=a,b&{SECRET} pg_dump",
+        f"mount -t cifs -o user=me,pass={SECRET},ro //nas/a /mnt",
+        f"backup --key {SECRET}",
+        f"wget --http-password={SECRET} http://nas/",
+        f"curl -H 'X-Api-Key: {SECRET}' http://nas/",
+        f"curl -H 'Authorization: Token {SECRET}' http://nas/",
+        f"Authorization: {SECRET}",
+        f"Cookie: theme=dark; sid={SECRET}",
+        f"Incorrect API key provided: {SECRET}. You can find it",
+        f"The token `{SECRET}` was rejected",
+        f"redis://:p@{SECRET}@nas:6379/0",
+        f"git pull https://{SECRET}@example.org/me/notes",
+        f"https://example.org/file?se=1&sig={SECRET}",
+        f"https://hooks.slack.com/services/T01/B02/{SECRET}",
+        f"https://discord.com/api/webhooks/1234567/{SECRET}",
+        f"curl https://hc-ping.com/{SECRET}/backup",
+        f"curl https://hc.example.org/ping/5811951d-2fd5-42c0-9a8b-{SECRET}",
+        f"curl http://nas:3001/api/push/{SECRET}?status=up",
+        f"curl -d done https://ntfy.sh/{SECRET}",
+        f"apprise -b hi pover://me@{SECRET}",
     ],
 )
 def test_what_is_shaped_like_a_secret_is_masked(text):
-    assert SECRET not in Redactor().text(text)
+    masked = Redactor().text(text)
+    assert SECRET not in masked and Redactor().text(masked) == masked
 
 
 @pytest.mark.parametrize(
@@ -37,6 +71,20 @@ def test_what_is_shaped_like_a_secret_is_masked(text):
         "http://127.0.0.1:8080/v1",
         'apiKey: "${LANBOX_API_KEY}"',
         "max_tokens=131072",
+        "mkdir -p /var/backups && ssh -p 2222 nas",
+        "mysqldump -u root -p db && cp -pr a b",
+        "docker run -u 1000:1000 -p 8080:80 app",
+        'curl -u "me:$PASSWORD" http://nas/ | sort -u',
+        "Access denied for user 'root'@'localhost' (using password: YES)",
+        "the --password option is required",
+        "backup --key /etc/ssl/private/site.key --password-file ~/.secret",
+        "openclaw agent --session-key agent:main:main",
+        "PWD=/home/sam/notes bypass=always",
+        "the bearer of bad news; Bearer token is missing",
+        "hf_hub_download_with_retries failed in sk-learn-pipeline-runner",
+        "http://nas:8080/hooks/agent and /home/sam/.claude/hooks/session-start-v2.sh",
+        "https://example.org/users/@sam git@example.org:me/notes",
+        "xai-grok-4-fast-reasoning answered",
         "naïve 👩‍💻 [bold]text[/]",
     ],
 )
@@ -51,6 +99,28 @@ def test_secrets_are_found_by_their_names_in_a_config():
         "CLAUDE_MEM_TV_TOKEN": "f",
     }
     assert secrets_in(config) == {"a", "d", "f"}
+
+
+def test_secrets_are_found_inside_other_settings():
+    config = {
+        "DATABASE_URL": "postgresql://me:p%40ss-w0rd@nas/db",
+        "server": {"args": ["--api-key", "in-a-list-1"]},
+        "SSL_KEY": "/etc/ssl/site.key",
+        "db": {"POSTGRES_USER": "memory", "POSTGRES_PASSWORD": "memory"},
+    }
+    assert secrets_in(config) == {"p%40ss-w0rd", "p@ss-w0rd", "in-a-list-1"}
+
+
+def test_a_known_secret_is_masked_however_it_is_escaped_and_never_inside_a_word():
+    redactor = Redactor(['a/b"c 123', "garden"])
+    text = 'a%2Fb%22c%20123 a/b\\"c 123 garden gardener'
+    assert redactor.text(text) == "[redacted] [redacted] [redacted] gardener"
+
+
+def test_a_secret_inside_another_is_given_back_whole_to_the_editor():
+    placeholders = Placeholders(Redactor([SECRET]))
+    text = f"password=before{SECRET}after"
+    assert placeholders.uncover(placeholders.cover(text)) == text
 
 
 def test_a_dummy_key_does_not_blank_a_providers_name():

@@ -131,3 +131,11 @@ def test_the_log_is_taken_out_of_its_frames(engine):
 )
 def test_a_command_prefix_names_its_container(prefix, name):
     assert container_behind(tuple(prefix.split())) == name
+
+
+def test_a_containers_secrets_are_masked_and_its_name_is_not(home, engine):
+    sick = {"Status": "unhealthy", "Log": [{"Output": "qdrant refused hunter2-hunter2"}]}
+    engine.containers = {"db": container(Health=sick)}
+    engine.containers["db"]["Config"]["Env"] = ["API_KEY=hunter2-hunter2", "DB_PASSWORD=qdrant"]
+    engine.containers["db"]["Config"]["Image"] = "qdrant:1"
+    assert home.check("--only", "units").row(subject="db")["quote"] == "qdrant refused [redacted]"

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import socket
 import subprocess
 
@@ -13,8 +12,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from notgreen.model.agents import Agent
 from notgreen.model.findings import Report
 from notgreen.watch.metrics import registry
-from tests.support import ROOT, eventually, need
+from tests.support import ROOT, eventually
 from tests.support.budget import LONG, SHORT, plant_budget
+from tests.support.needs import need_programs
 from tests.support.sshd import free_port, listens
 from tests.support.stand_ins import http_server
 from tests.ui.fake_box import NOW, row
@@ -24,7 +24,7 @@ RULES = ROOT / "contrib/prometheus-rules.yml"
 
 @pytest.fixture
 def promtool():
-    need(shutil.which("promtool") and shutil.which("prometheus"), "needs Prometheus")
+    need_programs("promtool", "prometheus")
 
     def run(*arguments, given=""):
         done = subprocess.run(["promtool", *arguments], input=given, capture_output=True, text=True)
@@ -73,6 +73,7 @@ def test_the_textfile_follows_the_box(home, watch):
     eventually(lambda: 'notgreen_verdict{verdict="fail"} 1' in textfile.read_text())
 
 
+@pytest.mark.slow
 def test_a_real_prometheus_scrapes_it_and_a_planted_fault_fires_a_rule(home, watch, promtool):
     notes, ours, theirs = plant_budget(home, SHORT), free_port(), free_port()
     process = watch("--listen", ours)

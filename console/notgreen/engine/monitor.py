@@ -21,7 +21,7 @@ from notgreen.readings.base import Reading
 from notgreen.readings.scope import Scope
 from notgreen.rules.base import Moment
 from notgreen.rules.upkeep.own import history_trouble, watch_findings
-from notgreen.text.redaction import Redactor, secrets_in
+from notgreen.text.redaction import Redactor, keys_among, secrets_in
 
 CLOCK_SECONDS = 30.0
 """How often every rule runs although nothing was read, so that what is due becomes overdue."""
@@ -35,6 +35,8 @@ class Monitor:
         self.plan = plan
         config = msgspec.to_builtins(plan.scope.config, enc_hook=float, builtin_types=None)
         self.redactor = Redactor(secrets_in(os.environ) | secrets_in(config))
+        for channel in plan.scope.config.alert:
+            self.redactor.learn(keys_among(channel.command[1:]))
         self.workers = Workers(server or ForkServer(), self.redactor)
         self.history = History(plan.history, plan.scope.user)
         self.history.timeline.watched_since = plan.watched_since
@@ -139,6 +141,8 @@ class Monitor:
             findings += self.redactor.clean(list(watch_findings(notes, now)))
         if scope.config.ignore:
             findings = with_ignores(findings, scope.config.ignore)
+        if all(source.state for source in sources):
+            self.history.mask(self.redactor)
         findings = timeline.observe(with_causes(findings), now)
         if everything and all(source.state for source in sources):
             timeline.note_departures(findings, self.plan.panes, now)

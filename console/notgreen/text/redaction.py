@@ -1,10 +1,15 @@
 """Keeps secrets and terminal control codes out of everything that leaves the engine."""
 
+import json
 import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
+from urllib.parse import quote, unquote
 
 import msgspec
+
+from notgreen.text.secret_shapes import Span, shaped_like_secrets
 
 T = TypeVar("T")
 
@@ -14,60 +19,72 @@ _SHORTEST_SECRET = 6
 _STAND_INS = frozenset(
     {"ollama", "ollama-local", "lmstudio", "lm-studio", "llama.cpp", "llamacpp", "placeholder"}
     | {"not-needed", "openai", "local", "secret", "password", "unused", "postgres", "custom"}
+    | {"default", "disabled", "enabled", "required", "optional", "example", "changeme", "unknown"}
 )
 _SECRET_NAME = re.compile(
-    r"(?i)(api_?key|[_.-]key|token|secret|password|passwd|credentials?|authorization"
-    r"|webhook|webhook_url|apprise|heartbeat_url)$"
+    r"(?i)(api_?keys?|(?<!session)[_.-]key|(access|secret|private|auth|encrypt|signing)key|token"
+    r"|secret|password|passwd|passphrase|[_.-](pass|pwd|pat)|sshpass|credentials?|authorization"
+    r"|cookie|key_base|key_pem|webhook|(webhook|heartbeat|ping|healthchecks?)_?url|apprise)(_?\d+)?$"
 )
-_SHAPES = re.compile(
-    r"""(?x)
-      \b(?:sk|pk|rk)-[\w-]{16,}
-    | \b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|syt_|AIza)[\w-]{16,}
-    | \bAKIA[0-9A-Z]{16}\b
-    | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
-    | (?<!\d)\d{8,10}:AA[\w-]{30,}
-    | -----BEGIN[ A-Z]*PRIVATE\ KEY-----[^-]*
-    """
+_NO_SECRET = re.compile(
+    r"(~|\.\.?|/(etc|home|root|run|var|opt|srv|usr|mnt|tmp|data|app))/\S*|\$\{?\w+\}?"
 )
-_LABELLED = re.compile(
-    r"""(?xi)
-    (?P<label>
-        \b(?:bearer|authorization:\ *basic)\ +(?=[^\s"']*[\d=_.-])
-      | (?:api[_-]?key|token|secret|password|passwd|[?&]key)\\?["']?
-        (?:=|:\ ?(?=\\?["']|\S*\d))\\?["']?
-      | --[\w-]{0,20}(?:api-key|token|secret|password)\ +(?!-)
-    )
-    (?![$<\[])[^\s"'&,;\\]{6,}
-    """
-)
-_URL_PASSWORD = re.compile(r"(?P<label>://[^/\s:@]{0,100}:)(?!\[)[^/\s@]{1,200}(?=@)")
-# One of these is in every match above. Looking for them is far cheaper than the patterns.
-_HINTS = re.compile(
-    r"[spr]k-|gh[pousr]_|github_pat|glpat-|xox|hf_|syt_|aiza|akia|eyj|:aa|private key"
-    r"|bearer|authoriz|key[\\\"'=: ]|token[\\\"'=: ]|secret|passw|://"
-)
+"""A file or a variable that holds it."""
+_PART = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{16,}")
+_PUBLIC_NAME = re.compile(r"(?i)(user|name|db|database|host|image)$")
+_LONGEST_WORD = 12
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def secrets_in(value: object, name: str = "") -> set[str]:
-    """The strings in a parsed config that sit under a secret's name."""
+    """The strings in a parsed config that sit under a secret's name, or are shaped like one."""
     if isinstance(value, Mapping):
-        inherited = name.lower() == "headers"
-        return {
+        inherited = name.lower().endswith("headers")
+        found = {
             secret
             for key, item in value.items()
             for secret in secrets_in(item, "token" if inherited and _is_auth(key) else str(key))
         }
+        # A password that is also the user's or the database's name would blank every mention of it.
+        return found - {
+            item
+            for key, item in value.items()
+            if isinstance(item, str) and _is_word(item) and _PUBLIC_NAME.search(str(key))
+        }
     if isinstance(value, list | tuple):
-        return {secret for item in value for secret in secrets_in(item, name)}
-    if isinstance(value, str) and _SECRET_NAME.search(name):
-        return {value, value.removeprefix("Bearer ")}
-    return set()
+        words = [item for item in value if isinstance(item, str)]
+        as_a_command = _shaped(shlex.join(words)) if name in ("args", "argv", "command") else set()
+        return as_a_command.union(*(secrets_in(item, name) for item in value))
+    if not isinstance(value, str):
+        return set()
+    if _SECRET_NAME.search(name) and not _NO_SECRET.fullmatch(value):
+        # A program may print one key of several, or only the end of an address.
+        parts = _PART.findall(value) if re.search("[, ]|://", value) else []
+        return {value, re.sub("^(Bearer|Basic|Token) ", "", value), *parts, *_shaped(value)}
+    return _shaped(value)
+
+
+def keys_among(arguments: Iterable[str]) -> set[str]:
+    """Of a command that sends alerts: its addresses, and whatever is long and random."""
+    words = (word for argument in arguments for word in re.split(r"[\s\"']", argument))
+    keys = [word for word in words if re.search(r"://[^/]+/.", word) or _PART.fullmatch(word)]
+    return secrets_in(keys, "token")
+
+
+def _shaped(text: str) -> set[str]:
+    """Only what could not be taken for a word where it turns up without its label."""
+    found = (text[start:end] for start, end in shaped_like_secrets(text))
+    return {form for each in found if not _is_word(each) for form in (each, unquote(each))}
+
+
+def _is_word(text: str) -> bool:
+    return len(text) <= _LONGEST_WORD and text.isalpha() and text.islower()
 
 
 def _is_auth(header: object) -> bool:
-    return str(header).lower() not in ("accept", "content-type", "user-agent", "http-referer")
+    plain = ("accept", "content-type", "user-agent", "referer", "title", "version", "beta")
+    return not str(header).lower().endswith(plain)
 
 
 def _mask(secret: str) -> str:
@@ -84,9 +101,12 @@ class Redactor:
     def learn(self, secrets: Iterable[str]) -> bool:
         """Returns whether any was new."""
         usable = {
-            secret
+            form
             for secret in map(str.strip, secrets)
             if len(secret) >= _SHORTEST_SECRET and secret.lower() not in _STAND_INS
+            if secret not in MASK
+            # As it is, as an address holds it, and as JSON does.
+            for form in (secret, quote(secret, safe="", errors="replace"), json.dumps(secret)[1:-1])
         }
         if usable.issubset(self.secrets):
             return False
@@ -101,17 +121,24 @@ class Redactor:
 
     def masked(self, text: str, mask: Callable[[str], str]) -> str:
         """With each secret replaced by what `mask` makes of it."""
-
-        def after_label(match: re.Match[str]) -> str:
-            return match["label"] + mask(match[0][len(match["label"]) :])
-
+        spans = list(shaped_like_secrets(text))
         for secret in self.secrets:
             if secret in text:
-                text = text.replace(secret, mask(secret))
-        if _HINTS.search(text.lower()):
-            text = _SHAPES.sub(lambda match: mask(match[0]), text)
-            text = _URL_PASSWORD.sub(after_label, _LABELLED.sub(after_label, text))
-        return text
+                alone = rf"\b{secret}\b" if _is_word(secret) else re.escape(secret)
+                spans += [match.span() for match in re.finditer(alone, text)]
+        if not spans:
+            return text
+        merged: list[Span] = []
+        for start, end in sorted(spans):
+            if merged and start < merged[-1][1]:
+                start, earlier_end = merged.pop()
+                end = max(end, earlier_end)
+            merged.append((start, end))
+        pieces, done = [], 0
+        for start, end in merged:
+            pieces += [text[done:start], mask(text[start:end])]
+            done = end
+        return "".join(pieces) + text[done:]
 
     def clean(self, value: T) -> T:
         """A copy of structs, lists and dicts with every string made safe."""

@@ -103,7 +103,9 @@ def _phrase(item: Item) -> str:
 def _ending(item: Item) -> str:
     if item.recovered:
         return "recovered"
-    return "is gone" if item.state == GONE else f"is now {item.state.replace('-', ' ')}"
+    if item.state in ("stopped", "disabled", "off"):
+        return f"is now {item.state}"
+    return "is gone" if item.state == GONE else "is no longer an alarm"
 
 
 def _are(agents: list[str]) -> str:

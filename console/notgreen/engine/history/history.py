@@ -12,6 +12,7 @@ from notgreen.model.events import Events
 from notgreen.model.findings import Finding, instant
 from notgreen.model.fixes import Attempt, Refused
 from notgreen.readings.scope import Account
+from notgreen.text.redaction import Redactor
 
 VISIT = "visit"
 _VISIT_SECONDS = 300.0
@@ -30,6 +31,8 @@ class History:
         """A person is looking, so the next visit starts from what they see."""
         self._user = user
         self._loaded = False
+        self._masked_for: tuple[bool, int] | None = None
+        self._to_mask: Redactor | None = None
         self._visit_saved = self._pruned = 0.0
 
     async def sync(self, now: float, leaving: bool = False) -> bool:
@@ -43,6 +46,12 @@ class History:
         except StoreError as error:
             self.problem = str(error)
         return before != (self.problem, self._loaded, self.timeline.acknowledged, self.notes)
+
+    def mask(self, redactor: Redactor) -> None:
+        """Once for each new secret: in memory at once, and in the file at the next sync."""
+        if (state := (self._loaded, len(redactor.secrets))) != self._masked_for:
+            self._masked_for, self._to_mask = state, redactor
+            self.timeline.mask(redactor)
 
     async def close(self, now: float) -> None:
         if self.store:
@@ -94,6 +103,11 @@ class History:
 
     async def _exchange(self, store: Store, now: float, leaving: bool) -> None:
         timeline = self.timeline
+        if self._to_mask:
+            masked_for = self._masked_for
+            await store.mask(self._to_mask)
+            if masked_for == self._masked_for:
+                self._to_mask = None
         notes: dict[str, Any] = await store.all("notes", object)
         visit = notes.pop(VISIT, None)
         self.notes = notes
@@ -101,7 +115,7 @@ class History:
             timeline.last_visit = visit if isinstance(visit, float) else None
             timeline.load(await store.all("records", Record), now)
             self._loaded = True
-        if saving := set(timeline.unsaved):
+        if saving := timeline.unsaved & timeline.records.keys():
             timeline.unsaved.clear()
             try:
                 await store.join_records({key: timeline.records[key] for key in saving})

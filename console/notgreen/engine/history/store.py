@@ -11,16 +11,19 @@ import msgspec
 
 from notgreen.engine.history.connection import Connection, Stuck
 from notgreen.engine.history.connection import StoreError as StoreError
+from notgreen.engine.history.masking import mask_tables
 from notgreen.engine.history.records import Record
 from notgreen.readings.scope import Account
+from notgreen.text.redaction import Redactor
 
 T = TypeVar("T")
 
 APPLICATION_ID = 0x6E67726E  # "ngrn"
+_TABLES = ("records", "acknowledgements", "attempts", "notes")
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     tuple(
         f"CREATE TABLE {table} (key TEXT PRIMARY KEY, at REAL NOT NULL, body TEXT NOT NULL)"
-        for table in ("records", "acknowledgements", "attempts", "notes")
+        for table in _TABLES
     ),
 )
 """The statements that lead to each format from the one before. Only ever append to this."""
@@ -81,6 +84,10 @@ class Store:
                 surplus = f"SELECT key FROM {table} ORDER BY at DESC LIMIT -1 OFFSET {most}"
                 await connection.execute(f"DELETE FROM {table} WHERE key IN ({surplus})")
             await connection.execute("COMMIT")
+
+    async def mask(self, redactor: Redactor) -> None:
+        async with self._connected() as connection:
+            await mask_tables(connection, _TABLES, redactor)
 
     async def close(self) -> None:
         connection, self._connection = self._connection, None

@@ -13,6 +13,7 @@ from notgreen.model.findings import Acknowledgement, Finding, instant
 from notgreen.model.naming import full_name
 from notgreen.model.panes import ALARMS, Pane, spec_of
 from notgreen.model.past import Past
+from notgreen.text.redaction import Redactor
 from notgreen.text.wording import local_time, one_line
 
 _TREND_POINTS = 40
@@ -40,6 +41,17 @@ class Timeline:
             for name, series in record.samples.items():
                 self.past.samples[key, name] = series
         self._noted.clear()
+
+    def mask(self, redactor: Redactor) -> None:
+        """An id changes when it turns out to hold a secret. Its past goes with it."""
+        for key, record in list(self.records.items()):
+            record.name, record.told, record.milestones = redactor.clean(
+                (record.name, record.told, record.milestones)
+            )
+            if (masked := redactor.text(key)) != key:
+                del self.records[key]
+                self.unsaved = self.unsaved - {key} | {masked}
+                self.load({masked: record}, math.inf)
 
     def observe(self, findings: list[Finding], now: float) -> list[Finding]:
         if abs(now - self._noted_at) >= RESAMPLE_SECONDS:

@@ -7,7 +7,7 @@ from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.jobs.record import Record
 from notgreen.text.wording import count, local_time
 
-_READ_THE_ERROR = "Put right what the scheduler reports, then run the job to prove it."
+_READ_THE_ERROR = "Fix the cause of that error, then run the job to prove it."
 
 
 def is_retired(job: ScheduledJob, record: Record, moment: Moment) -> bool:

@@ -84,14 +84,14 @@ def _faults(
             "crash-loop",
             f"{restarts}: {ending or 'it keeps going down'}",
             "It is restarted too slowly to reach its start limit, so `--failed` never lists it. "
-            "Mend what its log complains of, then restart it; or disable it.",
+            "Fix the error in its log, then restart it; or disable it.",
             fixes=_MEND_OR_DROP,
         )
     yield from _failures(service, rhythm, moment)
 
 
 def _failures(service: Service, rhythm: Rhythm, moment: Moment) -> Iterator[Trouble]:
-    mend = "Mend what its log complains of, then restart it."
+    mend = "Fix the error in its log, then restart it."
     if service.phase == "failed":
         gave_up = f"gave up after {count(service.restarts, 'restart')}: " * service.start_limit
         yield Trouble("failed", gave_up + service.exit, mend, fixes=_MEND_OR_DROP)

@@ -10,6 +10,7 @@ from notgreen.access.mount_table import mount_of, mount_table
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.scope import Scope
+from notgreen.systems.claude_code.secrets import hide_secrets
 from notgreen.systems.claude_code.settings import settings_in_effect
 
 SYSTEM = "claude-code"
@@ -59,6 +60,7 @@ def load_install(scope: Scope) -> Install:
         mount = mount_of(path, table)
         owner = owner_of_slug(re.sub(r"[^a-zA-Z0-9]", "-", stored))
         projects.setdefault(mount.path if mount and mount.remote else "", {})[owner] = path
+    hide_secrets(folder, state, projects.get("", {}).values())
     return Install(
         folder=folder,
         state_file=state_file,

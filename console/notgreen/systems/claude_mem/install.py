@@ -10,6 +10,7 @@ from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import finding_id
 from notgreen.readings.scope import Scope
 from notgreen.text.redaction import secrets_in
+from notgreen.toolkit.secret_stores import SecretStores
 from notgreen.toolkit.setup.config_files import Malformed, json_object
 from notgreen.toolkit.setup.last_run import last_run_text
 
@@ -60,6 +61,7 @@ def load_install(scope: Scope) -> Install:
         raise Absent(f"no {data_dir}")
     settings |= {name: value for name, value in scope.env.items() if name.startswith("CLAUDE_MEM_")}
     read_dotenv(data_dir / ".env")
+    SecretStores(data_dir).env_files(data_dir)
     tracking.hide([*secrets_in(settings), settings.get("CLAUDE_MEM_REDIS_URL", "")])
     port = settings.get("CLAUDE_MEM_WORKER_PORT", "")
     return Install(

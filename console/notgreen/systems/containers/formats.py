@@ -5,10 +5,13 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from notgreen.access import tracking
 from notgreen.access.shapes import dig, shaped
 from notgreen.readings.units import Phase
 from notgreen.systems.containers.engine import Engine
+from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.jobs.schedules import parse_time
+from notgreen.toolkit.secret_stores import hide_assignments
 
 _STOP_SIGNALS = (130, 137, 143)
 """How `docker stop` or Ctrl+C ends a program that does not catch the signal."""
@@ -71,7 +74,11 @@ class Inspected(Struct, kw_only=True, rename="pascal"):
 
 
 def inspect(engine: Engine, container_id: str) -> Inspected:
-    return shaped(engine.json(f"/containers/{container_id}/json"), Inspected, engine.socket)
+    found = shaped(engine.json(f"/containers/{container_id}/json"), Inspected, engine.socket)
+    config = found.config or {}
+    hide_assignments(config.get("Env") or (), str(config.get("Image")))
+    tracking.hide(secrets_in(config.get("Cmd"), "command"))
+    return found
 
 
 def _epoch(text: str) -> float | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from notgreen.access import files
+from notgreen.access import files, tracking
 from notgreen.access.accounts import account, is_stand_in_for
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Reading, Unjudged
@@ -17,6 +17,7 @@ from notgreen.systems.cron import evidence, parts, tables
 from notgreen.systems.cron.rows import Rows
 from notgreen.systems.cron.tables import Table
 from notgreen.systems.cron.units import NOT_RUNNING, SYSTEM, scheduler_reading
+from notgreen.text.redaction import secrets_in
 from notgreen.text.wording import count
 
 
@@ -51,6 +52,7 @@ class _Reader:
             except Unreadable as error:
                 yield from self._unreadable(name, error)
         lines = [line for table in found for line in table.lines if line.written]
+        tracking.hide(secrets_in([[line.settings, line.command] for line in lines]))
         rows = Rows(self.scope, self.scheduler, lines)
         for table in found:
             yield from self._of_table(table, rows)

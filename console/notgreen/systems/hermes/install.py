@@ -13,6 +13,7 @@ from notgreen.model.errors import Absent
 from notgreen.readings.base import finding_id
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import Rejection
+from notgreen.systems.hermes.secrets import hide_secrets
 from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.setup.config_files import Malformed
 from notgreen.toolkit.setup.last_run import last_run_text
@@ -66,6 +67,7 @@ def load_install(scope: Scope, root: Path, profile: str) -> Install:
         if not any(files.exists(home / name) for name in _SIGNS):
             raise Absent(f"no {home / _SIGNS[0]}")
     read_dotenv(home / ".env")
+    hide_secrets(scope, home)
     settings, guessed = _read_config(scope, home / "config.yaml")
     tracking.hide(secrets_in(settings))
     return Install(

@@ -19,6 +19,7 @@ from notgreen.readings.base import finding_id
 from notgreen.readings.scope import Scope, home_in
 from notgreen.systems.openclaw.agents import Agent, declared_agents
 from notgreen.systems.openclaw.folders import CONFIG_NAMES, expanded, openclaw_home
+from notgreen.systems.openclaw.secrets import hide_secrets
 from notgreen.systems.openclaw.settings import read_settings
 
 SYSTEM = "openclaw"
@@ -101,13 +102,15 @@ def load_install(
         _port_of_profile(profile, version),
     )
     workspace = _default_workspace(scope, env, state_dir, profile, version)
+    agents = declared_agents(scope, settings, state_dir, workspace, str(config_path))
+    hide_secrets(scope, state_dir, settings, agents)
     return scope, Install(
         state_dir=state_dir,
         config_path=config_path,
         settings=settings,
         profile=profile,
         release=release,
-        agents=declared_agents(scope, settings, state_dir, workspace, str(config_path)),
+        agents=agents,
         port=port,
         gateway_url=_gateway_url(scope, profile, port),
         gateway_id=finding_id("units", SYSTEM, scope.place, "", "gateway"),

@@ -9,6 +9,7 @@ from notgreen.readings.units import JournalExcerpt, RemoteGhost
 from notgreen.toolkit.systemd import journal
 from notgreen.toolkit.systemd.manager import SYSTEM, Manager
 from notgreen.toolkit.systemd.paths import Need, first_missing
+from notgreen.toolkit.systemd.secrets import hide_secrets_of
 
 _SEARCHED_LINES = 60
 _SHOWN_LINES = 15
@@ -19,6 +20,7 @@ _JOURNAL_SECONDS = 1.0
 def read_journal(scope: Scope, manager: Manager, units: list[tuple[str, str]]) -> Outcome:
     """`units` are names, worst first, each with a mark that changes when it is to be read again.
     On a slow journal the last go without."""
+    hide_secrets_of(manager, [name for name, _ in units])
     outcome, deadline = Outcome(), time.monotonic() + _JOURNAL_SECONDS
     for name, _ in units:
         try:

@@ -11,6 +11,7 @@ from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.text.wording import local_time, one_line
 from notgreen.toolkit.systemd.manager import Manager
+from notgreen.toolkit.systemd.secrets import hide_secrets_of
 
 RESTART_SCHEDULED = "5eb03494b6584870a536b337290809b3"
 UNIT_FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
@@ -81,6 +82,7 @@ def cause_in(recent: list[Entry]) -> str:
 
 
 def log_lines(scope: Scope, manager: Manager, unit: str) -> list[str]:
+    hide_secrets_of(manager, [unit])
     lines = [entry.line for entry in entries(manager, unit, _LOG_LINES, timeout=8)]
     if not lines:
         raise Unreadable(
