@@ -104,4 +104,4 @@ def _call_in(row: Event, mark: Bookmark, secrets: Iterable[str]) -> ModelCall | 
 
 
 def _billing(route: Event) -> Billing:
-    return "subscription" if route.get("credential") in ("oauth", "subscription") else "metered"
+    return "subscription" if route.get("credential") == "login" else "metered"
