@@ -88,6 +88,15 @@ def test_the_ledger_keeps_no_chat_text_and_may_be_damaged(home):
     assert tokens_and_lines(home) == (1000, 3)
 
 
+def test_counts_under_unknown_names_are_not_zero(home):
+    event = answer(60)
+    event["message"]["usage"] = {"prompt": 1000}
+    OpenClawHome(home).chat("main", event)
+    for _ in range(2):
+        row, _ = look(home)
+        assert row.state == "unknown" and "unknown format" in row.quote
+
+
 class HermesHome:
     def __init__(self, home):
         home.write(".hermes/config.yaml", "{}")

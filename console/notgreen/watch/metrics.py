@@ -62,6 +62,20 @@ class _ReportCollector(Collector):
             ["agent", "system", "place", "state", "verdict"],
             {(a.name, a.system, a.place, a.state, a.verdict): 1 for a in agents},
         )
+        if all(agent.tokens is None for agent in agents):
+            return
+        yield _gauge(
+            "agent_day_tokens",
+            "The tokens that it used in the last 24 hours.",
+            ["agent", "system", "place"],
+            {(a.name, a.system, a.place): a.tokens for a in agents if a.tokens is not None},
+        )
+        yield _gauge(
+            "agent_day_cost_dollars",
+            "What it cost in the last 24 hours. There is no series if no call had a price.",
+            ["agent", "system", "place"],
+            {(a.name, a.system, a.place): a.cost for a in agents if a.cost is not None},
+        )
 
     def _alarms(self, report: Report) -> Iterator[GaugeMetricFamily]:
         alarms = [row for row in report.findings if row.alarming and not row.cause]

@@ -14,7 +14,7 @@ from notgreen.systems.claude_code.costs import note_totals, settle
 from notgreen.systems.claude_code.install import Install, owner_of_slug
 from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.spend.book import Bookmark, call_id
-from notgreen.toolkit.spend.events import Event, amount, name_in, short_error, written_at
+from notgreen.toolkit.spend.events import Event, amount, name_in, short_error, usage_in, written_at
 from notgreen.toolkit.spend.file_log import read_file
 from notgreen.toolkit.spend.ledger import Calls, Ledger
 
@@ -71,7 +71,8 @@ def _call_in(row: Event, mark: Bookmark, secrets: Iterable[str]) -> ModelCall | 
         mark.turn = at or mark.turn
     if kind != "assistant" or at is None:
         return None
-    usage, model = dig(row, "message", "usage"), name_in(dig(row, "message", "model"))
+    usage = usage_in(row, "input_tokens", "output_tokens")
+    model = name_in(dig(row, "message", "model"))
     failed = row.get("isApiErrorMessage") is True
     if model != _NO_MODEL:
         mark.model = model

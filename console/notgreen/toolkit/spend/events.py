@@ -9,6 +9,8 @@ from typing import Any
 import msgspec
 
 from notgreen.access import tracking
+from notgreen.access.shapes import dig
+from notgreen.model.errors import Unreadable
 from notgreen.text.redaction import Redactor
 from notgreen.text.wording import one_line
 
@@ -40,6 +42,14 @@ def written_at(event: Event | None) -> float | None:
 def amount(value: object) -> float:
     """Zero for anything but a believable number."""
     return value if isinstance(value, int | float) and 0 < value < 1e15 else 0
+
+
+def usage_in(event: Event, *known_keys: str) -> object:
+    """A message's counts of tokens. Under other names they must not pass for zero."""
+    usage = dig(event, "message", "usage")
+    if usage and all(dig(usage, key) is None for key in known_keys):
+        raise Unreadable(f"unknown format: a transcript's usage has no {known_keys[0]}")
+    return usage
 
 
 def name_in(value: object) -> str:

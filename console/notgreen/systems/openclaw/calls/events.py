@@ -7,7 +7,7 @@ from notgreen.access.shapes import dig
 from notgreen.readings.model_calls import Kind, ModelCall
 from notgreen.systems.openclaw.sessions.transcripts import text_of
 from notgreen.toolkit.spend.book import Bookmark, call_id
-from notgreen.toolkit.spend.events import Event, amount, name_in, short_error, written_at
+from notgreen.toolkit.spend.events import Event, amount, name_in, short_error, usage_in, written_at
 
 _JOB_IN_KEY = re.compile(r"(?:agent:[^:]+:)?cron:([^:]+)")
 _JOB_IN_PROMPT = re.compile(r"\[cron:([\w-]+) ")
@@ -36,7 +36,7 @@ def call_in(event: Event, mark: Bookmark, secrets: Iterable[str]) -> ModelCall |
     provider, model = name_in(message.get("provider")), name_in(message.get("model"))
     if message.get("role") != "assistant" or provider == "openclaw" or not model:
         return None
-    usage, content = message.get("usage"), message.get("content")
+    usage, content = usage_in(event, "input", "output", "totalTokens"), message.get("content")
     parts = content if isinstance(content, list) else []
     text = text_of(event).strip()
     call = ModelCall(
