@@ -60,7 +60,7 @@ async def _read(box: Box) -> AsyncIterator[Report]:
 async def _fix(box: Box, arguments: argparse.Namespace, options: Options, plan: Plan) -> int:
     ask = plan.scope.config.confirm
     async with _read(box) as report:
-        finding = _named(report, arguments.id)
+        finding = named_row(report, arguments.id)
         try:
             preview = await box.preview(finding, arguments.fix, options)
             if not arguments.json:
@@ -105,7 +105,7 @@ async def _follow(
     return attempt
 
 
-def _named(report: Report, name: str) -> Finding:
+def named_row(report: Report, name: str) -> Finding:
     by_id = {finding.id: finding for finding in report.findings}
     if name in by_id:
         return by_id[name]

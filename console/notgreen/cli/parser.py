@@ -57,6 +57,10 @@ def build_parser(with_commands: bool = True) -> argparse.ArgumentParser:
         "--since", type=_seconds, default="24h", metavar="TIME", help="such as 12h or 7d (24h)"
     )
     events.add_argument("--json", action="store_true", help="print the events as JSON")
+    report = command("report", "a diagnosis in Markdown, with secrets and names masked")
+    report.add_argument("id", metavar="ID", nargs="?", help="one finding, instead of every alarm")
+    skill = command("skill", "print a SKILL.md that teaches an agent to diagnose itself")
+    skill.add_argument("--install", action="store_true", help="give it to every agent found here")
     command("kiosk", "read-only and hands-free, for a wall screen")
     command("demo", "the console on a throwaway home full of planted faults")
     _add_watch_flags(command("watch", "headless: history, alerts and metrics"))

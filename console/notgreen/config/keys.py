@@ -22,7 +22,7 @@ ACTIONS: dict[str, tuple[str, str]] = {
     "back": ("escape", "back; clear the filter"),
     "evidence": ("enter", "all the details of this row, or all the rows of this agent"),
     "logs": ("l", "this row's log"),
-    "copy": ("Y", "copy the remedy, or what is shown"),
+    "copy": ("Y", "copy the remedy; in the details, a report to hand to someone else"),
     "filter": ("/", "filter as you type; in a log or the help, search"),
     "sort": ("o,right", "sort by the next column"),
     "sort-previous": ("left", "sort by the previous column"),

@@ -55,6 +55,8 @@ class PaneSpec(Struct, kw_only=True, frozen=True):
     """Those that follow the name and the state. One that is empty in every row is left out."""
     names_people: bool = False
     """Its subjects are session keys, which a kiosk masks."""
+    quotes_memory: bool = False
+    """Its quotes and lines may be what an agent remembers, which a report leaves out."""
     milestones: dict[str, Milestone] = {}
     """By the name of the fact."""
 

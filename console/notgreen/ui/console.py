@@ -1,5 +1,6 @@
 """The console: routes each action to the screen or dialog that carries it out."""
 
+import shlex
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -134,6 +135,9 @@ class ConsoleApp(BaseApp):
         if action == "evidence":
             self.push_screen(EvidenceScreen(row))
             return
+        if action == "report":
+            self.run_worker(self.guarded(partial(self._copy_report, row)))
+            return
         if action == "logs" and row.has_logs:
             self.push_screen(LogScreen(row))
             return
@@ -146,6 +150,14 @@ class ConsoleApp(BaseApp):
             self.run_worker(self.guarded(partial(flows.fix, self, row, fix, always_ask)))
         else:
             self.say(self._why_not(action, row))
+
+    async def _copy_report(self, row: Finding) -> None:
+        from notgreen.ui.diagnosis import diagnosis
+
+        self.copy_to_clipboard(await diagnosis(self.box, row))
+        host = ["--host", row.host] if row.host else []
+        command = shlex.join(["notgreen", "report", *host, row.id])
+        self._say_copied(f"A report, with names masked. If nothing pastes, run:\n{command}")
 
     def _why_not(self, action: str, row: Finding) -> str:
         name = clip(full_name(row), 40)
@@ -213,9 +225,12 @@ class ConsoleApp(BaseApp):
     def copy(self, text: str) -> None:
         if text:
             self.copy_to_clipboard(text)
-            # A terminal may ignore OSC 52 without a word, so the text stays in sight for a while.
-            self.clear_notifications()
-            self.notify(clip(text, 300), title="Copied", timeout=8, markup=False)
+            self._say_copied(clip(text, 300))
+
+    def _say_copied(self, text: str) -> None:
+        """A terminal may ignore OSC 52 without a word, so this stays in sight for a while."""
+        self.clear_notifications()
+        self.notify(text, title="Copied", timeout=8, markup=False)
 
     def copy_to_clipboard(self, text: str) -> None:
         copy_text(self, text)

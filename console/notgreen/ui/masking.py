@@ -18,7 +18,7 @@ _PLAIN_PARTS = frozenset(
     | {"telegram", "whatsapp", "discord", "slack", "signal", "matrix", "irc", "imessage", "email"}
     | {"webchat", "msteams", "googlechat", "mattermost", "sms"}
 )
-_SESSION_KEY = re.compile(r"\bagent:\S+")
+_SESSION_KEY = re.compile(r"\bagent:[^\s\"\']+")
 _MOST_EVENTS = 200
 
 
@@ -27,7 +27,9 @@ def for_the_wall(row: Finding) -> Finding:
     # A row that serves agents is a channel, and one with a source's state stands for a file.
     a_chat = spec_of(row.pane).names_people and not {"agents", "source_state"} & row.facts.keys()
     subject = masked_key(row.subject) if a_chat else row.subject
-    return replace(row, subject=subject, really=_masked(row.really), quote="", evidence=Evidence())
+    return replace(
+        row, subject=subject, really=without_chat_ids(row.really), quote="", evidence=Evidence()
+    )
 
 
 def events_for_the_wall(found: Events, rows: Mapping[str, Finding]) -> Events:
@@ -38,12 +40,12 @@ def events_for_the_wall(found: Events, rows: Mapping[str, Finding]) -> Events:
         if spec_of(event.pane).names_people:
             row = rows.get(event.finding)
             name = full_name(replace(for_the_wall(row), host="")) if row else masked_key(name)
-        return replace(event, name=name, text=_masked(event.text))
+        return replace(event, name=name, text=without_chat_ids(event.text))
 
     return Events(events=list(map(masked, found.events[:_MOST_EVENTS])), missing=found.missing)
 
 
-def _masked(text: str) -> str:
+def without_chat_ids(text: str) -> str:
     return _SESSION_KEY.sub(lambda key: masked_key(key[0]), text)
 
 

@@ -13,6 +13,7 @@ PANE = PaneSpec(
         Column("LINES LOST", "number", "unseen_lines"),
         Column("TREND", "trend", spare=True),
     ),
+    quotes_memory=True,
     states=states(
         fail={
             "truncated": "The file is too long, so the model sees only part of it.",

@@ -7,6 +7,7 @@ PANE = PaneSpec(
     key="8",
     position=80,
     name_title="CHECK",
+    quotes_memory=True,
     states=states(
         fail={
             "stale": "The journal has no recent entry.",

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -56,7 +57,7 @@ def draw_evidence(
         consequences.append([(f"and {len(following) - len(consequences):,} more", "muted")])
     sources = [("what it says", evidence.says_from), ("what is so", evidence.really_from)]
     sources = [pair for pair in sources if pair[1]]
-    facts = [(name, _shown(value)) for name, value in row.facts.items()]
+    facts = [(name, _shown(value)) for name, value in row.facts.items() if value is not None]
     return [
         *lines,
         *_figures(row, width),
@@ -117,6 +118,8 @@ def _share(used: float, cap: float) -> str:
 def _shown(value: object) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if isinstance(value, datetime):
+        return local_time(value.timestamp())
     if isinstance(value, list):
         return ", ".join(map(_shown, value)) or "none"
     return value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)

@@ -77,8 +77,15 @@ class EvidenceScreen(ReadingScreen):
         report = self.console_app.feed.report
         return [[], *draw_evidence(self._row, report, self.fix_keys(self._row), width)]
 
+    def action_do(self, action: str) -> None:
+        if action == "copy":
+            self.console_app.do_to_row("report", self._row, True)
+        else:
+            super().action_do(action)
+
     def hints(self) -> Iterable[tuple[str, str]]:
-        return [*self.row_hints(), *super().hints(), ("acknowledge", "silence")]
+        others = [("copy", "copy a report"), ("back", "back"), ("acknowledge", "silence")]
+        return [*self.row_hints(), *others]
 
 
 class AuditScreen(ReadingScreen):
