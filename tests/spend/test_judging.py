@@ -109,6 +109,12 @@ def test_a_job_burns_if_it_delivers_nowhere(home, mode, cost, state):
     assert ("$8.00 a day" in row.really) == (state == "idle-burn")
 
 
+def test_a_row_names_no_person(home):
+    row = judge(home, *turn(HOUR, 3), chat="sms:direct:5550100", config="[spend]\ndaily_limit = 1")
+    assert "100% went to one chat" in row.really
+    assert row.facts["top"][0]["name"] == "agent:main:sms:direct:5550100"
+
+
 def test_a_silent_chat_is_not_idle_burn(home):
     assert judge(home, *turn(HOUR, 3, "NO_REPLY")).state == "ok"
 

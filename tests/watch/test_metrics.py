@@ -62,7 +62,7 @@ def test_the_number_of_series_is_bounded():
     text = exposed([row(f"unit-{n}", state) for n in range(1500) for state in ("ghost", "running")])
     assert len(samples(text, "notgreen_alarm")) == 200
     assert samples(text, "notgreen_alarms_unlisted")[0].value == 1300
-    assert len(text.splitlines()) < 320
+    assert sum(not line.startswith("#") for line in text.splitlines()) < 320
 
 
 def test_the_textfile_follows_the_box(home, watch):

@@ -62,8 +62,6 @@ class _ReportCollector(Collector):
             ["agent", "system", "place", "state", "verdict"],
             {(a.name, a.system, a.place, a.state, a.verdict): 1 for a in agents},
         )
-        if all(agent.tokens is None for agent in agents):
-            return
         yield _gauge(
             "agent_day_tokens",
             "The tokens that it used in the last 24 hours.",

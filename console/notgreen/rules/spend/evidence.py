@@ -19,8 +19,9 @@ class Forecast(NamedTuple):
 
 
 def called(spender: Spender) -> str:
-    nouns = {"job": "the job ", "chat": "the chat ", "heartbeat": "the "}
-    return nouns.get(spender.kind, "") + spender.name
+    """For a row, which a kiosk shows. A chat's key may hold somebody's name or number."""
+    nouns = {"job": f"the job {spender.name}", "chat": "one chat", "heartbeat": "the heartbeat"}
+    return nouns.get(spender.kind, "background work")
 
 
 def share(spender: Spender, total: Used) -> float:
