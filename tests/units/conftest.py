@@ -14,6 +14,11 @@ from tests.support.stand_ins import program
 OPENCLAW = """
     import http.server
     state = Path(os.environ.get("OPENCLAW_STATE_DIR") or Path.home() / ".openclaw")
+    if "validate" in sys.argv:
+        issues = [{"path": "gateway", "message": 'Unrecognized key: "prot"'}]
+        valid = "prot" not in (state / "openclaw.json").read_text()
+        print(json.dumps({"valid": valid, "issues": issues}))
+        sys.exit(not valid)
     if (state / "broken").exists():
         sys.exit("invalid config")
     port = json.loads((state / "openclaw.json").read_text())["gateway"]["port"]
@@ -34,6 +39,8 @@ OPENCLAW = """
 HERMES = """
     import datetime, fcntl, time
     state = Path(os.environ.get("HERMES_HOME") or Path.home() / ".hermes")
+    if "check" in sys.argv:
+        sys.exit()
     held = open(state / "gateway.lock", "a")
     fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
     ticks = int(Path("/proc/self/stat").read_text().split()[21])

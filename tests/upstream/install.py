@@ -66,7 +66,7 @@ def node(folder):
 
 
 def hermes(folder):
-    venv(folder, "hermes-agent==0.19.0", "python-telegram-bot[webhooks]==22.6")
+    venv(folder, "hermes-agent[mcp]==0.19.0", "python-telegram-bot[webhooks]==22.6")
 
 
 def openclaw(folder):

@@ -1,11 +1,16 @@
 """Config files, and what the user added: is what is on disk really in use?"""
 
-from notgreen.model.pane_spec import Milestone, PaneSpec, states
+from notgreen.model.pane_spec import Column, Milestone, PaneSpec, states
 
 PANE = PaneSpec(
     title="Setup",
     key="E",
     position=100,
+    columns=(
+        Column("KIND", "text", "kind"),
+        Column("OWNER", "owner"),
+        Column("VERSION", "text", "release", spare=True),
+    ),
     milestones={
         "revision": Milestone("edited", "It was edited."),
         "release": Milestone("upgraded", "The version changed from {old} to {new}."),

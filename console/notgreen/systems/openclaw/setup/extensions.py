@@ -165,6 +165,7 @@ def _hook(hook: Described, install: Install, record: Record, around: Surrounding
         return Status("unproven", "is not enabled by name, and OpenClaw logs no hook that it skips")
     if unmet := unmet_needs(gates, entry, install, around, is_left_out=False):
         return unmet
-    if loaded and loaded.at > hook.changed_at and names_in(gates.get("events")):
+    can_tell = "PATH" in around.variables or not gates.get("requires")
+    if can_tell and loaded and loaded.at > hook.changed_at and names_in(gates.get("events")):
         return Status("loaded", "was loaded when the gateway started")
     return Status("unproven", "has not been logged as loaded, or as failing")

@@ -19,6 +19,7 @@ from notgreen.toolkit.setup.launching import Surroundings
 from notgreen.toolkit.setup.skills import Described, is_for_another_system, names_in
 
 _SESSIONS_READ = 3
+_TURN_SETS_UP_WITHIN = 60.0
 _NEWEST = f"SELECT entry_json FROM session_nodes ORDER BY updated_at DESC LIMIT {_SESSIONS_READ}"
 
 
@@ -30,6 +31,7 @@ class Offered(Struct):
     listed_at: float = 0.0
     """Every skill that was on disk by then was considered."""
     last_turn: float = 0.0
+    """When the latest turn began."""
 
 
 def offered_to(scope: Scope, install: Install, agents: list[Agent]) -> Offered:
@@ -37,7 +39,11 @@ def offered_to(scope: Scope, install: Install, agents: list[Agent]) -> Offered:
     offered = Offered()
     for entry in entries:
         turn = _epoch(dig(entry, "systemPromptReport", "generatedAt"))
-        offered.last_turn = max(offered.last_turn, turn)
+        if turn <= (scope.now or turn):
+            # Its servers start before its prompt is made, and may take a while to fail.
+            began = _epoch(dig(entry, "startedAt"))
+            began = began if 0 < began <= turn else turn - _TURN_SETS_UP_WITHIN
+            offered.last_turn = max(offered.last_turn, began)
         listed, at = (dig(entry, "skillsSnapshot", key) for key in ("skills", "version"))
         if isinstance(listed, list):
             offered.names = (offered.names or set()) | {str(dig(each, "name")) for each in listed}
