@@ -1,6 +1,7 @@
 """Secrets are learnt from wherever the watched programs keep them, and from nowhere else."""
 
 import json
+import os
 import re
 import sqlite3
 import time
@@ -143,3 +144,10 @@ def test_stored_history_is_masked_and_keeps_its_records(home):
         (attempt,) = db.execute("SELECT body FROM attempts").fetchone()
     assert [state for _, state in json.loads(record)["changes"]] == ["ok", "truncated"]
     assert json.loads(attempt)["attempt"]["finding"] == new
+
+
+@pytest.mark.rig("dead-mount")
+def test_a_workspace_on_a_hung_mount_is_not_searched_for_secrets(home, learnt):
+    (home / ".openclaw/workspace").symlink_to(f"{os.environ['MOUNTS']}/hung")
+    home.write(".openclaw/.env.local", ENV)
+    assert learnt(openclaw) == "small-9b refused [redacted]"

@@ -182,6 +182,7 @@ def take(box, action, value):
 @example(
     [(FAILED, 60), (("disk", "full"), 0), (RUNNING, 200), (("restart", "killed"), 0), (FAILED, 0)]
 )
+@example([(FAILED, 0), (("channel", "refuses all"), 60), (RUNNING, 60), (FAILED, 0)])
 @example([(FAILED, 60), (("channel", "loses its replies"), 0), (RUNNING, 200), (FAILED, 0)])
 def test_every_standing_alarm_arrives_and_every_recovery_is_true(simulated, steps):
     box = Box("debounce = 20\nrecover_after = 20\nremind_every = 0\nretry_after = 5")

@@ -47,8 +47,13 @@ class Post:
         news = news_for(told[LOG], situation, ALARMS, every, now)
         return [f"{report.host}: {headline(kind, items)}" for kind, items in news.items()]
 
-    def next(self, label: str, now: float) -> Message | None:
+    def has_seen(self, report: Report) -> bool:
+        return self._situation is not None and self._situation.report is report
+
+    def next(self, label: str, report: Report, now: float) -> Message | None:
         """Call it only while nothing is on its way to that channel."""
+        if not self.has_seen(report):
+            self._situation = None
         if self._situation:
             self._withdraw_recoveries(label, self._situation, now)
         return self.outboxes[label].next(now)

@@ -41,6 +41,7 @@ class Watcher:
         self._stopping = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._started = monitor.now() - self._loop.time()
+        self._complete_at = self._now()
 
     def stop(self) -> None:
         """A delivery that is under way is finished first, so that it is not sent twice."""
@@ -79,25 +80,29 @@ class Watcher:
         return self._started + self._loop.time()
 
     async def _keep_looking(self) -> None:
-        complete_at = self._now()
         while await self._rest(self._tick_seconds):
-            report, time_of_day = self._monitor.report, self._monitor.now()
-            if abs(time_of_day - self._status.at) >= self._status.every:
-                self._status.at = time_of_day
-            if not report.reading:
-                complete_at = self._now()
-            if not report.reading or self._now() - complete_at > _FIRST_READ_SECONDS:
-                self._keeper.mask_secrets()
-                for headline in self._post.look(report, self._now(), time_of_day):
-                    self._log(headline)
+            if abs(self._monitor.now() - self._status.at) >= self._status.every:
+                self._status.at = self._monitor.now()
+            self._look()
             await self._keeper.save(self._status)
+
+    def _look(self) -> None:
+        report = self._monitor.report
+        if not report.reading:
+            self._complete_at = self._now()
+        if not report.reading or self._now() - self._complete_at > _FIRST_READ_SECONDS:
+            self._keeper.mask_secrets()
+            for headline in self._post.look(report, self._now(), self._monitor.now()):
+                self._log(headline)
 
     async def _keep_delivering(self, channel: Alert) -> None:
         outbox = self._post.outboxes[channel.label]
         while await self._rest(self._tick_seconds):
             if outbox.waiting:
                 await self._keeper.save(self._status)
-            if message := self._post.next(channel.label, self._now()):
+                if not self._post.has_seen(self._monitor.report):
+                    self._look()  # or a recovery could go out just after its relapse
+            if message := self._post.next(channel.label, self._monitor.report, self._now()):
                 if failure := await self.send(channel, message):
                     outbox.failed(message, failure, self._now())
                     self.note_outcome(channel.label, failure.error, len(outbox.waiting))
