@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from notgreen.access import tracking
-from notgreen.model.errors import Absent, Unreadable
+from notgreen.model.errors import Unreadable
 from notgreen.readings.model_calls import ModelCall
 from notgreen.readings.models import ConfiguredModel
 from notgreen.readings.probes import Outcome
@@ -50,9 +50,11 @@ class _Census:
         with roster.consulting("models of jobs", ("jobs", "jobs")):
             self._add_jobs()
         with roster.consulting("models of pins", ("sessions", "sessions")):
-            with suppress(Absent):
-                self._add_pins()
+            self._add_pins()
+        with roster.consulting("turns", ("sessions", "sessions")):
             self._add_turns()
+        with suppress(Unreadable):  # the turns are read from the same log
+            self._add_side_failures()
         with roster.consulting("logins"):
             for provider, logins in logins_by_provider(self._install).items():
                 roster.add_logins(agent, provider, logins)
@@ -94,8 +96,6 @@ class _Census:
         for _, row in self._roster.models():
             self._roster.add_calls(row, by_row.get(row.key, []), self._agent)
         self._add_takeover(sorted((c for cs in by_row.values() for c in cs), key=lambda c: c.at))
-        if self._side_models:
-            self._add_side_failures()
         if found.troubles:
             raise Unreadable(found.troubles[0])
 
@@ -117,6 +117,8 @@ class _Census:
             self._chain[0].takeovers += filter(None, [found])
 
     def _add_side_failures(self) -> None:
+        if not self._side_models:
+            return
         for task, name, turn in side_failures(self._scope, self._install):
             row = self._side_models.get(task)
             if row and name in ("", row.name) and not row.primary_for:
