@@ -51,6 +51,17 @@ def test_a_fallback_takes_over_in_hermes_and_the_primary_comes_back(hermes, mode
     assert not check(hermes).alarms()
 
 
+def test_a_side_model_of_hermes_fails_in_silence(hermes, model_server):
+    titles = {"provider": "custom", "model": "m2", "base_url": model_server.url}
+    hermes.configure(lambda config: config.update(auxiliary={"title_generation": titles}))
+    model_server.status_by_model = {"m2": 401}
+    hermes.python(
+        "import hermes_logging; hermes_logging.setup_logging()\n"
+        "from agent.title_generator import generate_title; generate_title('Hello', 'Hi')"
+    )
+    assert [(row["subject"], row["state"]) for row in check(hermes).alarms()] == [("m2", "refused")]
+
+
 @pytest.mark.parametrize(
     ("status", "message", "words"),
     [

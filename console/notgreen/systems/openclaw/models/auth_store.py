@@ -56,13 +56,13 @@ def shared_store(install: Install) -> AuthStore:
     return _store(path, *parts)
 
 
-def own_store(agent: Agent) -> AuthStore:
-    """Releases before the agent's database keep it in files."""
+def own_store(agent: Agent, shared: AuthStore) -> AuthStore:
+    """Releases before the agent's database keep it in files, which an upgrade may leave behind."""
     path = agent.database
     stored = _stored(path, "auth_profile_store", "SELECT store_json FROM auth_profile_store")
     state = _stored(path, "auth_profile_state", "SELECT state_json FROM auth_profile_state")
     state = state or files.read_json(path.with_name("auth-state.json"))
-    if stored is None:
+    if stored is None and not shared.profiles:
         path = path.with_name("auth-profiles.json")
         stored = files.read_json(path)
     return _store(path, stored, state or stored)

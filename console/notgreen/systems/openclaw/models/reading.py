@@ -49,7 +49,7 @@ class _Census:
         for agent in agents:
             read_by: tuple[Pane, str] = "sessions", f"sessions-{agent.id}"
             with roster.consulting(f"pins and cooldowns of {agent.id}", read_by):
-                stores[agent.id] = own_store(agent)
+                stores[agent.id] = own_store(agent, shared)
                 self._add_history(agent)
         for route in uses.providers.declared():
             roster.add(route)
