@@ -38,7 +38,7 @@ class Reason(Struct, frozen=True):
     """Why something is amiss, as only the scheduler's reader can tell."""
 
     why: str
-    """A few words of our own, to follow a colon: "main job has the wrong payload"."""
+    """A clause in our own words, to follow "It cannot run:", such as "its command is empty"."""
     remedy: str = ""
     snippet: str = ""
     quote: str = ""
@@ -59,7 +59,7 @@ class ScheduledJob(Reading, kw_only=True):
     gave_up: bool = False
     """The scheduler disabled or deleted it after errors, so being off is not deliberate."""
     spent: bool = False
-    """A one-shot that has had its turn. It is judged on that for `jobs.vanished_for`."""
+    """A one-time job that has had its run. It is judged on that for `jobs.vanished_for`."""
 
     runs: list[Run] = []
     """Oldest first. The last `RUNS_KEPT` are enough."""
@@ -76,15 +76,18 @@ class ScheduledJob(Reading, kw_only=True):
     error_streak: int = 0
     setback: Reason | None = None
     """Why the last finished attempt failed or was skipped."""
+    model_failed: bool = False
+    """That attempt is recorded as ok, but its call to the model failed."""
     resting: str = ""
     """Set if the last attempt was skipped by design: why, in our words."""
     mended: bool = False
-    """What made it skip has been put right, and it has not been tried since."""
+    """What made it skip has been fixed, and it has not been tried since."""
     output: str = ""
     """What the last run printed or answered, if that was short."""
 
     broken: Reason | None = None
     """Why it cannot run next time."""
+    broken_headline: str = "It cannot run"
     undelivered: Reason | None = None
     hollow: Reason | None = None
     unproven: Reason | None = None
@@ -95,7 +98,7 @@ class ScheduledJob(Reading, kw_only=True):
     grace: float | None = None
     """The scheduler's own, in seconds; else `jobs.grace`."""
     missed: float | None = None
-    """The latest due time that passed with no attempt, where the schedule moved on regardless."""
+    """The first due time since its last attempt, where the schedule moved on regardless."""
     running_since: float | None = None
     runner_alive: bool | None = None
     """Whether the process that marked it running still exists. None where pids prove nothing."""

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from notgreen.model.evidence import Attempts, Block, Evidence, Pairs
 from notgreen.model.findings import Finding, instant
 from notgreen.readings.jobs import RUNS_KEPT, Product, ScheduledJob
+from notgreen.readings.models import model_suspects
 from notgreen.rules.base import Moment, Readings, Trouble, worst
+from notgreen.rules.jobs.errors import is_of_its_model
 from notgreen.rules.jobs.hollow import hollow_troubles, is_product_of
 from notgreen.rules.jobs.record import Record
-from notgreen.rules.jobs.suspects import suspects_of
 from notgreen.rules.jobs.troubles import at_ease, is_retired, troubles
 from notgreen.text.wording import local_time
 
@@ -23,7 +24,7 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
             yield product.finding(
                 "unknown",
                 says="configured",
-                really="no job that could be read has this name",
+                really="A [[job]] in your config names this job, but no such job was found.",
                 evidence=Evidence(remedy=remedy, command="notgreen check --only jobs --all"),
             )
 
@@ -31,10 +32,11 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
 def _finding(job: ScheduledJob, products: list[Product], moment: Moment) -> Finding:
     record = Record.of(job)
     if is_retired(job, record, moment):
-        found = [Trouble("disabled", "has had its one turn" if job.spent else "switched off")]
+        really = "It was to run only once, and is done." if job.spent else "It is switched off."
+        found = [Trouble("disabled", really)]
     else:
         found = [*troubles(job, record, moment), *hollow_troubles(job, record, products, moment)]
-    found = found or [at_ease(job, record)]
+    found = found or [at_ease(job, record, moment.now)]
     shown = worst("jobs", found)
     return job.finding(
         shown.state,
@@ -55,7 +57,7 @@ def _finding(job: ScheduledJob, products: list[Product], moment: Moment) -> Find
         fixes=_fixes(job, shown),
         quote=shown.quote,
         cause=shown.cause,
-        suspects=suspects_of(job, shown),
+        suspects=_suspects(job, shown),
         measures={"streak": streak} if (streak := _bad_streak(job, record)) is not None else None,
         evidence=Evidence(
             says_from=job.says_from,
@@ -66,6 +68,13 @@ def _finding(job: ScheduledJob, products: list[Product], moment: Moment) -> Find
             command=job.command,
         ),
     )
+
+
+def _suspects(job: ScheduledJob, shown: Trouble) -> list[str]:
+    """A job that failed on its model points to that model's row, so one dead key is one alarm."""
+    if job.broken or shown.state == "undelivered" or not is_of_its_model(job, shown.quote):
+        return []
+    return model_suspects(job, *job.models)
 
 
 def _bad_streak(job: ScheduledJob, record: Record) -> int | None:

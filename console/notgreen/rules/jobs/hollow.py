@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from notgreen.readings.jobs import Product, ScheduledJob
 from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.jobs.record import Record
-from notgreen.rules.jobs.troubles import trouble_from
-from notgreen.text.wording import local_time, one_line
+from notgreen.rules.jobs.troubles import explained
+from notgreen.text.wording import clock_time, one_line
 
 _CLAUSE_BREAK = re.compile(r"[()\[\]:;,.!—–]| - ")
 _FILLER = frozenset({"this", "is", "a", "just", "only", "yet", "for", "now", "output", "script"})
@@ -24,16 +24,17 @@ def hollow_troubles(
 ) -> Iterator[Trouble]:
     if not record.last or record.last.result != "ran" or job.resting:
         return
+    ran = f"It ran{record.when(moment.now)}"
     if job.hollow:
-        yield trouble_from("hollow", job.hollow.why, job.hollow)
+        yield explained("hollow", f"{ran}, but did nothing", job.hollow)
     if is_placeholder(job.output, moment.config.jobs.placeholders):
         remedy = "Finish the script that it runs, or remove the job."
-        really = "its own output says that it is a placeholder"
+        really = f"{ran}, but its own output says that it is a placeholder."
         yield Trouble("hollow", really, remedy, quote=one_line(job.output))
     if (began := _last_complete_run(job, moment)) is not None:
         for product in products:
             if product.changed_at is None or product.changed_at < began - _CLOCK_SLACK:
-                yield _unwritten(product)
+                yield _unwritten(product, ran, moment.now)
 
 
 def is_placeholder(output: str, markers: Sequence[str]) -> bool:
@@ -62,13 +63,13 @@ def _last_complete_run(job: ScheduledJob, moment: Moment) -> float | None:
     return (runs[-1].at or 0) - (longest if runs[-1].at_is_end else 0)
 
 
-def _unwritten(product: Product) -> Trouble:
+def _unwritten(product: Product, ran: str, now: float) -> Trouble:
     fate = "does not exist"
     if product.changed_at is not None:
-        fate = f"has not changed since {local_time(product.changed_at)}"
+        fate = f"has not changed since {clock_time(product.changed_at, now)}"
     return Trouble(
         "hollow",
-        f"ran, but {product.path} {fate}",
+        f"{ran}, but {product.path} {fate}.",
         "Run the job's command by hand and see what it writes, and where.",
         f"ls -ld --full-time {shlex.quote(product.path)}" if product.changed_at else "",
     )

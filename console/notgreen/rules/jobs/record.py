@@ -5,6 +5,7 @@ from typing import Self
 from msgspec import Struct
 
 from notgreen.readings.jobs import Run, RunResult, ScheduledJob, executed_in, streak
+from notgreen.text.wording import clock_time
 
 
 class Record(Struct, kw_only=True):
@@ -14,6 +15,10 @@ class Record(Struct, kw_only=True):
     executed: int
     skip_streak: int
     error_streak: int
+
+    def when(self, now: float) -> str:
+        """To follow a verb: " at 03:00", or nothing where the last attempt has no time."""
+        return f" at {clock_time(self.last.at, now)}" if self.last and self.last.at else ""
 
     @classmethod
     def of(cls, job: ScheduledJob) -> Self:

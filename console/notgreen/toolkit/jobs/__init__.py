@@ -1,1 +1,1 @@
-"""Schedules, and how the `run` fix is judged."""
+"""Schedules, missed runs, a run's model calls, and how the `run` fix is judged."""

@@ -9,9 +9,9 @@ def judged_run(work: Work, attempted: bool, otherwise: str) -> Result:
     if not attempted:
         before = described(work.before)
         return Result(effect="no effect", summary=otherwise, before=before, after=described(after))
-    result = judged(work, after, "it ran")
+    result = judged(work, after, "It ran.")
     if after and after.state == "resting":
         result.effect, result.summary = "no effect", after.really
-    elif after and after.quote and result.effect != "fixed":
-        result.summary += f": {after.quote}"
+    elif after and result.effect == "no effect":
+        result.summary = f"{after.really} {after.quote}".strip()
     return result

@@ -5,13 +5,17 @@ import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
+from cronsim import CronSimError
 
 from notgreen.text.wording import count
+from notgreen.toolkit.jobs.cron import Cron
 
 _UNITS = ((604800, "week"), (86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 _DAY_SETS = {"*": "every day", "1-5": "on weekdays", "mon-fri": "on weekdays", "0,6": "at weekends"}
 _CLOCK_CHANGE = timedelta(hours=3)
+
+Expression = Cron | str | None
+"""Text is read as in a crontab. None is one that its reader did not understand."""
 
 
 def interval_in_words(seconds: float) -> str:
@@ -20,19 +24,22 @@ def interval_in_words(seconds: float) -> str:
     return f"every {unit if number == 1 else count(number, unit)}"
 
 
-def cron_in_words(expression: str, zone: str = "") -> str:
+def cron_in_words(expression: str, zone: str = "", meaning: Cron | None = None) -> str:
     """The words, with the expression after them; only that where it is not understood."""
-    words = _usual_words(expression.lower().split())
+    cron = meaning or Cron(expression)
+    try:
+        usual = cron.years == "*" and cron.both_days is not False and _usual_words(cron)
+        words = usual or cron.explained()
+    except (CronSimError, ValueError):
+        words = ""
     if not words:
-        try:
-            explained = CronSim(expression, datetime.now(UTC)).explain()
-        except (CronSimError, ValueError):
-            return f"{expression} {zone}".strip()
-        words = explained[0].lower() + explained[1:]
+        return f"{expression} {zone}".strip()
     return f"{words}{f', {zone}' if zone else ''} ({expression})"
 
 
-def _usual_words(fields: list[str]) -> str:
+def _usual_words(cron: Cron) -> str:
+    fields = cron.fields.lower().split()
+    fields = fields[1:] if len(fields) == 6 and fields[0] == "0" else fields
     if len(fields) != 5 or fields[2:4] != ["*", "*"]:
         return ""
     minute, hours, _, _, days = fields
@@ -61,23 +68,24 @@ def zone_in(path: str = "/etc/localtime") -> tzinfo:
         return UTC
 
 
-def due_after(expression: str, epoch: float, zone: tzinfo) -> float | None:
+def due_after(expression: Expression, epoch: float, zone: tzinfo) -> float | None:
     return _first(expression, epoch, zone, reverse=False)
 
 
-def due_before(expression: str, epoch: float, zone: tzinfo) -> float | None:
+def due_before(expression: Expression, epoch: float, zone: tzinfo) -> float | None:
     return _first(expression, epoch, zone, reverse=True)
 
 
-def _first(expression: str, epoch: float, zone: tzinfo, reverse: bool) -> float | None:
+def _first(expression: Expression, epoch: float, zone: tzinfo, reverse: bool) -> float | None:
+    cron = expression if isinstance(expression, Cron) else Cron(expression or "")
     try:
-        return next(CronSim(expression, datetime.fromtimestamp(epoch, zone), reverse)).timestamp()
+        return next(cron.times(datetime.fromtimestamp(epoch, zone), reverse)).timestamp()
     except (CronSimError, StopIteration, ValueError, OverflowError, OSError):
         return None
 
 
-def cron_period(expression: str, epoch: float) -> float | None:
-    """The gap between its next two turns."""
+def cron_period(expression: Expression, epoch: float) -> float | None:
+    """The gap between its next two runs."""
     first = due_after(expression, epoch, UTC)
     second = first and due_after(expression, first, UTC)
     return second - first if first and second else None

@@ -7,6 +7,7 @@ from notgreen.access.shapes import dig
 from notgreen.readings.jobs import SHORT_OUTPUT, Reason
 from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
+from notgreen.systems.hermes.jobs import timing
 from notgreen.systems.hermes.jobs.store import Job
 from notgreen.systems.hermes.program import shown
 from notgreen.text.wording import one_line
@@ -20,16 +21,33 @@ _ANSWER = re.compile(r"\n## Response\n|\*\*Mode:\*\* no_agent \(script\)\n\n---\
 
 
 def broken(scope: Scope, install: Install, job: Job) -> Reason | None:
+    if timing.is_unusable(job):
+        return _reschedule(install, job, "it has no schedule that Hermes can use")
     if job.state == "error" and not job.next_run_at:
-        snippet = shown(install, "cron", "edit", job.id, "--schedule", "0 9 * * *")
         error = one_line(job.last_error or "")
-        return Reason("Hermes cannot work out its next run", "Set it again.", snippet, error)
+        return _reschedule(install, job, "Hermes cannot work out its next run", error)
     if job.script and job.active:
         script = scope.locate(job.script, install.home / "scripts")
         if script.is_relative_to(install.home) and not files.exists(script):
             snippet = shown(install, "cron", "edit", job.id, "--script", "SCRIPT")
-            return Reason(f"{script} is missing", "Put the script back, or name another.", snippet)
+            return Reason(f"its script {script} is missing", "Put the script back, or name another.", snippet)
     return None if job.no_agent else _drift(install, job)
+
+
+def no_next_run(install: Install, job: Job, is_past: bool) -> Reason:
+    if is_past:
+        return _reschedule(install, job, "its time has passed, and Hermes gives it no other")
+    return Reason(
+        "Hermes has given it no next run",
+        "Start or restart the gateway. If that does not help, set the job's schedule again.",
+        shown(install, "gateway", "restart"),
+        cause=install.gateway_id,
+    )
+
+
+def _reschedule(install: Install, job: Job, why: str, error: str = "") -> Reason:
+    snippet = shown(install, "cron", "edit", job.id, "--schedule", "0 9 * * *")
+    return Reason(why, "Set its schedule again, for example:", snippet, error)
 
 
 def _drift(install: Install, job: Job) -> Reason | None:
@@ -43,8 +61,9 @@ def _drift(install: Install, job: Job) -> Reason | None:
         if known and not pinned and str(made_under).strip().lower() != current.strip().lower():
             request = f"Update cron job {job.id}: set its model to {install.model}"
             return Reason(
-                f"made under {made_under}, and the default is now {current}",
-                "Pin its model and provider. `cron edit` cannot, so ask the agent:",
+                f"it was made for {made_under}, but the default is now {current}",
+                "Hermes refuses to run it until you pin its model and provider. `cron edit` cannot"
+" do that, so ask the agent:",
                 shown(
                     install, "chat", "-q", f"{request} and its provider to {provider or 'yours'}"
                 ),
@@ -57,7 +76,7 @@ def failed(error: str, obstacle: Reason | None) -> Reason:
     if obstacle:
         return Reason(obstacle.why, obstacle.remedy, obstacle.snippet, quote)
     if status := re.match(r"Script exited with code (-?\d+)", error):
-        return Reason(f"its script exited with {status[1]}", quote=quote)
+        return Reason(f"its script exited with status {status[1]}", quote=quote)
     return Reason("", quote=quote)
 
 
@@ -65,8 +84,8 @@ def undelivered(install: Install, job: Job) -> Reason | None:
     if not job.last_delivery_error:
         return None
     return Reason(
-        "delivery failed",
-        "Name a platform and chat that the gateway can reach, or `local` to only keep the output.",
+        "sending it failed",
+        "Name a platform and chat that the gateway can reach, or `local` to only save the output.",
         shown(install, "cron", "edit", job.id, "--deliver", "PLATFORM:CHAT_ID"),
         one_line(job.last_delivery_error),
     )
@@ -76,7 +95,11 @@ def was_gated(report: str) -> bool:
     return bool(_GATED.search(report))
 
 
-def answer_in(report: str) -> str:
+def whole_answer_in(report: str) -> str:
     parts = _ANSWER.split(report)
-    answer = parts[-1].strip() if len(parts) > 1 else ""
+    return parts[-1].strip() if len(parts) > 1 else ""
+
+
+def answer_in(report: str) -> str:
+    answer = whole_answer_in(report)
     return answer if len(answer) <= SHORT_OUTPUT else ""

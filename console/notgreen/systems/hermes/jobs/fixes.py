@@ -17,18 +17,18 @@ class RunJob(Fix):
     def preview(self, options: Options) -> Preview:
         job = self._find()
         if job is None:
-            raise Refused("the job is no longer in jobs.json")
+            raise Refused("Hermes no longer has this job.")
         if not job.active:
-            raise Refused("it is paused", shown(self.install, "cron", "resume", job.id))
+            raise Refused("The job is paused. Resume it first.", shown(self.install, "cron", "resume", job.id))
         if self.scope.foreign and not self.scope.command_prefix:
-            raise Refused("this home is a copy: the job would act and deliver as its original")
+            raise Refused("This home is a copy. The job would do its real work and send real messages.")
         Hermes(self.scope, self.install)
-        could_lose = ["It does its real work now: it may spend tokens and send messages"]
+        could_lose = ["The job does its real work, so it may spend tokens and send messages."]
         if job.schedule.kind == "once":
-            could_lose.append("Hermes deletes a one-shot job after its run, even a failed one")
+            could_lose.append("This job runs only once. Hermes then deletes it, even if it fails.")
         return Preview(
             target=f"Hermes job {job.name or job.id}",
-            steps=[shown(self.install, "cron", "run", job.id), "Read the record of that run"],
+            steps=[shown(self.install, "cron", "run", job.id), "Check how the run went."],
             lock=f"{self.install.home} job {job.id}",
             fingerprint=repr((job.prompt, job.script, job.model, job.provider, job.deliver)),
             could_lose=could_lose,
@@ -44,7 +44,7 @@ class RunJob(Fix):
         after = self._find()
         # The command exits 0 whether the job ran, failed or was not started.
         attempted = before is not None and (not after or after.last_run_at != before.last_run_at)
-        return judged_run(work, attempted, f"no run was recorded: {finished.complaint}")
+        return judged_run(work, attempted, f"Hermes recorded no run: {finished.complaint}")
 
     def _find(self) -> Job | None:
         return next((job for job in stored_jobs(self.install) if job.id == self.job_id), None)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from notgreen.access import files, tracking
 from notgreen.access.processes import alive
-from notgreen.access.shapes import dig, shaped
+from notgreen.access.shapes import dig
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Reading, Unjudged
 from notgreen.readings.calls import call
@@ -22,15 +22,15 @@ from notgreen.readings.jobs import (
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import SYSTEM, Install
-from notgreen.systems.hermes.jobs import diagnosis, store
+from notgreen.systems.hermes.jobs import diagnosis, store, timing
 from notgreen.systems.hermes.jobs.fixes import RunJob
+from notgreen.systems.hermes.jobs.model_calls import RunCalls
 from notgreen.systems.hermes.jobs.store import Execution, Job
 from notgreen.systems.hermes.models.routes import Routes
 from notgreen.systems.hermes.program import shown
 from notgreen.text.wording import local_time, one_line
 from notgreen.toolkit.jobs import schedules
 
-_SHORTEST_GRACE, _LONGEST_GRACE = 120.0, 7200.0
 _STALE_HEARTBEAT = 200.0
 _SAME_RUN = 5.0
 _UNFINISHED = ("claimed", "running")
@@ -47,14 +47,16 @@ def read_jobs(scope: Scope, install: Install) -> Outcome:
         ledger, problem = {}, error
     if problem:
         readings.append(_unjudged(install, "executions.db", "", problem))
+    changes, calls = timing.Changes(scope, install), RunCalls(scope, install)
     for number, record in enumerate(records or (), 1):
         job_id = str(dig(record, "id") or f"job-{number}")
         history = ledger.pop(job_id, [])
         try:
-            job = shaped(record, Job, "jobs.json")
-            readings.append(_scheduled(scope, install, job, history))
+            job = store.parse_job(record)
+            readings.append(_scheduled(scope, install, job, history, changes.latest(job), calls))
         except Unreadable as error:
             readings.append(_unjudged(install, str(dig(record, "name") or job_id), job_id, error))
+    changes.keep()
     readings += filter(None, (_vanished(scope, install, each) for each in ledger.values()))
     return Outcome(readings=readings, examined=len(readings), detail=str(store.jobs_file(install)))
 
@@ -93,17 +95,29 @@ def _recorded(install: Install, job_id: str, name: str, runs: list[Run]) -> Sche
     )
 
 
-def _scheduled(scope: Scope, install: Install, job: Job, history: list[Execution]) -> ScheduledJob:
-    underway = history.pop() if history and history[-1].status in _UNFINISHED else None
-    runs, error = _finished_runs(job, history)
+def _scheduled(
+    scope: Scope,
+    install: Install,
+    job: Job,
+    history: list[Execution],
+    changed_at: float,
+    calls: RunCalls,
+) -> ScheduledJob:
+    underway = history[-1] if history and history[-1].status in _UNFINISHED else None
+    runs, error = _finished_runs(job, history[:-1] if underway else history)
     reading = _recorded(install, job.id, job.name or job.id, runs)
-    reading.says = (job.last_status or "scheduled") if job.active else job.state or "disabled"
-    reading.enabled = job.active
-    reading.spent = job.state == "completed"
+    waiting = "running" if underway else "scheduled"
+    reading.says = (job.last_status or waiting) if job.active else job.state or "disabled"
+    # After one run with no usable schedule, Hermes takes a job for one that is done.
+    cut_short = job.state == "completed" and timing.is_unusable(job)
+    reading.enabled = job.active or cut_short
+    reading.spent = job.state == "completed" and not cut_short
     reading.next_run = schedules.parse_time(job.next_run_at)
     if job.next_run_at and reading.next_run is None:
         raise Unreadable("jobs.json: unknown format: next_run_at is not a time")
-    reading.schedule, reading.grace = _timing(install, job, reading.next_run or 0)
+    reading.schedule = timing.in_words(install, job)
+    reading.grace = timing.grace(job, reading.next_run or 0)
+    reading.missed = timing.missed_run(install, job, history, changed_at)
     reading.broken = diagnosis.broken(scope, install, job)
     reading.offers = {"run": call(RunJob, install, job.id)}
     if (model := job.model or install.model) and not job.no_agent:
@@ -121,14 +135,28 @@ def _scheduled(scope: Scope, install: Install, job: Job, history: list[Execution
         reading.resting = "its script found nothing to do" if diagnosis.was_gated(report) else ""
         reading.output = diagnosis.answer_in(report)
         reading.undelivered = diagnosis.undelivered(install, job)
-    elif not reading.next_run:
-        remedy = "Start the gateway, which gives each job its next run."
-        reading.unproven = Reason("Hermes has given it no next run", remedy, reading.revive)
+        if not job.no_agent and not reading.resting:
+            calls.note_last_run(job, reading, report)
+    if job.active and not reading.next_run and not underway:
+        _note_no_next_run(scope, install, job, reading)
     if underway:
         reading.running_since = _began(underway)
         reading.runner_alive = _runner_alive(scope, install, underway)
         reading.runs.append(Run("running", reading.running_since))
     return reading
+
+
+def _note_no_next_run(scope: Scope, install: Install, job: Job, reading: ScheduledJob) -> None:
+    """A gateway that works gives a job its next run within a minute."""
+    now, once_at = scope.now or time.time(), schedules.parse_time(job.schedule.run_at)
+    reason = diagnosis.no_next_run(install, job, is_past=bool(once_at and once_at < now))
+    age = now - (schedules.parse_time(job.created_at) or 0)
+    if not reading.runs and not once_at and age < scope.config.jobs.grace:
+        reading.unproven = reason
+    elif once_at and once_at >= now and not reading.runs:
+        reading.next_run = once_at
+    else:
+        reading.broken = reading.broken or reason
 
 
 def _finished_runs(job: Job, history: list[Execution]) -> tuple[list[Run], str]:
@@ -157,21 +185,6 @@ def _began(execution: Execution) -> float | None:
     return schedules.parse_time(execution.claimed_at)
 
 
-def _timing(install: Install, job: Job, near: float) -> tuple[str, float]:
-    """The schedule in words, and Hermes's own grace: half the period, within limits."""
-    schedule, period = job.schedule, None
-    if schedule.kind == "cron":
-        words = schedules.cron_in_words(schedule.expr, str(install.settings.get("timezone") or ""))
-        period = schedules.cron_period(schedule.expr, near)
-    elif schedule.kind == "interval":
-        period = schedule.minutes * 60
-        words = schedules.interval_in_words(period)
-    else:
-        at = schedules.parse_time(schedule.run_at)
-        words = f"once, at {local_time(at)}" if at else schedule.kind
-    return words, min(max((period or 0) / 2, _SHORTEST_GRACE), _LONGEST_GRACE)
-
-
 def _runner_alive(scope: Scope, install: Install, execution: Execution) -> bool | None:
     ours = scope.live and not scope.foreign
     if ours and alive(execution.pid, _began(execution)):
@@ -186,7 +199,7 @@ def _runner_alive(scope: Scope, install: Install, execution: Execution) -> bool 
 
 
 def _vanished(scope: Scope, install: Install, history: list[Execution]) -> ScheduledJob | None:
-    """A job that used up its turns is deleted, even if it failed."""
+    """A job that used up its runs is deleted, even if it failed."""
     last = history[-1]
     recent = (scope.now or time.time()) - (_began(last) or 0) < scope.config.jobs.vanished_for
     if last.status not in ("failed", "unknown") or not recent:
@@ -197,6 +210,6 @@ def _vanished(scope: Scope, install: Install, history: list[Execution]) -> Sched
     title = re.match(r"# Cron Job: (.+?)( \(FAILED\))?\n", store.last_output(install, last.job_id))
     reading = _recorded(install, last.job_id, title[1] if title else last.job_id, _runs(history))
     reading.enabled, reading.spent = False, True
-    remedy = "Its work was not done. Put the cause right, and create the job again."
-    reading.setback = Reason("Hermes then deleted it", remedy, quote=one_line(last.error or ""))
+    remedy = "Hermes has deleted the job. Fix what the error says, and create the job again."
+    reading.setback = Reason("", remedy, quote=one_line(last.error or ""))
     return reading

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from notgreen.access import files
 from notgreen.access.shapes import dig, shaped
@@ -15,7 +15,7 @@ from notgreen.systems.hermes.install import Install
 
 
 class Schedule(Struct):
-    kind: str
+    kind: str = ""
     expr: str = ""
     minutes: float = 0
     run_at: str = ""
@@ -29,7 +29,7 @@ class Repeat(Struct):
 class Job(Struct, kw_only=True):
     id: str
     name: str | None = None
-    schedule: Schedule
+    schedule: Schedule = field(default_factory=Schedule)
     enabled: bool = True
     state: str | None = None
     script: str | None = None
@@ -42,6 +42,7 @@ class Job(Struct, kw_only=True):
     model_snapshot: str | None = None
     provider_snapshot: str | None = None
     repeat: Repeat | None = None
+    created_at: Any = None
     next_run_at: str | None = None
     last_run_at: str | None = None
     last_status: Literal["ok", "error"] | None = None
@@ -55,6 +56,7 @@ class Job(Struct, kw_only=True):
 
 class Execution(Struct, kw_only=True):
     job_id: str
+    source: str | None
     status: Literal["claimed", "running", "completed", "failed", "unknown"]
     pid: int
     claimed_at: str
@@ -79,8 +81,17 @@ def stored_jobs(install: Install) -> list[Job]:
     jobs = []
     for record in job_records(install) or ():
         with suppress(Unreadable):
-            jobs.append(shaped(record, Job, ""))
+            jobs.append(parse_job(record))
     return jobs
+
+
+def parse_job(record: object) -> Job:
+    """A schedule of the wrong shape is no schedule to Hermes, which keeps the job all the same."""
+    if isinstance(record, dict):
+        schedule = record.get("schedule")
+        given = schedule.items() if isinstance(schedule, dict) else ()
+        record = record | {"schedule": {key: value for key, value in given if value is not None}}
+    return shaped(record, Job, "jobs.json")
 
 
 def job_records(install: Install) -> list[object] | None:
@@ -107,7 +118,7 @@ def executions(install: Install) -> tuple[dict[str, list[Execution]], Unreadable
     if files.exists(path):
         with database(path) as ledger:
             rows = ledger.rows(
-                "SELECT job_id, status, pid, claimed_at, finished_at, error FROM executions"
+                "SELECT job_id, source, status, pid, claimed_at, finished_at, error FROM executions"
                 " ORDER BY julianday(claimed_at), rowid"  # as text, two offsets would sort wrongly
             )
         for row in rows:

@@ -11,6 +11,7 @@ from notgreen.systems.openclaw.jobs import timing
 from notgreen.systems.openclaw.jobs.formats import Entry, Job
 from notgreen.systems.openclaw.program import shown
 from notgreen.text.wording import one_line
+from notgreen.toolkit.jobs.model_calls import NO_ANSWER
 
 _WRONG_SHAPE = re.compile(r"requires? (payload\.kind|non-empty)")
 _SERVER_DOWN = re.compile(r"provider (preflight failed|endpoint is not reachable)")
@@ -20,7 +21,7 @@ _BUSY = dict.fromkeys(
     "the agent was busy",
 )
 _IDLE = {
-    "quiet-hours": "outside the heartbeat's active hours",
+    "quiet-hours": "it was due outside the heartbeat's active hours",
     "empty-heartbeat-file": "the heartbeat's checklist is empty",
     "no-tasks-due": "the heartbeat had no task due",
     "no-pending-event": "the heartbeat had nothing waiting",
@@ -41,6 +42,11 @@ def right_target(job: Job) -> str | None:
     return "main" if job.payload.kind == "systemEvent" else None
 
 
+def agent_of(install: Install, job: Job) -> Agent:
+    named = (each for each in install.agents if each.id == job.agent_id)
+    return next(named, install.default_agent)
+
+
 class Diagnosis:
     def __init__(
         self, install: Install, job: Job, last: Entry | None, recent_release: bool
@@ -48,6 +54,7 @@ class Diagnosis:
         """`last` is the newest attempt in full, where history has it."""
         self._install = install
         self._job = job
+        self._agent = agent_of(install, job)
         self._last = last
         self._recent_release = recent_release
         error = job.state.last_error or (last and last.error) or ""
@@ -58,8 +65,8 @@ class Diagnosis:
         job, payload = self._job, self._job.payload
         if target := right_target(job):
             return Reason(
-                f"{job.session_target.partition(':')[0]} job has the wrong payload",
-                f"Its {payload.kind} payload runs only in the {target} session. Repair moves it.",
+                f"its payload is the wrong kind for the {job.session_target.partition(':')[0]} session",
+                f"Its {payload.kind} payload runs only in the {target} session. The repair moves the job there.",
                 self._edit("--session", target),
                 self._error if _WRONG_SHAPE.search(self._error) else "",
                 ("repair",),
@@ -72,10 +79,10 @@ class Diagnosis:
             return Reason("its command is empty", "Give it a command.", snippet)
         if job.state.schedule_error_count and not job.state.next_run_at_ms:
             snippet = self._edit("--cron", "0 9 * * *", "--tz", "UTC")
-            return Reason("its schedule is not valid", "Set it again.", snippet, self._error)
+            return Reason("its schedule is not valid", "Set its schedule again.", snippet, self._error)
         if dig(self._install.settings, "cron", "enabled") is False:
             snippet = shown(self._install, "config", "set", "cron.enabled", "true")
-            return Reason("cron.enabled is false", "Turn it on and restart the gateway.", snippet)
+            return Reason("OpenClaw's scheduler is switched off", "Set cron.enabled to true, and restart the gateway.", snippet)
         # Recent releases wake an agent for its job even with the heartbeat off.
         if job.wake_mode == "now" and not self._recent_release and self._waits_in_vain():
             return self._for_heartbeat(_IDLE["disabled"])
@@ -85,7 +92,7 @@ class Diagnosis:
         return bool(_WRONG_SHAPE.search(self._error)) and not self.broken()
 
     def resting(self, runs: list[Run], skips: int, busy_skips: int) -> str:
-        """On a heartbeat these skips are routine. A user's job loses its turn to each."""
+        """On a heartbeat these skips are routine. A user's job loses a run to each."""
         why = _BUSY.get(self._skip) or _IDLE.get(self._skip, "")
         ran = next((run.at for run in reversed(runs) if run.result != "skipped"), None)
         if self._job.is_heartbeat:
@@ -96,14 +103,14 @@ class Diagnosis:
             passing = skips <= busy_skips
         else:
             passing = skips == 1 and ran is not None and self._skip != "disabled"
-        return f"skipped: {why}" if why and passing else ""
+        return why if passing else ""
 
     def skipped(self, place: str) -> Reason:
         if _SERVER_DOWN.search(self._error):
-            remedy = "Start that server, or give the job another model. It skips until then."
-            snippet = self._edit("--model", self._agent().model or "PROVIDER/MODEL")
+            remedy = "Start that server, or give the job another model. It is skipped until then."
+            snippet = self._edit("--model", self._agent.model or "PROVIDER/MODEL")
             snippet = snippet if self._job.payload.model else ""
-            model = self._job.payload.model or self._agent().model or ""
+            model = self._job.payload.model or self._agent.model or ""
             name = resolve_model(self._install.settings, model)
             row = finding_id("models", SYSTEM, place, "", name)
             return Reason("its model's server is down", remedy, snippet, self._error, cause=row)
@@ -117,7 +124,7 @@ class Diagnosis:
     def failed(self) -> Reason:
         if self._job.state.auto_disabled:
             snippet = shown(self._install, "cron", "enable", self._job.id)
-            return Reason("", "Put the cause right, then enable it.", snippet, self._error)
+            return Reason("", "Fix what the error says, then enable the job again.", snippet, self._error)
         if self._error.startswith("Channel is required"):
             return self._for_delivery("it has no channel to deliver to", self._error)
         return Reason("", quote=self._error)
@@ -130,52 +137,52 @@ class Diagnosis:
         ):
             return None
         unresolved = dig(last and last.delivery, "resolved", "error")
-        announces = job.payload.kind == "agentTurn" and (
-            job.delivery is None or job.delivery.mode in ("announce", "deliver")
-        )
         if job.delivery and job.delivery.mode == "none":  # once recorded as not delivered, too
             return None
         if error := state.last_delivery_error:
-            return self._for_delivery("delivery failed", error)
+            return self._for_delivery("sending it failed", error)
         # Older releases do not say that a reply was silent on purpose.
-        if not announces or (last and _SILENCE.search(last.summary or "")):
+        if not job.announces or (last and _SILENCE.search(last.summary or "")):
             return None
         return self._for_delivery("no channel took it", str(unresolved or ""))
 
-    def hollow(self) -> Reason | None:
+    def hollow(self, has_calls: bool) -> Reason | None:
+        """Where a transcript still has the run's model calls, they say more than its totals."""
         job, last = self._job, self._last
         if job.wake_mode == "next-heartbeat" and self._waits_in_vain():
-            return self._for_heartbeat("only queued, for a heartbeat that is off")
-        if last and job.payload.kind == "agentTurn" and not job.is_built_in:
-            tokens = dig(last.usage, "total_tokens")
-            did_nothing = tokens == 0 or (tokens is None and not last.summary)
-            if did_nothing and last.duration_ms is not None and last.duration_ms < _TOO_FAST_MS:
-                why = f"over in {last.duration_ms:.0f} ms, and no model was called"
-                return Reason(why, "Run it now and read the gateway's log. If it recurs, upgrade.")
-        return None
+            return self._for_heartbeat("it only left a note for a heartbeat that is off")
+        if has_calls or not last or job.payload.kind != "agentTurn" or job.is_built_in:
+            return None
+        tokens = dig(last.usage, "total_tokens")
+        did_nothing = tokens == 0 or (tokens is None and not last.summary)
+        if did_nothing and last.duration_ms is not None and last.duration_ms < _TOO_FAST_MS:
+            why = f"it ended after {last.duration_ms:.0f} ms, without calling a model"
+            remedy = "Run it now and read the gateway's log. If it happens again, upgrade OpenClaw."
+            return Reason(why, remedy)
+        spoke = last.summary or job.state.last_delivered or job.state.delivery_suppression_reason
+        return NO_ANSWER if dig(last.usage, "output_tokens") == 0 and not spoke else None
 
     def _waits_in_vain(self) -> bool:
         job = self._job
         queued = job.session_target == "main" and job.payload.kind == "systemEvent"
-        return queued and not job.is_heartbeat and not _has_heartbeat(self._install, self._agent())
-
-    def _agent(self) -> Agent:
-        named = (each for each in self._install.agents if each.id == self._job.agent_id)
-        return next(named, self._install.default_agent)
+        return queued and not job.is_heartbeat and not _has_heartbeat(self._install, self._agent)
 
     def _for_heartbeat(self, why: str) -> Reason:
         remedy = (
-            "A main-session job is only a note to the heartbeat. Change agents.defaults.heartbeat,"
-            " or give the job a turn of its own:"
+            "A job in the main session runs only when the heartbeat does. Change"
+            " agents.defaults.heartbeat, or give the job a session of its own:"
         )
         snippet = self._edit("--session", "isolated", "--message", self._job.payload.text)
         return Reason(why, remedy, snippet, self._error)
 
     def _for_delivery(self, why: str, error: str) -> Reason:
-        remedy = 'Name a channel that works and a recipient: "last" fails with none, or with two.'
+        remedy = (
+            'Name a channel that works, and a recipient. The channel "last" works only when'
+            " exactly one channel is set up."
+        )
         snippet = self._edit("--announce", "--channel", "CHANNEL", "--to", "RECIPIENT")
         if self._job.delivery and self._job.delivery.mode == "webhook":
-            remedy, snippet = "See that its webhook answers, then run the job.", ""
+            remedy, snippet = "Check that its webhook answers, then run the job again.", ""
         return Reason(why, remedy, snippet, one_line(error))
 
     def _edit(self, *arguments: str) -> str:

@@ -11,7 +11,7 @@ from notgreen.systems.openclaw.jobs.diagnosis import right_target
 from notgreen.systems.openclaw.jobs.formats import Job
 from notgreen.systems.openclaw.jobs.store import stored_jobs
 from notgreen.systems.openclaw.program import OpenClaw, shown
-from notgreen.text.wording import span
+from notgreen.text.wording import duration
 from notgreen.toolkit.jobs.runs import judged_run
 
 _LONGEST_WAIT = 900.0
@@ -32,7 +32,7 @@ class JobFix(Fix):
     def job(self) -> Job:
         if job := self.find():
             return job
-        raise Refused("the job is no longer in the store")
+        raise Refused("OpenClaw no longer has this job.")
 
     def previewed(self, job: Job, steps: list[str]) -> Preview:
         OpenClaw(self.scope, self.install)
@@ -48,17 +48,17 @@ class RunJob(JobFix):
     def preview(self, options: Options) -> Preview:
         job = self.job()
         if right_target(job):
-            raise Refused("its payload is wrong, so a run would only add a skip: repair it")
+            raise Refused("Its payload is the wrong kind, so it would be skipped. Repair it first.")
         if not job.enabled:
-            raise Refused("it is disabled", shown(self.install, "cron", "enable", job.id))
+            raise Refused("The job is switched off. Enable it first.", shown(self.install, "cron", "enable", job.id))
         steps = [
             shown(self.install, "cron", "run", job.id),
-            "Wait for the run, and read its record",
+            "Wait for the run to end, and check how it went.",
         ]
         preview = self.previewed(job, steps)
-        preview.could_lose = ["It does its real work now: it may spend tokens and send messages"]
+        preview.could_lose = ["The job does its real work, so it may spend tokens and send messages."]
         if job.schedule.kind == "at":
-            preview.could_lose.append("A one-shot job may use up its turn")
+            preview.could_lose.append("This job runs only once, so it may not run at its set time.")
         return preview
 
     def run(self, options: Options, work: Work) -> Result:
@@ -70,27 +70,28 @@ class RunJob(JobFix):
         if not (dig(reply, "enqueued") or dig(reply, "ran")):
             said = dig(reply, "reason") or dig(reply, "error", "message") or reply
             if dig(reply, "ok") is not True:
-                raise FixFailed(f"the gateway did not take it: {said}")
-            return judged_run(work, attempted=False, otherwise=f"the gateway declined: {said}")
+                raise FixFailed(f"The gateway did not accept the request: {said}")
+            return judged_run(work, attempted=False, otherwise=f"The gateway did not run it: {said}")
         work.step("Waiting for the run to be recorded")
         attempted = self._wait(before, work)
-        return judged_run(work, attempted, "queued, but no finished run has been recorded")
+        return judged_run(work, attempted, "The gateway queued it, but no run has finished yet.")
 
     def _wait(self, before: Job, work: Work) -> bool:
         began = time.monotonic()
         while job := self.find():
             state, waited = job.state, time.monotonic() - began
-            if not state.running_at_ms and _last_turn(job) != _last_turn(before):
+            if not state.running_at_ms and _last_run(job) != _last_run(before):
                 time.sleep(_POLL)  # history is written just after the state
                 break
             if waited > (_LONGEST_WAIT if state.running_at_ms else _START_WAIT):
                 return False
-            work.progress(f"{'running' if state.running_at_ms else 'queued'} for {span(waited)}")
+            doing = "running" if state.running_at_ms else "queued"
+            work.progress(f"It has been {doing} for {duration(waited)}")
             time.sleep(_POLL)
         return True
 
 
-def _last_turn(job: Job) -> tuple[float | None, float | None]:
+def _last_run(job: Job) -> tuple[float | None, float | None]:
     return job.state.last_run_at_ms, job.state.last_trigger_eval_at_ms
 
 
@@ -99,20 +100,20 @@ class RepairJob(JobFix):
         job = self.job()
         edit = self._edit(job, options)
         preview = self.previewed(
-            job, [shown(self.install, *edit), "Read the job again. It runs at its next turn"]
+            job, [shown(self.install, *edit), "Check the job again. It will run when it is next due."]
         )
         if right_target(job) == "main":
             if job.delivery and job.delivery.mode == "announce":
-                preview.could_lose = ["Its delivery setting: the main session answers in its chat"]
+                preview.could_lose = ["Its delivery setting is dropped, since the main session answers in its own chat."]
             return preview
         preview.options = ["channel", "to", "no_deliver"]
         if options.no_deliver:
-            preview.could_lose = ["Its result will reach nobody"]
+            preview.could_lose = ["Nobody will get its result."]
         elif not (options.channel or options.to or _has_own_delivery(job)):
             channels = ", ".join(dig(self.install.settings, "channels") or ()) or "none"
             preview.needs = (
-                "where its result goes, since it will no longer speak in the main chat:"
-                f" --channel and --to, or --no-deliver (configured channels: {channels})"
+                "Say where its result should go, since it will no longer answer in the main chat."
+                f" Give --channel and --to, or --no-deliver. Your channels: {channels}."
             )
         return preview
 
@@ -122,9 +123,9 @@ class RepairJob(JobFix):
         work.step(f"Moving it to the {right_target(job)} session")
         finished = OpenClaw(self.scope, self.install).run(*edit)
         if finished.status and right_target(self.job()):
-            raise FixFailed(f"openclaw: {finished.complaint}; the job is unchanged")
+            raise FixFailed(f"OpenClaw did not change the job: {finished.complaint}")
         after = work.look()
-        result = judged(work, after, "its payload now fits its session; it has yet to run")
+        result = judged(work, after, "Its payload now fits its session. It has not run yet.")
         if after and result.effect == "fixed":
             result.command = shlex.join(["notgreen", "fix", after.id, "run"])
         return result
@@ -132,10 +133,10 @@ class RepairJob(JobFix):
     def _edit(self, job: Job, options: Options) -> list[str]:
         target = right_target(job)
         if target is None:
-            raise Refused("its payload already fits its session")
+            raise Refused("Its payload already fits its session.")
         edit = ["cron", "edit", job.id, "--session", target]
         if options.no_deliver and (options.channel or options.to):
-            raise Refused("--no-deliver cannot go with --channel or --to")
+            raise Refused("Give either --no-deliver, or --channel and --to, but not both.")
         if options.no_deliver:
             return [*edit, "--no-deliver"]
         route = {"channel": options.channel, "to": options.to}

@@ -1,10 +1,13 @@
 """A job and its history as OpenClaw stores them. Times are epoch milliseconds."""
 
+import re
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct, field
 
 from notgreen.readings.jobs import Run, RunResult
+from notgreen.systems.openclaw.install import Install
 
 RESULTS: dict[str, RunResult] = {
     "ok": "ran",
@@ -57,6 +60,7 @@ class State(Stored):
     consecutive_skipped: float | None = None
     schedule_error_count: float | None = None
     schedule_activated_at_ms: float | None = None
+    last_delivered: bool | None = None
     last_delivery_status: str | None = None
     last_delivery_error: str | None = None
     delivery_suppression_reason: str | None = None
@@ -95,8 +99,41 @@ class Job(Stored, kw_only=True):
         return self.payload.kind == "heartbeat" or declared.startswith("heartbeat-task:")
 
     @property
+    def announces(self) -> bool:
+        mode = self.delivery.mode if self.delivery else "announce"
+        return self.payload.kind == "agentTurn" and mode in ("announce", "deliver")
+
+    @property
     def is_built_in(self) -> bool:
         return bool(self.declaration_key) or self.payload.message.startswith("__openclaw_")
+
+
+class Record(Struct):
+    """One job, to be parsed when asked for, so that a bad one spoils no other."""
+
+    id: str
+    name: str
+    agent: str
+    parse: Callable[[], Job]
+    set_aside_at: float | None = None
+
+    @property
+    def key(self) -> str:
+        is_uuid = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", self.id)
+        return self.id[:8] if is_uuid else self.id
+
+    def owner(self, install: Install) -> str:
+        return self.agent or install.default_agent.id
+
+
+class Leftover(Struct):
+    """A place that holds jobs, and that the gateway does not read."""
+
+    kind: Literal["file", "database", "moved", "quarantine"]
+    name: str
+    where: str
+    records: list[Record] = []
+    error: str = ""
 
 
 class Entry(Stored):

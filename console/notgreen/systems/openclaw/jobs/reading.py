@@ -1,6 +1,5 @@
 """Turns OpenClaw's stored jobs into readings."""
 
-import re
 import time
 from typing import Any
 
@@ -23,33 +22,32 @@ from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import resolve_model
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.jobs import timing
-from notgreen.systems.openclaw.jobs.diagnosis import Diagnosis
+from notgreen.systems.openclaw.jobs.diagnosis import Diagnosis, agent_of
 from notgreen.systems.openclaw.jobs.fixes import RepairJob, RunJob
-from notgreen.systems.openclaw.jobs.formats import RESULTS, Entry, History, Job, seconds
+from notgreen.systems.openclaw.jobs.formats import RESULTS, Entry, History, Job, Record, seconds
 from notgreen.systems.openclaw.jobs.history import SAME_RUN
-from notgreen.systems.openclaw.jobs.store import Record, Store, open_store
+from notgreen.systems.openclaw.jobs.model_calls import RunCalls
+from notgreen.systems.openclaw.jobs.store import Store, open_store
+from notgreen.systems.openclaw.jobs.stranded import stranded_jobs
 from notgreen.systems.openclaw.program import shown
 from notgreen.text.wording import local_time, one_line
+from notgreen.toolkit.jobs.model_calls import note_model_calls
 
 
 def read_jobs(scope: Scope, install: Install) -> Outcome:
     readings: list[Reading] = []
+    calls = RunCalls(scope, install)
     with open_store(scope, install) as store:
         for record in store.records:
             try:
-                readings.append(_reading(scope, install, store, record))
+                readings.append(_reading(scope, install, store, record, calls))
             except Unreadable as error:
                 readings.append(Unjudged(**_names(install, record), pane="jobs", reason=str(error)))
     jobs = [each for each in readings if isinstance(each, ScheduledJob)]
     if not store.keeps_receipts:
         _excuse_waiting(jobs, scope)
-    waiting = store.unimported and f"{store.unimported}, which OpenClaw has not imported"
-    return Outcome(
-        readings=readings,
-        examined=len(readings),
-        detail=str(store.path),
-        not_watched=[waiting] if waiting else [],
-    )
+    readings += stranded_jobs(scope, install, store)
+    return Outcome(readings=readings, examined=len(readings), detail=str(store.path))
 
 
 def recent_attempts(scope: Scope, install: Install, job_id: str) -> list[str]:
@@ -64,16 +62,11 @@ def recent_attempts(scope: Scope, install: Install, job_id: str) -> list[str]:
 
 
 def _names(install: Install, record: Record) -> dict[str, Any]:
-    is_uuid = re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", record.id)
-    return {
-        "system": SYSTEM,
-        "owner": record.agent or install.default_agent.id,
-        "subject": record.name,
-        "key": record.id[:8] if is_uuid else record.id,
-    }
+    owner = record.owner(install)
+    return {"system": SYSTEM, "owner": owner, "subject": record.name, "key": record.key}
 
 
-def _reading(scope: Scope, install: Install, store: Store, record: Record) -> ScheduledJob:
+def _reading(scope: Scope, install: Install, store: Store, record: Record, calls: RunCalls) -> ScheduledJob:
     job = record.parse()
     state, history = job.state, store.history(job)
     runs = _with_last_attempt(job, history.runs)
@@ -95,7 +88,7 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record) -> Sc
         error_streak=max(streak(runs, "failed"), int(state.consecutive_errors or 0)),
         next_run=timing.next_run(job),
         grace=scope.config.jobs.stuck_after if state.queued_at_ms else None,
-        missed=timing.missed_turn(job, last.at if last else None, store.keeps_receipts),
+        missed=timing.missed_run(job, history.running_since or (last.at if last else None), store.keeps_receipts),
         running_since=history.running_since,
         runner_alive=_runner_alive(scope, store, history),
         scheduler_id=install.gateway_id,
@@ -121,29 +114,41 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record) -> Sc
             reading.mended = diagnosis.mended()
             reading.resting = diagnosis.resting(runs, skips, scope.config.jobs.busy_skips)
     elif result == "ran":
-        reading.undelivered, reading.hollow = diagnosis.undelivered(), diagnosis.hollow()
+        made = calls.of(job, agent_of(install, job), *_span(job, runs[-1], entry, history))
+        reading.undelivered, reading.hollow = diagnosis.undelivered(), diagnosis.hollow(bool(made))
         reading.output = _output(job, entry)
-    _note_waiting(reading, job)
+        note_model_calls(reading, made, job.announces and not state.last_delivered)
+    _note_waiting(reading, job, scope)
     if history.running_since:
         reading.runs.append(Run("running", history.running_since))
     return reading
 
 
+def _span(job: Job, run: Run, entry: Entry | None, history: History) -> tuple[float, float]:
+    """When the run began and ended."""
+    took = seconds((entry and entry.duration_ms) or job.state.last_duration_ms)
+    if not run.at or not (took or job.session_target == "isolated"):
+        return 0, 0
+    return run.at, run.at + took if took else history.running_since or float("inf")
+
+
 def _models(install: Install, job: Job) -> list[str]:
-    agent = next((a for a in install.agents if a.id == job.agent_id), install.default_agent)
+    agent = agent_of(install, job)
     for_heartbeat = dig(agent.settings, "heartbeat", "model") if job.is_heartbeat else None
     name = job.payload.model or for_heartbeat or agent.model
     calls_one = job.payload.kind != "command" and isinstance(name, str)
     return [resolve_model(install.settings, str(name))] if calls_one else []
 
 
-def _note_waiting(reading: ScheduledJob, job: Job) -> None:
+def _note_waiting(reading: ScheduledJob, job: Job, scope: Scope) -> None:
     """Why it has not run, where that is no attempt's doing."""
     state = job.state
     if job.schedule.kind in ("cron", "every") and not reading.next_run and job.enabled:
-        remedy = "The gateway has not loaded it, or its schedule never comes. Restart it and look."
+        remedy = "Restart the gateway, which loads the job. If that does not help, check its schedule."
         unscheduled = Reason("the gateway has given it no next run", remedy, reading.revive)
-        if not reading.runs:
+        now = scope.now or time.time()
+        is_new = now - (seconds(job.updated_at_ms or job.created_at_ms) or now) < scope.config.jobs.grace
+        if not reading.runs and is_new:
             reading.unproven = unscheduled
         elif not reading.running_since:
             reading.broken = reading.broken or unscheduled
@@ -174,7 +179,7 @@ def _entry_of(last: Run | None, history: History) -> Entry | None:
 def _is_whole(job: Job, history: History, skips: int) -> bool:
     if not history.unpruned or not history.runs or skips > len(history.runs):
         return False
-    return history.from_birth or timing.first_turn_by(job, history.runs[0].at or 0)
+    return history.from_birth or timing.first_run_by(job, history.runs[0].at or 0)
 
 
 def _invalid_schedule(job: Job) -> bool:
@@ -216,7 +221,7 @@ def _output(job: Job, entry: Entry | None) -> str:
 
 
 def _details(job: Job) -> list[tuple[str, str]]:
-    rows = [("Runs", f"{job.payload.kind} in the {job.session_target} session")]
+    rows = [("Runs", f"{job.payload.kind}, in the {job.session_target} session")]
     if job.payload.model:
         rows.append(("Model", job.payload.model))
     if delivery := job.delivery:

@@ -2,9 +2,11 @@
 
 from datetime import UTC, tzinfo
 
+from notgreen.systems.openclaw.jobs.dialect import read_cron
 from notgreen.systems.openclaw.jobs.formats import Job, seconds
 from notgreen.text.wording import local_time
 from notgreen.toolkit.jobs import schedules
+from notgreen.toolkit.jobs.missed import missed_cron, missed_interval
 
 _USUAL_STAGGER = 300.0
 _SLACK = 60.0
@@ -14,7 +16,7 @@ _EVENTS = {"on-exit": "when a watched command exits", "stream": "on each batch f
 def in_words(job: Job) -> str:
     schedule = job.schedule
     if schedule.kind == "cron":
-        return schedules.cron_in_words(schedule.expr, schedule.tz or "")
+        return schedules.cron_in_words(schedule.expr, schedule.tz or "", read_cron(schedule.expr))
     if schedule.kind == "every":
         return schedules.interval_in_words(schedule.every_ms / 1000)
     if schedule.kind == "at" and (at := schedules.parse_time(schedule.at, UTC)):
@@ -30,52 +32,46 @@ def next_run(job: Job) -> float | None:
 
 def period(job: Job, near: float) -> float | None:
     if job.schedule.kind == "cron":
-        return schedules.cron_period(job.schedule.expr, near)
+        return schedules.cron_period(read_cron(job.schedule.expr), near)
     return seconds(job.schedule.every_ms)
 
 
-def first_turn_by(job: Job, attempt: float) -> bool:
-    """Whether no turn can have come between the job's creation and this attempt."""
+def first_run_by(job: Job, attempt: float) -> bool:
+    """Whether no run can have been due between the job's creation and this attempt."""
     created = seconds(job.created_at_ms)
     if created is None:
         return False
     if job.schedule.kind == "cron":
-        first = schedules.due_after(job.schedule.expr, created, _zone(job))
+        first = schedules.due_after(read_cron(job.schedule.expr), created, _zones(job)[0])
     else:
         first = created + (seconds(job.schedule.every_ms) or attempt - created)
     return first is not None and attempt <= first + _stagger(job) + _SLACK
 
 
-def missed_turn(job: Job, last_attempt: float | None, marks_activation: bool) -> float | None:
-    """The turn before the stored next one, if the job stood ready for it and was not tried."""
-    state, upcoming = job.state, seconds(job.state.next_run_at_ms)
-    # Errors back off, and these other two choose their own times.
-    if not upcoming or state.consecutive_errors or job.pacing or job.trigger:
+def missed_run(job: Job, last_attempt: float | None, marks_activation: bool) -> float | None:
+    """The first run that the job stood ready for, and for which it was not tried."""
+    schedule, state, upcoming = job.schedule, job.state, seconds(job.state.next_run_at_ms)
+    # Errors back off, and a job with pacing chooses its own times.
+    if not upcoming or state.consecutive_errors or job.pacing:
         return None
     changed = state.schedule_activated_at_ms if marks_activation else job.updated_at_ms
-    ready = max(seconds(job.created_at_ms) or upcoming, seconds(changed) or 0)
-    if last_attempt:
-        ready = max(ready, last_attempt + (seconds(state.last_duration_ms) or 0))
-    turn = _turn_before(job, upcoming)
-    return turn if turn and turn > ready + _SLACK else None
-
-
-def _turn_before(job: Job, upcoming: float) -> float | None:
-    schedule = job.schedule
-    if schedule.kind == "every":
-        turn = upcoming - schedule.every_ms / 1000
-        return turn if turn >= (seconds(schedule.anchor_ms) or 0) else None
-    zone = _zone(job)
-    slot = schedules.due_before(schedule.expr, upcoming + 1, zone)
-    # If we cannot arrive at the gateway's own next run, we have its zone or its dialect wrong.
-    if slot is None or upcoming - slot > _stagger(job):
+    ended = last_attempt and last_attempt + (seconds(state.last_duration_ms) or 0)
+    looked = seconds(state.last_trigger_eval_at_ms)
+    ready = max(at or 0 for at in (seconds(job.created_at_ms), seconds(changed), ended, looked))
+    if not ready:
         return None
-    previous = schedules.due_before(schedule.expr, slot, zone)
-    return None if not previous or schedules.near_clock_change(previous, zone) else previous
+    if job.trigger:  # one look may pass unrecorded, while the gateway is busy
+        ready += period(job, ready) or 0
+    if schedule.kind == "every":
+        every = schedule.every_ms / 1000
+        return missed_interval(every, max(ready, (seconds(schedule.anchor_ms) or 0) - every), upcoming)
+    return missed_cron(read_cron(schedule.expr), _zones(job), ready, upcoming, _stagger(job))
 
 
-def _zone(job: Job) -> tzinfo:
-    return schedules.zone_named(job.schedule.tz or "") or schedules.zone_in()
+def _zones(job: Job) -> list[tzinfo]:
+    """With none named it is the gateway's, and a gateway in a container usually keeps UTC."""
+    named = schedules.zone_named(job.schedule.tz or "")
+    return [named] if named else [schedules.zone_in(), UTC]
 
 
 def _stagger(job: Job) -> float:
