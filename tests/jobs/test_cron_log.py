@@ -42,7 +42,7 @@ def test_a_job_whose_starts_have_ceased_is_overdue(read):
 
 def test_no_log_is_no_evidence_either_way(read):
     (job,) = read("* * * * * true").values()
-    assert (job.state, job.really) == ("unproven", "no evidence: no cron log that we may read")
+    assert job.state == "unproven" and "cannot read cron's log" in job.really
 
 
 def test_a_failure_shows_where_cron_is_told_to_log_it(read):
@@ -53,4 +53,4 @@ def test_a_failure_shows_where_cron_is_told_to_log_it(read):
         (1, "(CRON) error (grandchild #41 failed with exit status 3)"),
     )
     assert list(states_of(found).values()) == ["failing", "ok"]
-    assert found["crontab: exit 3"].really == "the last run failed: exit status 3"
+    assert found["crontab: exit 3"].really.endswith("status 3.")

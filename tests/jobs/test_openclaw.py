@@ -92,7 +92,7 @@ def test_state_is_read_from_its_own_file_and_leftovers_are_not(home):
     for leftover in ("jobs.json.bak", "jobs.json.migrated"):
         home.write(f".openclaw/cron/{leftover}", {"jobs": [job("leftover")]})
     (only,) = read(home).values()
-    assert only.really == "0 of 2 attempts ran: main job has the wrong payload"
+    assert only.really == "It was skipped both times: its payload is the wrong kind for its session."
 
 
 def test_a_file_edited_by_hand_is_read_as_openclaw_reads_it(home):
@@ -134,9 +134,9 @@ def database(home):
 
 
 def test_never_is_claimed_only_where_the_history_reaches_back(home, database):
-    assert read(home, None)["jira-sync"].really.startswith("0 of 41 attempts ran")
+    assert read(home, None)["jira-sync"].really.startswith("It was skipped all 41 times")
     database.execute("UPDATE cron_jobs SET job_json = json_set(job_json, '$.createdAtMs', 1e12)")
-    assert read(home, None)["jira-sync"].really.startswith("not in the last 41 attempts")
+    assert read(home, None)["jira-sync"].really.startswith("It was skipped the last 41 times")
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from notgreen.toolkit.jobs import schedules
 
 _SEE_STARTS = "journalctl -t CRON -t cron -t CROND -n 50"
 _NO_JOURNAL = Reason(
-    "no cron log that we may read",
+    "this user cannot read cron's log",
     "cron's only record is the system's log. Members of systemd-journal may read it.",
     'sudo usermod -aG systemd-journal "$USER"',
 )

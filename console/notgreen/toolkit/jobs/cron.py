@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 from cronsim import CronSim
 from msgspec import Struct
@@ -47,7 +47,7 @@ class Cron(Struct, frozen=True):
 
     def explained(self) -> str:
         """Empty where the words would be wrong."""
-        walk = _Walk(self, datetime.now(), reverse=False)
+        walk = _Walk(self, datetime.now(UTC), reverse=False)
         if walk.nearest or self.years != "*":
             return ""
         parts = list(walk.parts)

@@ -30,7 +30,9 @@ def broken(scope: Scope, install: Install, job: Job) -> Reason | None:
         script = scope.locate(job.script, install.home / "scripts")
         if script.is_relative_to(install.home) and not files.exists(script):
             snippet = shown(install, "cron", "edit", job.id, "--script", "SCRIPT")
-            return Reason(f"its script {script} is missing", "Put the script back, or name another.", snippet)
+            return Reason(
+                f"its script {script} is missing", "Put the script back, or name another.", snippet
+            )
     return None if job.no_agent else _drift(install, job)
 
 
@@ -63,7 +65,7 @@ def _drift(install: Install, job: Job) -> Reason | None:
             return Reason(
                 f"it was made for {made_under}, but the default is now {current}",
                 "Hermes refuses to run it until you pin its model and provider. `cron edit` cannot"
-" do that, so ask the agent:",
+                " do that, so ask the agent:",
                 shown(
                     install, "chat", "-q", f"{request} and its provider to {provider or 'yours'}"
                 ),

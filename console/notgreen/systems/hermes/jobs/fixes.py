@@ -19,9 +19,13 @@ class RunJob(Fix):
         if job is None:
             raise Refused("Hermes no longer has this job.")
         if not job.active:
-            raise Refused("The job is paused. Resume it first.", shown(self.install, "cron", "resume", job.id))
+            raise Refused(
+                "The job is paused. Resume it first.", shown(self.install, "cron", "resume", job.id)
+            )
         if self.scope.foreign and not self.scope.command_prefix:
-            raise Refused("This home is a copy. The job would do its real work and send real messages.")
+            raise Refused(
+                "This home is a copy. The job would do its real work and send real messages."
+            )
         Hermes(self.scope, self.install)
         could_lose = ["The job does its real work, so it may spend tokens and send messages."]
         if job.schedule.kind == "once":

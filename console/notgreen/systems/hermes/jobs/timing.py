@@ -70,7 +70,9 @@ def grace(job: Job, near: float) -> float:
     return min(max((period or 0) / 2, _SHORTEST_GRACE), _LONGEST_GRACE)
 
 
-def missed_run(install: Install, job: Job, history: list[Execution], changed: float) -> float | None:
+def missed_run(
+    install: Install, job: Job, history: list[Execution], changed: float
+) -> float | None:
     stamps = [job.created_at, job.last_run_at]
     stamps += [each.finished_at or each.claimed_at for each in history[-1:]]
     known = list(filter(None, map(schedules.parse_time, stamps)))

@@ -65,8 +65,9 @@ class Diagnosis:
         job, payload = self._job, self._job.payload
         if target := right_target(job):
             return Reason(
-                f"its payload is the wrong kind for the {job.session_target.partition(':')[0]} session",
-                f"Its {payload.kind} payload runs only in the {target} session. The repair moves the job there.",
+                "its payload is the wrong kind for its session",
+                f"Its {payload.kind} payload runs only in the {target} session."
+                " The repair moves the job there.",
                 self._edit("--session", target),
                 self._error if _WRONG_SHAPE.search(self._error) else "",
                 ("repair",),
@@ -79,10 +80,16 @@ class Diagnosis:
             return Reason("its command is empty", "Give it a command.", snippet)
         if job.state.schedule_error_count and not job.state.next_run_at_ms:
             snippet = self._edit("--cron", "0 9 * * *", "--tz", "UTC")
-            return Reason("its schedule is not valid", "Set its schedule again.", snippet, self._error)
+            return Reason(
+                "its schedule is not valid", "Set its schedule again.", snippet, self._error
+            )
         if dig(self._install.settings, "cron", "enabled") is False:
             snippet = shown(self._install, "config", "set", "cron.enabled", "true")
-            return Reason("OpenClaw's scheduler is switched off", "Set cron.enabled to true, and restart the gateway.", snippet)
+            return Reason(
+                "OpenClaw's scheduler is switched off",
+                "Set cron.enabled to true, and restart the gateway.",
+                snippet,
+            )
         # Recent releases wake an agent for its job even with the heartbeat off.
         if job.wake_mode == "now" and not self._recent_release and self._waits_in_vain():
             return self._for_heartbeat(_IDLE["disabled"])
@@ -124,7 +131,9 @@ class Diagnosis:
     def failed(self) -> Reason:
         if self._job.state.auto_disabled:
             snippet = shown(self._install, "cron", "enable", self._job.id)
-            return Reason("", "Fix what the error says, then enable the job again.", snippet, self._error)
+            return Reason(
+                "", "Fix what the error says, then enable the job again.", snippet, self._error
+            )
         if self._error.startswith("Channel is required"):
             return self._for_delivery("it has no channel to deliver to", self._error)
         return Reason("", quote=self._error)

@@ -50,13 +50,18 @@ class RunJob(JobFix):
         if right_target(job):
             raise Refused("Its payload is the wrong kind, so it would be skipped. Repair it first.")
         if not job.enabled:
-            raise Refused("The job is switched off. Enable it first.", shown(self.install, "cron", "enable", job.id))
+            raise Refused(
+                "The job is switched off. Enable it first.",
+                shown(self.install, "cron", "enable", job.id),
+            )
         steps = [
             shown(self.install, "cron", "run", job.id),
             "Wait for the run to end, and check how it went.",
         ]
         preview = self.previewed(job, steps)
-        preview.could_lose = ["The job does its real work, so it may spend tokens and send messages."]
+        preview.could_lose = [
+            "The job does its real work, so it may spend tokens and send messages."
+        ]
         if job.schedule.kind == "at":
             preview.could_lose.append("This job runs only once, so it may not run at its set time.")
         return preview
@@ -71,7 +76,9 @@ class RunJob(JobFix):
             said = dig(reply, "reason") or dig(reply, "error", "message") or reply
             if dig(reply, "ok") is not True:
                 raise FixFailed(f"The gateway did not accept the request: {said}")
-            return judged_run(work, attempted=False, otherwise=f"The gateway did not run it: {said}")
+            return judged_run(
+                work, attempted=False, otherwise=f"The gateway did not run it: {said}"
+            )
         work.step("Waiting for the run to be recorded")
         attempted = self._wait(before, work)
         return judged_run(work, attempted, "The gateway queued it, but no run has finished yet.")
@@ -100,11 +107,14 @@ class RepairJob(JobFix):
         job = self.job()
         edit = self._edit(job, options)
         preview = self.previewed(
-            job, [shown(self.install, *edit), "Check the job again. It will run when it is next due."]
+            job,
+            [shown(self.install, *edit), "Check the job again. It will run when it is next due."],
         )
         if right_target(job) == "main":
             if job.delivery and job.delivery.mode == "announce":
-                preview.could_lose = ["Its delivery setting is dropped, since the main session answers in its own chat."]
+                preview.could_lose = [
+                    "Its delivery setting is dropped. The main session answers in its own chat."
+                ]
             return preview
         preview.options = ["channel", "to", "no_deliver"]
         if options.no_deliver:

@@ -66,7 +66,9 @@ def _names(install: Install, record: Record) -> dict[str, Any]:
     return {"system": SYSTEM, "owner": owner, "subject": record.name, "key": record.key}
 
 
-def _reading(scope: Scope, install: Install, store: Store, record: Record, calls: RunCalls) -> ScheduledJob:
+def _reading(
+    scope: Scope, install: Install, store: Store, record: Record, calls: RunCalls
+) -> ScheduledJob:
     job = record.parse()
     state, history = job.state, store.history(job)
     runs = _with_last_attempt(job, history.runs)
@@ -88,7 +90,9 @@ def _reading(scope: Scope, install: Install, store: Store, record: Record, calls
         error_streak=max(streak(runs, "failed"), int(state.consecutive_errors or 0)),
         next_run=timing.next_run(job),
         grace=scope.config.jobs.stuck_after if state.queued_at_ms else None,
-        missed=timing.missed_run(job, history.running_since or (last.at if last else None), store.keeps_receipts),
+        missed=timing.missed_run(
+            job, history.running_since or (last.at if last else None), store.keeps_receipts
+        ),
         running_since=history.running_since,
         runner_alive=_runner_alive(scope, store, history),
         scheduler_id=install.gateway_id,
@@ -144,10 +148,14 @@ def _note_waiting(reading: ScheduledJob, job: Job, scope: Scope) -> None:
     """Why it has not run, where that is no attempt's doing."""
     state = job.state
     if job.schedule.kind in ("cron", "every") and not reading.next_run and job.enabled:
-        remedy = "Restart the gateway, which loads the job. If that does not help, check its schedule."
+        remedy = (
+            "Restart the gateway, which loads the job. If that does not help, check its schedule."
+        )
         unscheduled = Reason("the gateway has given it no next run", remedy, reading.revive)
         now = scope.now or time.time()
-        is_new = now - (seconds(job.updated_at_ms or job.created_at_ms) or now) < scope.config.jobs.grace
+        is_new = (
+            now - (seconds(job.updated_at_ms or job.created_at_ms) or now) < scope.config.jobs.grace
+        )
         if not reading.runs and is_new:
             reading.unproven = unscheduled
         elif not reading.running_since:

@@ -60,7 +60,9 @@ def open_store(scope: Scope, install: Install) -> Iterator[Store]:
                     store.leftovers += leftovers + (_unimported(state, file) if has_file else [])
                     yield store
                     return
-                leftovers.append(Leftover("database", state.path.name, str(state.path), store.records))
+                leftovers.append(
+                    Leftover("database", state.path.name, str(state.path), store.records)
+                )
             elif not has_file and (install.version or FIRST_WITH_DATABASE) >= FIRST_WITH_DATABASE:
                 raise Unreadable(f"{install.database}: unknown format (no table cron_jobs)")
     if not has_file:
@@ -117,7 +119,9 @@ def _unimported(state: Database, file: Path) -> list[Leftover]:
     leftover = Leftover("file", f"{file.parent.name}/{file.name}", str(file))
     try:
         if {"source_sha256", "status"} <= state.columns("migration_sources"):
-            query = "SELECT 1 FROM migration_sources WHERE source_sha256 = ? AND status = 'completed'"
+            query = (
+                "SELECT 1 FROM migration_sources WHERE source_sha256 = ? AND status = 'completed'"
+            )
             if state.rows(query, [hashlib.sha256(files.read_bytes(file) or b"").hexdigest()]):
                 return []
         leftover.records = records_in_file(file)
@@ -139,7 +143,9 @@ def _quarantine_file(file: Path) -> list[Leftover]:
 def _quarantine_table(state: Database, key: str) -> list[Leftover]:
     if not {"scope", "payload_json"} <= state.columns("diagnostic_events"):
         return []
-    query = "SELECT payload_json FROM diagnostic_events WHERE scope = ? AND json_valid(payload_json)"
+    query = (
+        "SELECT payload_json FROM diagnostic_events WHERE scope = ? AND json_valid(payload_json)"
+    )
     rows = state.rows(query, [f"cron.quarantine:{key}"])
     records = records_in_quarantine([files.parse_json(text, "quarantine") for (text,) in rows])
     return [Leftover("quarantine", "job quarantine", f"{state.path}: diagnostic_events", records)]

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
 from notgreen.readings.base import Reading, Unjudged, finding_id
 from notgreen.readings.jobs import Reason, ScheduledJob
@@ -27,7 +26,12 @@ def stranded_jobs(scope: Scope, install: Install, store: Store) -> Iterator[Read
         key = f"stranded/{place.kind}/{place.name}"
         if place.error:
             yield Unjudged(
-                pane="jobs", system=SYSTEM, owner="", subject=place.name, key=key, reason=place.error
+                pane="jobs",
+                system=SYSTEM,
+                owner="",
+                subject=place.name,
+                key=key,
+                reason=place.error,
             )
         # Nothing empties the quarantine, so its alarm has to fade.
         recent = (each for each in place.records if (each.set_aside_at or since) >= since)

@@ -64,7 +64,9 @@ def missed_run(job: Job, last_attempt: float | None, marks_activation: bool) -> 
         ready += period(job, ready) or 0
     if schedule.kind == "every":
         every = schedule.every_ms / 1000
-        return missed_interval(every, max(ready, (seconds(schedule.anchor_ms) or 0) - every), upcoming)
+        return missed_interval(
+            every, max(ready, (seconds(schedule.anchor_ms) or 0) - every), upcoming
+        )
     return missed_cron(read_cron(schedule.expr), _zones(job), ready, upcoming, _stagger(job))
 
 
