@@ -109,5 +109,7 @@ def test_real_cron_runs_just_the_jobs_that_we_do_not_call_broken(home, etc):
     ours = {name: state_of(name) for name in [*tables, *scripts, "own"]}
     assert ours == {name: "ok" if (out / name).exists() else "broken" for name in ours}
     assert [name for name in ours if ours[name] == "ok"] == ["healthy", "escaped", "part", "own"]
-    assert checked.row(subject="crontab: exit 3")["really"].endswith("Nothing records how it ended.")
+    assert checked.row(subject="crontab: exit 3")["really"].endswith(
+        "Nothing records how it ended."
+    )
     assert checked.row(subject="cron daemon")["state"] == "running"

@@ -92,7 +92,9 @@ def test_state_is_read_from_its_own_file_and_leftovers_are_not(home):
     for leftover in ("jobs.json.bak", "jobs.json.migrated"):
         home.write(f".openclaw/cron/{leftover}", {"jobs": [job("leftover")]})
     (only,) = read(home).values()
-    assert only.really == "It was skipped both times: its payload is the wrong kind for its session."
+    assert (
+        only.really == "It was skipped both times: its payload is the wrong kind for its session."
+    )
 
 
 def test_a_file_edited_by_hand_is_read_as_openclaw_reads_it(home):
