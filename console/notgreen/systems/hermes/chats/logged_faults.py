@@ -87,7 +87,9 @@ def _note_polling(record: Record, entry: Entry, calm_for: float) -> None:
             earlier = None  # it counts from one again after a poll that worked
     words = entry.message.partition("Error: ")[2] or entry.message.removeprefix("[Telegram] ")
     wait = float(match[1]) if (match := _WAIT.search(entry.message)) else 0.0
-    fault = Fault(kind=kind, since=entry.at, error=safe_error(words), seen_at=entry.at)
+    fault = Fault(kind=kind, since=entry.at, error=safe_error(words))
+    # A stall goes on until the waiting message arrives, which is logged.
+    fault.seen_at = None if kind == "stalled" else entry.at
     fault.calm_at = entry.at + wait + period + calm_for
     fault.times += earlier.times if earlier and earlier.kind == kind else 0
     _keep(record, entry, continued(earlier, fault))
