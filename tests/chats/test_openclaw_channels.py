@@ -81,7 +81,10 @@ DOWN = {"running": False, "connected": False}
 STATUSES = {
     "a quiet bot": ("listening", lambda: {"lastTransportActivityAt": ms(25)}),
     "hung polling": ("deaf", lambda: {"lastTransportActivityAt": ms(610)}),
-    "a quiet webhook": ("listening", lambda: {"lastTransportActivityAt": ms(900), "mode": "webhook"}),
+    "a quiet webhook": (
+        "listening",
+        lambda: {"lastTransportActivityAt": ms(900), "mode": "webhook"},
+    ),
     "a refused token": ("logged-out", lambda: DOWN | {"lastError": "Unauthorized"}),
     "an unlinked phone": ("logged-out", lambda: DOWN | {"linked": False}),
     "giving up": ("disconnected", lambda: DOWN | {"terminalDisconnect": True, "lastStopAt": ms(1)}),
@@ -141,7 +144,9 @@ def test_a_clash_is_laid_on_the_account_that_polls_again(gateway):
     gateway.says("family")
     gateway.says("shop")
     gateway.clashes(140)
-    gateway.logs(109, "[telegram][diag] isolated polling ingress started spool=/s/ingress-spool-shop")
+    gateway.logs(
+        109, "[telegram][diag] isolated polling ingress started spool=/s/ingress-spool-shop"
+    )
     gateway.clashes(80, 20)
     assert states_of(openclaw_rows(gateway.home)) == {
         "telegram": "listening",

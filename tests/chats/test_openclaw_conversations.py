@@ -251,7 +251,9 @@ def test_a_reply_in_the_queue_counts_on_its_chat(chats, when, status, state):
 def test_an_entry_that_names_nobody_is_one_alarm_and_none_once_the_chat_recovers(recent):
     pending = {"createdAt": ms(300), "deliveries": [{"id": "d1"}]}
     notice = {"createdAt": pending["createdAt"], "state": "owed"}
-    recent.write([asks(305), replies(301)], pendingFinalDelivery=pending, pendingDeliveryNotice=notice)
+    recent.write(
+        [asks(305), replies(301)], pendingFinalDelivery=pending, pendingDeliveryNotice=notice
+    )
     recent.unsent(292)
     assert states_of(recent.rows()) == {KEY: "undelivered"}
     recent.write([asks(3), replies(2)], pendingDeliveryNotice=notice | {"state": "acknowledged"})

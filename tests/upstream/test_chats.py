@@ -159,7 +159,11 @@ def test_a_reply_that_cannot_be_sent(bots):
         bot.telegram.fault = ""
         bot.telegram.say(43, WORDS)
         assert bot.recovers(alert)["state"] == "answered"
-        assert {row["verdict"] for row in bot.watch.rows("chats").values()} <= {"ok", "idle", "note"}
+        assert {row["verdict"] for row in bot.watch.rows("chats").values()} <= {
+            "ok",
+            "idle",
+            "note",
+        }
 
     on_both(bots, story)
 
