@@ -5,7 +5,6 @@ import os
 import sqlite3
 import time
 from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -47,7 +46,7 @@ class Hermes:
     def logs(self, *lines, name="agent"):
         with (self.home / self.folder / f"logs/{name}.log").open("a") as log:
             for when, line in lines:
-                print(f"{datetime.fromtimestamp(ago(when)):%F %T},000 {line}", file=log)
+                print(time.strftime("%F %T,000", time.localtime(ago(when))), line, file=log)
 
     def chat(self, messages, deliveries=()):
         entry = json.dumps({"session_id": "s1", "updated_at": iso(ago(messages[-1][0]))})

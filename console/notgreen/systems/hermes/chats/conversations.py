@@ -12,7 +12,7 @@ from notgreen.readings.model_calls import ModelCall
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.calls import model_calls
-from notgreen.systems.hermes.chats.turns import (
+from notgreen.systems.hermes.chats.last_turn import (
     Thread,
     add_deliveries,
     deliveries_by_chat,
