@@ -29,7 +29,8 @@ MAY_IMPORT = {
 }
 LAYERS = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
 RUNTIMES = re.compile("openclaw|clawdbot|hermes|claude", re.IGNORECASE)
-STILL_NAMES_ONE = PACKAGE / "rules/upkeep/plugin.py"
+MAY_NAME_ONE = {"systems", "demo", "config", "ui"}
+"""Some config keys are named after a runtime, and the screen shortens the names of models."""
 
 
 def imports(path):
@@ -66,13 +67,13 @@ def test_systems_holds_only_systems_and_none_imports_another():
         assert not offenders(system.rglob("*.py"), *others)
 
 
-@pytest.mark.parametrize("layer", ["model", "readings", "rules", "toolkit", "engine"])
+@pytest.mark.parametrize("layer", sorted(LAYERS - MAY_NAME_ONE))
 def test_shared_code_names_no_runtime(layer):
     assert not [
         f"{path.relative_to(PACKAGE)}: {line.strip()}"
         for path in (PACKAGE / layer).rglob("*.py")
         for line in path.read_text().splitlines()
-        if RUNTIMES.search(line) and path != STILL_NAMES_ONE
+        if RUNTIMES.search(line)
     ]
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.models.turns import DAY, HOUR, hermes_rows, iso, ms, openclaw_rows, store_auth, turns
+from tests.models.recording import DAY, HOUR, hermes_rows, iso, ms, openclaw_rows, store_auth, turns
 from tests.support.in_process import states_of
 from tests.support.openclaw_home import RELEASES, OpenClawHome
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.models.turns import (
+from tests.models.recording import (
     DAY,
     HOUR,
     claude_code_rows,

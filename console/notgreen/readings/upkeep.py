@@ -32,6 +32,11 @@ class Cruft(Reading, kw_only=True):
 class PluginScope(Reading, kw_only=True):
     pane: Pane = "upkeep"
     plugin: str
+    program: str
+    """The one that it plugs into."""
+    install: str
+    """The command that registers it there."""
+    command: str
     settings_path: str
     everywhere: bool | None
     """What the user's own settings say; None if they do not mention it."""

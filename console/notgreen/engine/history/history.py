@@ -35,13 +35,13 @@ class History:
         self._to_mask: Redactor | None = None
         self._visit_saved = self._pruned = 0.0
 
-    async def sync(self, now: float, leaving: bool = False) -> bool:
+    async def sync(self, now: float, closing: bool = False) -> bool:
         """Save ours and load others'. Returns whether a report would now read differently."""
         if self.store is None:
             return False
         before = self.problem, self._loaded, self.timeline.acknowledged, self.notes
         try:
-            await self._exchange(self.store, now, leaving)
+            await self._exchange(self.store, now, closing)
             self.problem = ""
         except StoreError as error:
             self.problem = str(error)
@@ -57,7 +57,7 @@ class History:
         if self.store:
             try:
                 if not self.problem:
-                    await self.sync(now, leaving=True)
+                    await self.sync(now, closing=True)
             finally:
                 await self.store.close()
 
@@ -101,7 +101,7 @@ class History:
             missing=missing,
         )
 
-    async def _exchange(self, store: Store, now: float, leaving: bool) -> None:
+    async def _exchange(self, store: Store, now: float, closing: bool) -> None:
         timeline = self.timeline
         if self._to_mask:
             masked_for = self._masked_for
@@ -130,6 +130,6 @@ class History:
             await store.put("acknowledgements", key, now, None)
             timeline.recovered.discard(key)
         timeline.acknowledged = await store.all("acknowledgements", Acknowledged)
-        if self.visiting and (leaving or saving or now - self._visit_saved > _VISIT_SECONDS):
+        if self.visiting and (closing or saving or now - self._visit_saved > _VISIT_SECONDS):
             await store.put("notes", VISIT, now, float(now))
             self._visit_saved = now

@@ -16,7 +16,7 @@ from notgreen.rules.models.evidence import MOST_SHOWN, evidence_of
 from notgreen.rules.models.fallbacks import fallback_troubles, is_dead
 from notgreen.rules.models.logins import iso, login_facts, outlived_logins, spare_logins
 from notgreen.rules.models.serving import LOADING
-from notgreen.rules.models.turns import falling_back, keys_restored, without_stand_in
+from notgreen.rules.models.track_record import falling_back, keys_restored, without_stand_in
 
 
 def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from notgreen.readings.models import ConfiguredModel, Listing, Trial
 from notgreen.rules.base import Moment, Trouble
 from notgreen.rules.models.logins import login_troubles
 from notgreen.rules.models.serving import Serving
-from notgreen.rules.models.turns import Record, how
+from notgreen.rules.models.track_record import Record, how
 from notgreen.text.wording import clock_time, duration
 
 _PROOF_LASTS = 86400

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from notgreen.model.evidence import Block, Evidence, Pairs, Table
 from notgreen.rules.base import Trouble
 from notgreen.rules.models.case import Case
-from notgreen.rules.models.turns import how
+from notgreen.rules.models.track_record import how
 from notgreen.text.wording import local_time
 
 MOST_SHOWN = 40

@@ -1,7 +1,6 @@
 """Settings that look right and do little: a narrow scope, and routing that hardly fires."""
 
 import json
-import shlex
 
 from notgreen.config.upkeep import Upkeep
 from notgreen.model.evidence import Evidence, Lines, Table
@@ -19,7 +18,7 @@ def judge_scope(scope: PluginScope, rejected: ConfigFile | None) -> Finding:
     evidence = Evidence(
         says_from="the plugin's own data, which looks healthy wherever it runs",
         really_from=scope.settings_path,
-        command=shlex.join(["grep", "-nE", "claude-mem|disableAllHooks", scope.settings_path]),
+        command=scope.command,
     )
     if scope.everywhere and rejected:
         evidence.remedy = f"Correct {rejected.path}."
@@ -47,9 +46,9 @@ def judge_scope(scope: PluginScope, rejected: ConfigFile | None) -> Finding:
     elif scope.projects:
         really = "not enabled for the user: it runs only where a repository enables it"
     else:
-        really = "installed with no hooks: Claude Code never calls it"
+        really = f"installed with no hooks: {scope.program} never calls it"
         evidence.remedy = "Install it as a plugin; `npm install` alone registers no hooks."
-        evidence.snippet = "npx claude-mem install"
+        evidence.snippet = scope.install
     if scope.repositories:
         evidence.blocks.append(Lines("Installed for", scope.repositories))
     if rows := [[name, f"{n:,}"] for name, n in list(scope.projects.items())[:_PROJECTS_SHOWN]]:

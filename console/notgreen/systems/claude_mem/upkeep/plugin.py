@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,9 @@ def read_scope(scope: Scope, install: Install) -> Outcome:
         subject="plugin scope",
         key="scope",
         plugin=next(iter(switches), _PLUGIN),
+        program="Claude Code",
+        install="npx claude-mem install",
+        command=shlex.join(["grep", "-nE", "claude-mem|disableAllHooks", str(path)]),
         settings_path=str(path),
         everywhere=everywhere,
         hooks_disabled=managed.get("disableAllHooks", own.get("disableAllHooks")) is True,
