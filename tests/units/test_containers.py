@@ -13,6 +13,7 @@ import pytest
 from notgreen.systems.containers.engine import Engine
 from notgreen.systems.containers.units import log_lines
 from notgreen.toolkit.units.gateways import container_behind
+from tests.support.systemd import Manager
 
 NEVER = "0001-01-01T00:00:00Z"
 
@@ -139,3 +140,16 @@ def test_a_containers_secrets_are_masked_and_its_name_is_not(home, engine):
     engine.containers["db"]["Config"]["Env"] = ["API_KEY=hunter2-hunter2", "DB_PASSWORD=qdrant"]
     engine.containers["db"]["Config"]["Image"] = "qdrant:1"
     assert home.check("--only", "units").row(subject="db")["quote"] == "qdrant refused [redacted]"
+
+
+@pytest.mark.rig("with-systemd")
+def test_a_container_is_measured_only_if_its_pid_is_in_its_own_group(home, engine):
+    manager = Manager(home, config=f'container_sockets = ["{engine.server_address}"]')
+    manager.start(docker_4f2a="ExecStart=/bin/sleep 600")
+    manager.wait("docker-4f2a", "SubState", "running".__eq__)
+    pid = int(manager.get("docker-4f2a", "MainPID"))
+    engine.containers = {"4f2a": container(Pid=pid), "in-a-vm": container(Pid=pid)}
+    checked = home.check("--only", "units")
+    here, elsewhere = (checked.row(subject=name)["facts"] for name in engine.containers)
+    assert here["memory_bytes"] > 0 and elsewhere["memory_bytes"] is None
+    assert here["started_at"] and elsewhere["started_at"]

@@ -32,7 +32,7 @@ class Units(Section, kw_only=True, frozen=True):
     stale_heartbeat: Seconds = Seconds(200)
     """The age at which the heartbeat of a Hermes gateway counts as stopped."""
     every: Seconds = Seconds(30)
-    """How often gateways and container engines are asked."""
+    """How often gateways and container engines are asked, and CPU and memory are measured."""
     agent_words: tuple[Name, ...] = ("openclaw", "clawdbot", "hermes", "claude-mem")
     """A user unit with one of these in its name or command is an agent's, and needs lingering."""
     container_sockets: tuple[Name, ...] | None = None

@@ -14,6 +14,7 @@ from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import SourceState
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
+from notgreen.readings.usage import carry_usage
 
 ABANDON_AFTER = 60.0
 """How long an overdue read may still answer, which is the quickest news of a recovery."""
@@ -189,6 +190,7 @@ class LiveSource:
             earlier = [probe for probe in self.outcome.probes if probe.name not in names]
             kept = replace(self.outcome, state="unreadable", detail=outcome.detail)
             outcome = replace(kept, probes=[*outcome.probes, *earlier])
+        carry_usage(outcome.readings, self.outcome.readings)
         self._settle(outcome.state, outcome, outcome.detail)
 
     async def _time_out(self, since: float) -> None:

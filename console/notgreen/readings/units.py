@@ -7,6 +7,7 @@ from msgspec import Struct
 from notgreen.model.panes import Pane
 from notgreen.model.past import Sample
 from notgreen.readings.base import Reading
+from notgreen.readings.usage import Running
 
 Answer = Literal["answers", "silent", "out-of-sight"]
 Phase = Literal["up", "waiting", "failed", "stopped"]
@@ -19,7 +20,7 @@ class MissingPath(Struct, frozen=True):
     """What the unit needs it as: "program", "script", "interpreter", "working directory"."""
 
 
-class Supervised(Reading, kw_only=True):
+class Supervised(Running, kw_only=True):
     """What services and containers share: something starts them again, and counts."""
 
     pane: Pane = "units"
@@ -44,6 +45,9 @@ class Service(Supervised, kw_only=True):
     """A systemd service. `owner` is its manager: "user" or "system"."""
 
     load: str = "loaded"
+    group: str = ""
+    """Its control group, while it runs."""
+    up_since: float = 0.0
     ignored_exit: bool = False
     start_limit: bool = False
     """It was restarted as often as it may be, and systemd has given up."""
@@ -91,7 +95,7 @@ class RemoteGhost(Reading, kw_only=True):
     missing: MissingPath
 
 
-class Daemon(Reading, kw_only=True):
+class Daemon(Running, kw_only=True):
     """A gateway or worker, asked directly, whatever runs it.
 
     Silent, it is `down` if it crashed or is needed, and `stopped` otherwise. Under `--now` a

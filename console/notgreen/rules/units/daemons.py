@@ -5,6 +5,7 @@ from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.readings.units import Daemon, Service
 from notgreen.rules.base import Trouble
+from notgreen.rules.units.usage import usage_facts
 
 Judged = tuple[Service, Finding]
 
@@ -17,7 +18,8 @@ def judge_daemon(daemon: Daemon, services: list[Judged], containers: list[Findin
         says=daemon.says,
         really=shown.really,
         facts={"restarts": None, "restarts_per_hour": None, "missing_path": None}
-        | {"pid": daemon.pid, "unit": daemon.unit or None, RUN_BY: runner and runner.id},
+        | {"pid": daemon.pid, "unit": daemon.unit or None, RUN_BY: runner and runner.id}
+        | usage_facts(daemon.usage),
         fixes=shown.fixes,
         cause=shown.cause,
         evidence=Evidence(

@@ -9,6 +9,7 @@ from msgspec import Struct
 from notgreen.model.past import Sample
 from notgreen.readings.units import JournalExcerpt, Supervised
 from notgreen.rules.base import Moment
+from notgreen.rules.units.usage import usage_facts
 from notgreen.text.wording import count, span
 
 _RISES = 2
@@ -106,4 +107,4 @@ def loop_facts(unit: Supervised, rhythm: Rhythm) -> dict[str, object]:
         "missing_path": None,
         "exit": unit.exit or None,
         "ran_for": None if unit.ran_for is None else round(unit.ran_for),
-    }
+    } | usage_facts(unit.usage, unit.started_at if unit.phase == "up" else None)

@@ -11,6 +11,7 @@ from notgreen.systems.claude_mem.fixes import Restart
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.log import recent_lines
 from notgreen.systems.claude_mem.worker import SCRIPT, Worker, find_worker
+from notgreen.toolkit.units.usage import measure
 
 _STARTING_SECONDS = 30
 _EVERY = 30
@@ -60,6 +61,7 @@ def read_worker(scope: Scope, install: Install) -> Outcome:
     elif worker.process and worker.alive:
         daemon.pid = worker.process.pid
         daemon.starting = time.time() - worker.began < _STARTING_SECONDS
+    measure(daemon)
     return Outcome(readings=[daemon], examined=1)
 
 

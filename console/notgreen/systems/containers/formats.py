@@ -25,6 +25,7 @@ Status = Literal[
 
 class State(Struct, kw_only=True, rename="pascal"):
     status: Status
+    pid: int = 0
     exit_code: int = 0
     error: str = ""
     oom_killed: bool = field(default=False, name="OOMKilled")

@@ -14,6 +14,7 @@ from notgreen.systems.containers.engine import Engine
 from notgreen.systems.containers.formats import Inspected, inspect, log_text
 from notgreen.systems.containers.restart import RestartContainer
 from notgreen.text.wording import one_line
+from notgreen.toolkit.units.usage import group_of, group_usage
 
 _FIRST_WAIT, _LONGEST_WAIT, _RESETS_AFTER = 0.1, 60.0, 10.0
 """Docker doubles its wait at each restart, until a run has lasted ten seconds."""
@@ -59,6 +60,9 @@ def _reading(engine: Engine, names: dict[str, Any], found: Inspected) -> Contain
         offers={"restart": call(RestartContainer, engine, found.id, names["subject"])},
         logs=call(log_lines, engine, found.id),
     )
+    # The engine's own statistics take a second each. Its pids may be a virtual machine's.
+    if phase == "up" and found.started and found.id in (group := group_of(state.pid)):
+        container.usage = group_usage(group, found.started)
     if phase != "up":
         container.ran_for, container.exit = found.ran_for, found.exit
         container.clean_exit = not state.exit_code

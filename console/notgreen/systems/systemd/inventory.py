@@ -4,12 +4,15 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from notgreen.access.mount_table import mount_table
 from notgreen.readings.calls import call
 from notgreen.readings.jobs import ScheduledJob
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Service
+from notgreen.readings.usage import Usage
 from notgreen.systems.systemd.causes import go_without, look_on_mount, read_journal
 from notgreen.systems.systemd.jobs import Timers
 from notgreen.systems.systemd.unit_files import own_unit_files
@@ -17,6 +20,7 @@ from notgreen.systems.systemd.units import lingers, read_service
 from notgreen.toolkit.systemd.client import KINDS, Client, Properties
 from notgreen.toolkit.systemd.manager import Manager
 from notgreen.toolkit.systemd.paths import Need, OnRemoteMount, first_missing, needs
+from notgreen.toolkit.units.usage import group_usage
 
 _MOST_EXCERPTS = 40
 
@@ -41,6 +45,8 @@ class Inventory:
         self._jobs: dict[str, ScheduledJob] = {}
         self._remote_needs: dict[str, tuple[str, list[Need]]] = {}
         self._unread = set(self._declared)
+        self._usage: dict[str, Usage | None] = {}
+        self._measured = time.monotonic()
 
     def survey(self) -> bool:
         """Read whatever has changed unannounced. Returns whether any reading differs."""
@@ -60,7 +66,9 @@ class Inventory:
             self._lingers = not self._lingers
             changed |= listed.keys()
         changed, self._unread = changed | self._unread, set()
-        return self.read(changed)
+        if stale := time.monotonic() - self._measured >= self._scope.config.units.every:
+            self._usage, self._measured = {}, time.monotonic()
+        return self.read(changed) or stale
 
     def read(self, names: Iterable[str]) -> bool:
         """Read these units again. Returns whether any reading differs."""
@@ -82,11 +90,19 @@ class Inventory:
 
     def outcome(self, detail: str) -> Outcome:
         return Outcome(
-            readings=[*self._services.values(), *self._jobs.values()],
+            readings=[*map(self._with_usage, self._services.values()), *self._jobs.values()],
             examined=len(self._services) + len(self._jobs),
             detail=detail,
             probes=[*self._journal_probes(), *self._mount_probes()],
         )
+
+    def _with_usage(self, service: Service) -> Service:
+        # A user's manager holds all of that user's units, and would always head the list.
+        if not service.group or service.subject.startswith("user@"):
+            return service
+        if service.subject not in self._usage:
+            self._usage[service.subject] = group_usage(service.group, service.up_since)
+        return replace(service, usage=self._usage[service.subject])
 
     def _take_service(self, asked: str, unit: Properties) -> None:
         name = unit["Id"]
@@ -95,6 +111,7 @@ class Inventory:
         declared = self._declared.get(name)
         self._services.pop(name, None)
         self._remote_needs.pop(name, None)
+        self._usage.pop(name, None)
         if not declared and not self._is_known(name, unit):
             return
         own = bool(declared) or name in self._files

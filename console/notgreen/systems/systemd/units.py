@@ -30,6 +30,8 @@ def read_service(scope: Scope, manager: Manager, unit: Properties, own: bool) ->
         service.unit_file = "" if load == "not-found" else unit["FragmentPath"]
         return service
     service.restarts = unit["NRestarts"]
+    if phase == "up" and sub != "exited":
+        service.group, service.up_since = unit["ControlGroup"], unit["ConditionTimestamp"] / 1e6
     if service.restarts or phase in ("waiting", "failed") or unit["ExecMainStatus"]:
         _add_last_run(service, unit)
     # Starting a stock unit that is at rest could power the box off, or drop it into rescue mode.

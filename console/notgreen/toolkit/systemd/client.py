@@ -38,6 +38,7 @@ SERVICE = {
     "RootDirectory": "s",
     "RootImage": "s",
     "CPUUsageNSec": "t",
+    "ControlGroup": "s",
 }
 TIMER = {
     "Result": "s",

@@ -1,1 +1,1 @@
-"""Restarting a gateway, and judging a restart."""
+"""Measuring what runs, restarting a gateway, and judging a restart."""

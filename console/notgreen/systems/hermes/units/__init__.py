@@ -6,6 +6,7 @@ from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.units.gateway import look_at_gateway
 from notgreen.systems.hermes.units.restart import Restart
+from notgreen.toolkit.units.usage import measure
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
@@ -17,4 +18,5 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
 def read_gateway(scope: Scope, install: Install) -> Outcome:
     daemon = look_at_gateway(scope, install)
     daemon.offers = {"restart": call(Restart, install)}
+    measure(daemon)
     return Outcome(readings=[daemon], examined=1)
