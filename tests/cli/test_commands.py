@@ -79,14 +79,22 @@ def test_init_writes_what_it_found_as_lines_that_all_work_and_never_overwrites(h
     path = home / ".config/notgreen/config.toml"
     text = path.read_text()
     assert parse_config(text) == parse_config("") and "hermes: " in text
+    assert len(text.splitlines()) < 50 and text.splitlines().index("# [[alert]]") < 10
     blocks = [re.sub(r"(?m)^# ", "", block) for block in text.split("\n\n")]
-    settings = [block for block in blocks if not re.search(r"(?m)^\[\[", block)]
-    assert len(settings) > 10
-    assert parse_config("\n".join(settings)).units == parse_config("").units
+    assert len(parse_config("\n".join(blocks)).alert) == 2
     path.write_text(next(block for block in blocks if "deliberate that" in block))
     assert home.check("--only", "budgets").status == 0
     mine = path.read_text()
     assert home.run("init").returncode == 3 and path.read_text() == mine
+
+
+def test_init_all_prints_every_key_at_its_default_and_writes_nothing(home):
+    text = home.run("init", "--all").stdout
+    blocks = [re.sub(r"(?m)^# ", "", block) for block in text.split("\n\n")]
+    settings = [block for block in blocks if not re.search(r"(?m)^\[\[", block)]
+    assert len(settings) > 10
+    assert parse_config("\n".join(settings)).units == parse_config("").units
+    assert not (home / ".config/notgreen").exists()
 
 
 def test_bash_completes_commands(home):

@@ -114,6 +114,16 @@ async def test_a_read_only_host_refuses_even_a_console_that_ignores_its_word(ssh
     assert notes.read_text() == LONG
 
 
+async def test_a_row_is_ignored_in_the_config_of_its_own_host(home, ssh_host):
+    nas = ssh_host("nas").home
+    plant_budget(nas)
+    async with fleet("--host", "nas") as box:
+        await box.ignore(row(box, id=f"nas:{ID}"), "known")
+        await until(lambda: row(box, id=f"nas:{ID}", ignored="known"))
+    assert "[[ignore]]" in (nas / ".config/notgreen/config.toml").read_text()
+    assert not (home / ".config/notgreen").exists()
+
+
 async def test_hosts_in_the_config_are_shown_beside_this_box(home, ssh_host):
     plant_budget(ssh_host("nas").home)
     plant_budget(home, SHORT, after='[[host]]\nname = "attic"\ndestination = "nas"')

@@ -105,6 +105,9 @@ class FakeBox:
     async def acknowledge(self, finding, reason, seconds):
         self.asked.append(("acknowledge", finding.subject, reason, seconds))
 
+    async def ignore(self, finding, reason):
+        self.asked.append(("ignore", finding.subject, reason))
+
     async def why(self, text):
         answer = Answer(
             owner="main", diagnosis="cut", path="MEMORY.md", line=7, advice="Move it up."

@@ -78,9 +78,9 @@ class Box:
         assert not self._task.done(), self._task.result()
         return self.receivers["hook"].said()
 
-    def add_channel(self, name, more=""):
+    def add_channel(self, name, more="", restart=True):
         self.channels[name], self.receivers[name] = more, Receiver()
-        self.restart()
+        self.restart() if restart else self.edit_config()
         return self.receivers[name]
 
     def restart(self, killed=False):
@@ -91,13 +91,16 @@ class Box:
         self._stop(killed=True)
         self._loop.close()
 
-    def _start(self):
+    def edit_config(self):
         alerts = "".join(
             f'[[alert]]\nname = "{name}"\nwebhook = "http://127.0.0.1/{name}"\n{more}\n'
             for name, more in self.channels.items()
         )
         config = parse_config(f"[watch]\n{self.settings}\n{alerts}")
         self.plan = SimpleNamespace(scope=SimpleNamespace(config=config))
+
+    def _start(self):
+        self.edit_config()
 
         async def watch():
             self._watcher = Watcher(self, self.log.append)

@@ -141,6 +141,7 @@ STEPS = st.one_of(
     st.tuples(st.just("rows"), st.sampled_from([("running",) * 3, ("failed",) * 3])),
     st.tuples(st.just("channel"), st.sampled_from(list(ANSWERS))),
     st.tuples(st.just("restart"), st.sampled_from(["stopped", "killed", "with a new channel"])),
+    st.tuples(st.just("edit"), st.sampled_from(["something else", "a new channel"])),
     st.tuples(st.just("clock"), st.sampled_from([-86400 * 3, -7200, 7200, 86400 * 3])),
     st.tuples(st.just("disk"), st.sampled_from(["well", "full", "full", "locked", "hung"])),
 )
@@ -165,6 +166,10 @@ def take(box, action, value):
         box.clock_error += value
     elif action == "disk":
         box.disk = value
+    elif value == "something else":
+        box.edit_config()
+    elif value == "a new channel":
+        box.add_channel(f"new{len(box.channels)}", restart=False)
     elif value == "with a new channel":
         box.add_channel(f"new{len(box.channels)}")
     else:

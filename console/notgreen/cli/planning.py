@@ -52,7 +52,13 @@ def make_plan(arguments: argparse.Namespace, config: Config | None = None) -> Pl
         deep=deep,
         read_only=read_only,
     )
-    return Plan(scope=scope, panes=getattr(arguments, "only", None) or PANES, history=history)
+    return Plan(
+        scope=scope,
+        config_file=path,
+        always_read_only=arguments.read_only,
+        panes=getattr(arguments, "only", None) or PANES,
+        history=history,
+    )
 
 
 def _absolute(path: Path) -> Path:

@@ -13,5 +13,6 @@ def run(arguments: argparse.Namespace) -> int:
 
         from notgreen.fleet.serving import Server
 
-        asyncio.run(Server(box, plan.scope.config.stale_after, max(arguments.pulse, 0.1)).run())
+        server = Server(box, lambda: plan.scope.config.stale_after, max(arguments.pulse, 0.1))
+        asyncio.run(server.run())
     return 0

@@ -21,9 +21,10 @@ from notgreen.engine.plan import Plan
 from notgreen.engine.watch_status import NOTE
 from notgreen.engine.workers.read_lock import runtime_dir
 from notgreen.model.errors import Unreadable
+from notgreen.readings.watch import LISTENER, TEXTFILE
 from notgreen.watch import unit
 from notgreen.watch.messages import compose
-from notgreen.watch.watcher import Watcher
+from notgreen.watch.watcher import TICK_SECONDS, Watcher, where_alerts_go
 
 if TYPE_CHECKING:
     from notgreen.watch.publishing import Publisher
@@ -69,18 +70,35 @@ async def _watch(monitor: Monitor, arguments: argparse.Namespace) -> int:
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop, number)
-    channels = ", ".join(channel.label for channel in monitor.plan.scope.config.alert)
     publisher = await _publish_metrics(monitor, arguments)
-    _say(f"Watching. Alerts go to: {channels or 'this log alone, as the config has no [[alert]]'}.")
-    if publisher:
-        publisher.report_to(watcher.note_outcome)
+    _say(f"Watching. {where_alerts_go(monitor.plan.scope.config)}")
+    publishing = asyncio.create_task(_keep_publishing(publisher, watcher, monitor, arguments))
     try:
         await watcher.run()
     finally:
-        if publisher:
-            await publisher.stop()
+        publishing.cancel()
+        await asyncio.wait([publishing])
         await watcher.leave(on_purpose=signal.SIGINT in heard)
     return 0
+
+
+async def _keep_publishing(
+    publisher: "Publisher | None", watcher: Watcher, monitor: Monitor, arguments: argparse.Namespace
+) -> None:
+    """Starts again whenever an edit of the config changes [watch]."""
+    while True:
+        settings = monitor.plan.scope.config.watch
+        try:
+            if publisher:
+                publisher.report_to(watcher.note_outcome)
+            while monitor.plan.scope.config.watch == settings:
+                await asyncio.sleep(TICK_SECONDS)
+        finally:
+            if publisher:
+                await publisher.stop()
+        for label in (LISTENER, TEXTFILE):
+            watcher.note_outcome(label, "")
+        publisher = await _publish_metrics(monitor, arguments)
 
 
 def _be_the_only_one(plan: Plan) -> None:

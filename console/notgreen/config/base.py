@@ -1,5 +1,6 @@
 """What config sections are made of."""
 
+import json
 import math
 import re
 from typing import Annotated, Self
@@ -30,3 +31,8 @@ class Seconds(float):
         if not 0 <= seconds < 100 * 365 * 86400:
             raise ValueError(f'Expected a time such as "90s", "6h" or "1d", got {written!r}')
         return cls(seconds)
+
+
+def quoted(text: str) -> str:
+    """As a TOML string."""
+    return json.dumps(text, ensure_ascii=False)

@@ -2,14 +2,16 @@
 
 from pathlib import PurePath
 
-from notgreen.config.base import Name, Seconds, Section
+from notgreen.config.base import Name, Seconds, Section, quoted
 
 
 class Refresh(Section, kw_only=True, frozen=True):
+    """A file that changes is read again at once. These settings cover everything else."""
+
     poll: Seconds = Seconds(60)
-    """How often a source is read with no event; up to five times less where files lie still."""
+    """How often everything is read. Unchanged files are read down to a fifth as often."""
     deadline: Seconds = Seconds(3)
-    """How long a read may stay blocked before it is `timed-out`."""
+    """How long a read may hang before notgreen reports it as `timed-out`."""
 
     def __post_init__(self) -> None:
         if min(self.poll, self.deadline) < 0.1:
@@ -20,17 +22,22 @@ class Ignore(Section, kw_only=True, frozen=True):
     """Silences what is deliberate. The row stays visible and counted."""
 
     id: Name
-    """A finding's id, or a glob."""
+    """The row's id, as `notgreen check` prints it. `*` stands for any text."""
     state: Name = "*"
-    """Only while it is in this state; a glob."""
+    """The row is silenced only while it is in this state. `*` stands for any text."""
     reason: Name
-    """Shown with the row."""
+    """Why it is deliberate. It is shown with the row."""
+
+    def as_toml(self) -> str:
+        keys = "".join(f"{key} = {quoted(getattr(self, key))}\n" for key in self.__struct_fields__)
+        return f"[[ignore]]\n{keys}"
 
 
 class Home(Section, kw_only=True, frozen=True):
     """One more home to read, such as a container's volume."""
 
     path: Name
+    """The folder that holds the agents' own folders."""
     name: str = ""
     """Shown beside its rows, and part of their ids. The default is the folder's name."""
     original: str = ""

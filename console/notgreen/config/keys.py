@@ -35,7 +35,7 @@ ACTIONS: dict[str, tuple[str, str]] = {
     "refresh": ("ctrl+r", "read everything again"),
     **{action: (fix.key, fix.does) for action, fix in FIXES.items()},
     "unpin-all": ("U", "clear every pinned session"),
-    "acknowledge": ("a", "silence this row for a time"),
+    "acknowledge": ("a", "silence this row for a time, or ignore it for good"),
     "deep": ("D", "run the probes that cost or wake something"),
     "demo": ("d", "open the demo, where there is nothing to watch"),
     "theme": ("T", "dark or light"),

@@ -29,13 +29,18 @@ def load_config(path: Path, *, required: bool) -> Config:
     if len(raw) > MAX_BYTES:
         raise ConfigError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
     try:
-        utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return parse_bytes(raw)
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+
+
+def parse_bytes(raw: bytes) -> Config:
+    utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
         return parse_config(raw.decode("utf-16" if utf16 else "utf-8-sig"))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
-        raise ConfigError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
-    except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from None
+        raise ConfigError(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
 def parse_config(text: str) -> Config:

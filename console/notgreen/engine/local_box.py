@@ -1,11 +1,13 @@
 """This box, as the console and the commands use it."""
 
+import glob
 from collections.abc import AsyncIterator, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from notgreen.config.general import Ignore
 from notgreen.engine.monitor import Monitor
-from notgreen.engine.plan import Plan
+from notgreen.engine.plan import OWN_CONFIG, Plan
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.model.answers import WhyReply
 from notgreen.model.belonging import RUN_BY
@@ -13,11 +15,12 @@ from notgreen.model.errors import Unreadable
 from notgreen.model.events import Events
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
+from notgreen.readings.calls import call
 
 if TYPE_CHECKING:
     from notgreen.engine.fixing.gate import Gate
 
-_LOGS_DEADLINE = 10.0
+_DEADLINE = 10.0
 _SCREEN_START_SECONDS = 0.25
 
 
@@ -63,7 +66,7 @@ class LocalBox:
         origin = self.monitor.origin(next(rows, finding))
         if origin is None or origin[0].logs is None:
             raise Unreadable("this row has no log")
-        lines: list[str] = await self.monitor.workers.ask(origin[0].logs, origin[1], _LOGS_DEADLINE)
+        lines: list[str] = await self.monitor.workers.ask(origin[0].logs, origin[1], _DEADLINE)
         return lines
 
     @cached_property
@@ -95,6 +98,20 @@ class LocalBox:
         reason = self.monitor.redactor.text(reason)
         await self.monitor.history.acknowledge(finding, reason, seconds, self.monitor.now())
         self.monitor.report_again()
+
+    async def ignore(self, finding: Finding, reason: str) -> None:
+        from notgreen.engine.own_config import add_ignore
+
+        if self.read_only or self._plan.config_file is None:
+            raise Refused("This box is read-only, so its config is left as it is.")
+        exactly = glob.escape(finding.id)
+        entry = Ignore(id=exactly, state=finding.state, reason=self.monitor.redactor.text(reason))
+        adding = call(add_ignore, self._plan.config_file, entry)
+        try:
+            await self.monitor.workers.ask(adding, self._plan.scope, _DEADLINE)
+        except Unreadable as error:
+            raise Refused(f"{self._plan.config_file}: {error}", entry.as_toml()) from None
+        self.monitor.tree.sources[OWN_CONFIG].read_again()
 
     def why(self, text: str) -> AsyncIterator[WhyReply]:
         from notgreen.engine.why import ask_why

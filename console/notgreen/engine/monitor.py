@@ -11,7 +11,7 @@ import msgspec
 from notgreen.engine.file_events import FileEvents
 from notgreen.engine.history import History
 from notgreen.engine.judging import Judge
-from notgreen.engine.plan import Plan
+from notgreen.engine.plan import OWN_CONFIG, Plan
 from notgreen.engine.reporting import make_report, with_causes, with_failed_sources, with_ignores
 from notgreen.engine.source_tree import SourceTree
 from notgreen.engine.workers.fork_server import ForkServer
@@ -19,6 +19,7 @@ from notgreen.engine.workers.pool import Workers
 from notgreen.model.findings import Finding, Report
 from notgreen.readings.base import Reading
 from notgreen.readings.scope import Scope
+from notgreen.readings.setup import OwnConfig
 from notgreen.rules.base import Moment
 from notgreen.rules.upkeep.own import history_trouble, watch_findings
 from notgreen.text.redaction import Redactor, keys_among, secrets_in
@@ -33,10 +34,8 @@ _FILLING_SECONDS = 0.15
 class Monitor:
     def __init__(self, plan: Plan, server: ForkServer | None = None) -> None:
         self.plan = plan
-        config = msgspec.to_builtins(plan.scope.config, enc_hook=float, builtin_types=None)
-        self.redactor = Redactor(secrets_in(os.environ) | secrets_in(config))
-        for channel in plan.scope.config.alert:
-            self.redactor.learn(keys_among(channel.command[1:]))
+        self.redactor = Redactor(secrets_in(os.environ))
+        self._learn_own_secrets()
         self.workers = Workers(server or ForkServer(), self.redactor)
         self.history = History(plan.history, plan.scope.user)
         self.history.timeline.watched_since = plan.watched_since
@@ -82,6 +81,7 @@ class Monitor:
                 filling = self.report.reading and self.report.findings
                 await asyncio.sleep(_FILLING_SECONDS if filling else _GATHER_SECONDS)
                 self._changed.clear()
+                self._take_edited_config()
                 if tick := time.monotonic() >= self._rules_due:
                     self._rules_due = time.monotonic() + self._clock_seconds
                     self.tree.forget_old_deep_results()
@@ -113,6 +113,22 @@ class Monitor:
     @property
     def _clock_seconds(self) -> float:
         return min(CLOCK_SECONDS, self.plan.scope.config.refresh.poll)
+
+    def _learn_own_secrets(self) -> None:
+        config = self.plan.scope.config
+        plain = msgspec.to_builtins(config, enc_hook=float, builtin_types=None)
+        self.redactor.learn(secrets_in(plain))
+        for channel in config.alert:
+            self.redactor.learn(keys_among(channel.command[1:]))
+
+    def _take_edited_config(self) -> None:
+        source = self.tree.sources.get(OWN_CONFIG)
+        for reading in source.outcome.readings if source else ():
+            if isinstance(reading, OwnConfig) and reading.config != self.plan.scope.config:
+                self.plan.take(reading.config)
+                self._learn_own_secrets()
+                self.tree.follow_plan()
+                self._rules_due = 0.0
 
     async def _keep_history(self) -> None:
         """Apart from the reports, so that a locked or slow store holds none of them up."""

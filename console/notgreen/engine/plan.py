@@ -2,24 +2,30 @@
 
 import importlib.util
 import os
+import pickle
 import pkgutil
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from notgreen.config import Config
 from notgreen.config.general import Home
 from notgreen.model.panes import PANES, Pane
 from notgreen.readings.calls import Call
 from notgreen.readings.probes import Probe
 from notgreen.readings.scope import Scope
 
+OWN_CONFIG = "notgreen-config"
 _SYSTEMS = "notgreen.systems"
 
 
 class Plan(Struct, kw_only=True):
     scope: Scope
-    """The main home."""
+    """The main home. It is replaced when the config is edited."""
+    config_file: Path | None = None
+    always_read_only: bool = False
+    """Whatever the config comes to say."""
     panes: tuple[Pane, ...] = PANES
     history: Path | None = None
     """Our store. Without one, history lasts as long as the process."""
@@ -47,7 +53,11 @@ class Plan(Struct, kw_only=True):
             command_prefix=home.command_prefix,
         )
 
-    def roots(self) -> list[Probe]:
+    def take(self, config: Config) -> None:
+        read_only = self.always_read_only or config.read_only
+        self.scope = replace(self.scope, config=config, read_only=read_only)
+
+    def roots(self, once: bool = True) -> list[Probe]:
         """One probe for each system in each home. No system is imported here."""
         return [
             *(
@@ -65,7 +75,7 @@ class Plan(Struct, kw_only=True):
             *(
                 Probe(
                     name="home" + (f"@{scope.place}" if scope.place else ""),
-                    panes=("upkeep",) if "upkeep" in self.panes else self.panes[-1:],
+                    panes=self._pane_for("upkeep"),
                     read=Call("notgreen.engine.homes", "require_home"),
                     scope=scope,
                     path=scope.home,
@@ -74,7 +84,19 @@ class Plan(Struct, kw_only=True):
                 if scope.foreign
             ),
             *self.scripted,
+            *([] if once else self._config_probes()),
         ]
+
+    def _config_probes(self) -> list[Probe]:
+        if self.config_file is None:
+            return []
+        arguments = pickle.dumps(((self.config_file,), {}))
+        read = Call("notgreen.engine.own_config", "read_again", arguments)
+        panes = self._pane_for("setup")
+        return [Probe(name=OWN_CONFIG, panes=panes, read=read, path=self.config_file)]
+
+    def _pane_for(self, usual: Pane) -> tuple[Pane, ...]:
+        return (usual,) if usual in self.panes else self.panes[-1:]
 
 
 def left_out() -> list[str]:

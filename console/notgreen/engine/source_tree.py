@@ -33,7 +33,11 @@ class SourceTree:
     def start(self, once: bool = False) -> None:
         self.stop()
         self._once = once
-        self._adopt("", self._plan.roots(), self._plan.scope)
+        self.follow_plan()
+
+    def follow_plan(self) -> None:
+        """Each source keeps its rows until it has been read under the new plan."""
+        self._adopt("", self._plan.roots(self._once), self._plan.scope)
 
     def stop(self) -> None:
         self._adopt("", [], self._plan.scope)
@@ -100,7 +104,7 @@ class SourceTree:
                 source.deep_wanted = self._plan.scope.deep and probe.depth != "routine"
                 if probe.depth != "deep" or source.deep_wanted:
                     self._launch(source)
-            elif probe != source.probe:
+            elif (probe, probe.scope or scope) != (source.probe, source.scope):
                 source.probe, source.scope = probe, probe.scope or scope
                 if probe.resident:
                     self._launch(source)

@@ -100,6 +100,9 @@ class Fleet:
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         await self._boxes[finding.host].acknowledge(_at_home(finding), reason, seconds)
 
+    async def ignore(self, finding: Finding, reason: str) -> None:
+        await self._boxes[finding.host].ignore(_at_home(finding), reason)
+
     async def why(self, text: str) -> AsyncIterator[WhyReply]:
         answers: list[Answer] = []
         for host, box in self._boxes.items():

@@ -21,7 +21,7 @@ PROTOCOL = 1
 LONGEST_LINE = 256_000_000
 
 _FirstOp = Literal["refresh", "logs", "preview", "fix", "audit", "acknowledge", "why", "cancel"]
-Op = Literal[_FirstOp, "events"]
+Op = Literal[_FirstOp, "events", "ignore"]
 OPS: tuple[str, ...] = get_args(Op)
 
 

@@ -180,6 +180,10 @@ class RemoteBox:
         request = Request(op="acknowledge", finding=finding.id, text=reason, seconds=seconds)
         await self._all(request, object)
 
+    async def ignore(self, finding: Finding, reason: str) -> None:
+        self._require_writable()
+        await self._all(Request(op="ignore", finding=finding.id, text=reason), object)
+
     async def why(self, text: str) -> AsyncIterator[WhyReply]:
         try:
             async for reply in self._values(Request(op="why", text=text), WhyReply):

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 import msgspec
@@ -20,7 +20,7 @@ from notgreen.model.panes import PANES
 
 
 class Server:
-    def __init__(self, box: Box, stale_after: float, pulse_every: float) -> None:
+    def __init__(self, box: Box, stale_after: Callable[[], float], pulse_every: float) -> None:
         self._box = box
         self._stale_after = stale_after
         self._pulse_every = pulse_every
@@ -48,7 +48,7 @@ class Server:
         started = time.time()
         while True:
             await asyncio.sleep(self._pulse_every)
-            _send(Pulse(stale=time.time() - (self._box.alive_at or started) > self._stale_after))
+            _send(Pulse(stale=time.time() - (self._box.alive_at or started) > self._stale_after()))
 
     async def _listen(self) -> None:
         reader = asyncio.StreamReader(limit=protocol.LONGEST_LINE)
@@ -94,6 +94,8 @@ class Server:
                 yield await box.logs(self._row(request))
             case "acknowledge":
                 await box.acknowledge(self._row(request), request.text, request.seconds)
+            case "ignore":
+                await box.ignore(self._row(request), request.text)
             case "preview":
                 yield await box.preview(self._row(request), request.fix, request.options)
             case "fix" if request.previewed:

@@ -48,4 +48,7 @@ class Box(Protocol):
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         """Silence a finding for a time; zero seconds takes that back. Raises `Refused`."""
 
+    async def ignore(self, finding: Finding, reason: str) -> None:
+        """Silence its present state for good, in the config of its own box. Raises `Refused`."""
+
     def why(self, text: str) -> AsyncIterator[WhyReply]: ...

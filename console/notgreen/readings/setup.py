@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from notgreen.config import Config
 from notgreen.model.panes import Pane
 from notgreen.readings.base import Reading
 from notgreen.readings.calls import Call
@@ -48,6 +49,13 @@ class Gateway(Struct, kw_only=True, frozen=True):
     container: str = ""
     check: Call
     """Asks the program whether it can start on the config, and raises `Refused` if not."""
+
+
+class OwnConfig(Reading, kw_only=True):
+    """Our own config as it is on disk now, for the engine to take. It makes no row."""
+
+    pane: Pane = "setup"
+    config: Config
 
 
 class ConfigFile(Reading, kw_only=True):

@@ -11,7 +11,7 @@ from textual.filter import LineFilter
 from textual.theme import Theme
 
 from notgreen.config import Config
-from notgreen.ui.feed import Feed
+from notgreen.ui.feed import START_AGAIN, Feed
 from notgreen.ui.terminal import glyph_filter, has_few_colours
 
 STYLES = Path(__file__).parents[1] / "styles"
@@ -37,6 +37,17 @@ class BaseApp(App[str], inherit_bindings=False):
         self.animation_level = "none"
         self.use_theme(theme)
 
+    def take_config(self, config: Config) -> bool:
+        """Returns False if it has to be asked again, because somebody is in the middle of
+        something. What is built into the screen or its links needs a new screen."""
+        if _built_in(config) == _built_in(self.config):
+            self.config = config
+        elif self.screen.is_modal:
+            return False
+        else:
+            self.exit(START_AGAIN)
+        return True
+
     def use_theme(self, name: str) -> None:
         found = tomllib.loads((STYLES / f"{name}.toml").read_text("utf-8"))
         self.line_styles = {
@@ -52,3 +63,8 @@ class BaseApp(App[str], inherit_bindings=False):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *filter(None, [self._glyphs])]
+
+
+def _built_in(config: Config) -> object:
+    screen = config.console, config.kiosk, config.keys, config.stale_after
+    return screen, config.host, config.read_only

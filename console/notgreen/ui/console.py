@@ -66,6 +66,11 @@ class ConsoleApp(BaseApp):
     def on_unmount(self) -> None:
         self.feed.on_change = lambda: None
 
+    def take_config(self, config: Config) -> bool:
+        if taken := super().take_config(config):
+            self.say("The edited config is now in use.")
+        return taken
+
     def show(self) -> None:
         """Covered screens catch up when they come back."""
         if self.screen_stack and isinstance(self.screen, View):

@@ -11,6 +11,8 @@ from notgreen.model.events import Events
 from notgreen.model.findings import Report
 from notgreen.ui.folding import Folded
 
+START_AGAIN = "start-again"
+"""What a screen closes with when an edited config needs a new one."""
 _RETRY_SECONDS = 2.0
 _EVENTS_EVERY = 120.0
 """A restart or an edit changes no state, so the timeline is also read by the clock."""

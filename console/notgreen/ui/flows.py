@@ -1,6 +1,7 @@
 """The dialogs that lead from a key to a change."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -171,23 +172,28 @@ async def unpin_all(app: "ConsoleApp") -> None:
 
 async def acknowledge(app: "ConsoleApp", row: Finding) -> None:
     def read(entered: dict[str, str | bool]) -> tuple[str, float]:
-        reason, seconds = str(entered["reason"]).strip(), Seconds.parse(entered["for"])
+        reason = str(entered["reason"]).strip()
+        seconds = math.inf if entered.get("for_good") else Seconds.parse(entered["for"])
         if seconds and not reason:
             raise ValueError("Give a reason: it is shown beside the row.")
         return reason, seconds
 
     known = row.acknowledged
-    form = Form(
-        f"acknowledge {row.subject}",
-        "It stays visible and counted, stops alarming, and comes back if it gets worse.",
-        {
-            "reason": ("Reason", known.reason if known else ""),
-            "for": ("For how long, such as 6h, 1d or 2w; 0 takes it back", "0" if known else "1d"),
-        },
-        read,
-    )
-    if answer := await app.push_screen_wait(form):
-        try:
-            await app.box.acknowledge(row, *answer)
-        except Refused as error:
-            app.say(f"Not acknowledged: {error}", "error")
+    fields: dict[str, tuple[str, str | bool]] = {
+        "reason": ("Reason", known.reason if known else ""),
+        "for": ("For how long, such as 6h, 1d or 2w; 0 takes it back", "0" if known else "1d"),
+    }
+    if app.mode != "demo":
+        fields["for_good"] = "Ignore it for good, by adding it to the config", False
+    introduction = "It stays visible and counted, stops alarming, and comes back if it gets worse."
+    answer = await app.push_screen_wait(Form(f"silence {row.subject}", introduction, fields, read))
+    if answer is None:
+        return
+    reason, seconds = answer
+    try:
+        if seconds == math.inf:
+            await app.box.ignore(row, reason)
+        else:
+            await app.box.acknowledge(row, reason, seconds)
+    except Refused as error:
+        app.say(f"It was not silenced. {error.reason}", "error")

@@ -16,20 +16,27 @@ from notgreen.watch.sentences import headline
 
 class Post:
     def __init__(self, config: Config) -> None:
+        self.memory = Memory()
+        self.told_on_disk: dict[str, set[str]] = {}
+        """By channel: the alarms that a restart would take as told."""
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        """Call it only while nothing is on its way. What is remembered is kept."""
         self._settings = config.watch
         self._channels = config.alert
         self._situation: Situation | None = None
+        earlier = self.memory
         self.memory = Memory(
             outbox={channel.label: [] for channel in config.alert},
             told={label: {} for label in (LOG, *(channel.label for channel in config.alert))},
             addresses={channel.label: address_of(channel) for channel in config.alert},
         )
+        self.memory.take_in(earlier, config.alert)
         self.outboxes = {
             label: Outbox(waiting, config.watch.retry_after, partial(self._may_go, label))
             for label, waiting in self.memory.outbox.items()
         }
-        self.told_on_disk: dict[str, set[str]] = {}
-        """By channel: the alarms that a restart would take as told."""
 
     def look(self, report: Report, now: float, time_of_day: float) -> list[str]:
         """Queues the news, and returns its headlines. `now` is by a clock that never jumps."""

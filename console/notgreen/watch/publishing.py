@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import aclosing, suppress
 from pathlib import Path
+from socketserver import BaseServer
 
 from prometheus_client import generate_latest, start_http_server
 
@@ -30,6 +31,7 @@ class Publisher:
         self._errors: dict[str, str] = {}
         most_series = monitor.plan.scope.config.watch.most_series
         self._metrics = registry(lambda: monitor.report, most_series)
+        self._server: BaseServer | None = None
         self._tasks: list[asyncio.Task[None]] = []
 
     async def start(self, listen: str, textfile: Path | None) -> None:
@@ -51,11 +53,14 @@ class Publisher:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        if self._server:
+            await asyncio.to_thread(self._server.shutdown)
+            self._server.server_close()
 
     def _listen(self, listen: str) -> bool:
         host, port = listen_address(listen)
         try:
-            start_http_server(port, host, self._metrics)
+            self._server, _ = start_http_server(port, host, self._metrics)
         except OSError as error:
             self._report(LISTENER, f"{listen}: {error.strerror}")
             return False

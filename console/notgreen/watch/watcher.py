@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
+from notgreen.config import Config
 from notgreen.config.watch import Alert
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.watch_status import NOTE, Failure, WatchStatus
@@ -28,16 +29,10 @@ class Watcher:
     def __init__(self, monitor: Monitor, log: Callable[[str], None]) -> None:
         self._monitor = monitor
         self._log = log
-        self._config = config = monitor.plan.scope.config
-        self._post = Post(config)
-        self._status = WatchStatus(
-            pid=os.getpid(),
-            at=monitor.now(),
-            every=min(_STATUS_SECONDS, float(config.refresh.poll)),
-            channels=len(config.alert),
-        )
+        self._config = monitor.plan.scope.config
+        self._post = Post(self._config)
+        self._status = WatchStatus(pid=os.getpid(), at=monitor.now(), every=_STATUS_SECONDS)
         self._keeper = Keeper(monitor, self._post)
-        self._tick_seconds = min(TICK_SECONDS, config.refresh.poll / 2)
         self._stopping = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._started = monitor.now() - self._loop.time()
@@ -49,15 +44,36 @@ class Watcher:
 
     async def run(self) -> None:
         self._monitor.own_notes[NOTE] = self._status
+        self._describe_config()
         await self._keeper.save(self._status)
         async with asyncio.TaskGroup() as group:
-            endless = [self._monitor.run(lambda report: None), self._keep_beating()]
-            tasks = [group.create_task(job) for job in endless]
+            reading = group.create_task(self._monitor.run(lambda report: None))
+            await self._work()
+            while not self._stopping.is_set():
+                self._take_edited_config()
+                await self._work()
+            reading.cancel()
+
+    async def _work(self) -> None:
+        """Until it is stopped, or the config is edited."""
+        async with asyncio.TaskGroup() as group:
+            beating = group.create_task(self._keep_beating())
             for channel in self._config.alert:
                 group.create_task(self._keep_delivering(channel))
             await self._keep_looking()
-            for task in tasks:
-                task.cancel()
+            beating.cancel()
+
+    def _take_edited_config(self) -> None:
+        for label in (HEARTBEAT, *(channel.label for channel in self._config.alert)):
+            self.note_outcome(label, "")
+        self._config = self._monitor.plan.scope.config
+        self._post.configure(self._config)
+        self._describe_config()
+        self._log(f"The edited config is now in use. {where_alerts_go(self._config)}")
+
+    def _describe_config(self) -> None:
+        self._status.every = min(_STATUS_SECONDS, float(self._config.refresh.poll))
+        self._status.channels = len(self._config.alert)
 
     async def leave(self, on_purpose: bool) -> None:
         self._status.stopped = True
@@ -80,7 +96,7 @@ class Watcher:
         return self._started + self._loop.time()
 
     async def _keep_looking(self) -> None:
-        while await self._rest(self._tick_seconds):
+        while await self._rest():
             if abs(self._monitor.now() - self._status.at) >= self._status.every:
                 self._status.at = self._monitor.now()
             self._look()
@@ -97,7 +113,7 @@ class Watcher:
 
     async def _keep_delivering(self, channel: Alert) -> None:
         outbox = self._post.outboxes[channel.label]
-        while await self._rest(self._tick_seconds):
+        while await self._rest():
             if outbox.waiting:
                 await self._keeper.save(self._status)
                 if not self._post.has_seen(self._monitor.report):
@@ -135,9 +151,14 @@ class Watcher:
             return NotDelivered(str(error))
         return failure
 
-    async def _rest(self, seconds: float) -> bool:
-        """Returns whether to go on."""
+    async def _rest(self) -> bool:
+        """Returns whether to go on with this config."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(min(TICK_SECONDS, self._config.refresh.poll / 2)):
                 await self._stopping.wait()
-        return not self._stopping.is_set()
+        return not self._stopping.is_set() and self._config is self._monitor.plan.scope.config
+
+
+def where_alerts_go(config: Config) -> str:
+    channels = ", ".join(channel.label for channel in config.alert)
+    return f"Alerts go to: {channels or 'this log alone, as the config has no [[alert]]'}."

@@ -91,7 +91,10 @@ def _standing(row: Finding, report: Report, width: int) -> list[Line]:
     if known := row.acknowledged:
         until = local_time(known.until.timestamp())
         lines += _field("quiet", f"Silenced by {known.by} until {until}: {known.reason}", width)
-    return lines + _field("ignored", row.ignored or "", width)
+    if row.ignored is not None:
+        undo = "To hear of it again, remove its [[ignore]] from notgreen's config."
+        lines += _field("ignored", f"{row.ignored.rstrip('.')}. {undo}", width)
+    return lines
 
 
 def _figures(row: Finding, width: int) -> list[Line]:
