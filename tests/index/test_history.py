@@ -32,7 +32,7 @@ def test_a_shrinking_gap_has_a_time_left_until_it_stops(mem, stage, look):
     mem.index("app", gap[:20])
     row = look(at=stage.now + 60)[ROW]
     assert (row.state, row.facts["per_minute"], row.facts["seconds_left"]) == ("draining", 20, 240)
-    assert "4m left" in row.really
+    assert "about 4 min" in row.really
     assert look(at=stage.now + 5 * HOUR)[ROW].state == "backlog"
     assert look(at=stage.now + 7 * HOUR)[ROW].state == "frozen"
 

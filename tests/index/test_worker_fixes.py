@@ -25,7 +25,7 @@ from tests.support.systemd import Manager
 from tests.upstream.program import alive, free_port
 
 BILLING = "index/claude-mem/billing/observations"
-OTHER_STEPS = ("Check", "Wait", "Stop", "Start", "Confirm", "Follow")
+OTHER_STEPS = ("Check", "Wait", "Stop", "Start", "Check in its log", "Watch")
 STEPS = ["Move", *(pytest.param(step, marks=pytest.mark.slow) for step in OTHER_STEPS)]
 
 
@@ -50,7 +50,7 @@ def test_a_restart_drains_a_backlog_and_leaves_burnt_rows_to_a_rebootstrap(home,
 
     marks = mem.marks_file.read_bytes()
     result = fix(home, BILLING, "rebootstrap")
-    assert (result.status, result.after) == (0, "ok: 6 of 6 indexed")
+    assert (result.status, result.after) == (0, "ok: The index holds 6 of 6 records.")
     assert Path(result.backups[0]["path"]).read_bytes() == marks
     assert worker.process.environ()["ONLY_THE_WORKER_HAS"] == "this"
     assert {row.state for row in look().values()} == {"ok"}
@@ -133,7 +133,7 @@ def test_what_cannot_work_is_refused_before_anything_is_stopped(home, worker, mo
         patch.setattr(control, "unit_running", lambda *_: None)
         assert "systemctl stop claude-mem-sync.service && sleep 10 && mv " in refusal()
     worker.release("13.9.3")
-    assert "upgrade first" in refusal()
+    assert "Upgrade claude-mem" in refusal()
     home.write(".claude/settings.json", {"enabledPlugins": {"claude-mem@thedotmack": False}})
     assert "plugin is disabled" in refusal()
     worker.script.unlink()

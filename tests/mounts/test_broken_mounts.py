@@ -138,7 +138,7 @@ def test_a_bad_mount_says_whether_its_server_answers(home, rig):
         (rig / "nas.mode-2").write_text("hung")
         rows = rig.rows(home.check("--only", "mounts"))
     assert (rows["nas"]["state"], rows["nas"]["facts"]["host_answers"]) == ("hung", True)
-    assert "the host answers in" in rows["nas"]["really"]
+    assert "Its server answers in" in rows["nas"]["really"]
     assert rows["dead"]["facts"]["host_answers"] is None
 
 
@@ -149,7 +149,7 @@ def test_root_reads_a_private_fuse_mount_as_its_owner(home, rig):
         rig.mount(name, "-t", "fuse.rig", "-o", "private", "drive:")
     os.kill(int((rig / "gone.pid").read_text()), signal.SIGKILL)
     rows = rig.rows(home.check("--only", "mounts"))
-    assert rows["alive"]["really"] == "answers; 50% full"
+    assert rows["alive"]["really"] == "It answers. It is 50% full."
     assert rows["gone"]["state"] == "dead"
     assert rows["gone"]["fixes"] == []
 

@@ -170,7 +170,7 @@ def test_one_cause_makes_one_alarm():
         point("/d", read=full, volume="tank"),
         point("/e", read=full, volume="8:1"),
     )
-    assert rows["/a"].really == "no answer for 41s; the host does not answer"
+    assert rows["/a"].really == "It has not answered for 41 s. Its server does not answer."
     first, pool = rows["/a"].id, rows["/c"].id
     assert [row.cause for row in rows.values()] == [None, first, first, None, pool, None]
 

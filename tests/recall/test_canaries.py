@@ -48,10 +48,10 @@ def test_answers(canary, server, reply, extra, state, rank):
 
 def test_it_is_asked_only_when_deep_and_the_last_result_shows_its_age(canary, server, monkeypatch):
     assert (canary().state, server.requests) == ("not-run", [])
-    assert canary("", "--deep").really == "answered at rank 1 (asked just now)"
+    assert canary("", "--deep").really.endswith("as hit 1. It was asked just now.")
     start = time.time()
     monkeypatch.setattr(time, "time", lambda: start + 3.5 * 3600)
-    assert canary().really == "answered at rank 1 (asked 3h ago)"
+    assert canary().really.endswith("It was asked 3 h ago.")
     monkeypatch.setattr(time, "time", lambda: start + 3 * 86400)
     assert (canary().state, len(server.requests)) == ("not-run", 1)
 

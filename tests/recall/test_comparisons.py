@@ -70,7 +70,8 @@ def test_relations(home, compare, must, left, right, state):
 
 def test_a_tolerated_difference_is_named(db, compare):
     found = compare('sqlite = "~/m.db", query = "SELECT 2"', extra="tolerance = 1")
-    assert (found.state, found.really) == ("ok", "left 2, right 3: 1 apart, which is tolerated")
+    assert found.state == "ok"
+    assert found.really == "The counts are 1 apart: left 2, right 3. That is within the tolerance."
 
 
 @pytest.mark.parametrize(

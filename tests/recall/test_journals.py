@@ -90,7 +90,7 @@ def test_a_manifest_gives_the_covered_date(home, judged, name, text):
 
 def test_undated_files_go_by_mtime_and_say_so(home, judged):
     touch(home.write("j/latest.md", "Fine."), 2026, 9, 27)
-    assert journal(judged).really == "21 days behind: newest covers 2026-09-27, by mtime"
+    assert journal(judged).really.endswith("behind. Its newest entry was changed on 2026-09-27.")
 
 
 def test_a_weekly_journal_is_given_its_week(home, judged):

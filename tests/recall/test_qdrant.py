@@ -70,7 +70,7 @@ def test_written_and_never_read(home, qdrant, collection):
     qdrant.search("another")
     collection(SOURCE)  # our own counts and scrolls are no reads
     found = collection(SOURCE)
-    assert (found.state, found.really) == ("write-only", "1 write, 0 searches in 3d")
+    assert found.state == "write-only" and "1 write and no search in 3 days" in found.really
     assert collection("searched_within = 0").state == "ok"
     qdrant.search()
     assert collection().state == "ok"
@@ -85,15 +85,15 @@ def test_a_server_that_just_restarted_is_not_write_only(qdrant, collection):
 def test_a_server_that_counts_all_collections_together_says_so(qdrant, collection):
     qdrant.upsert(1)
     qdrant.per_collection = False
-    assert collection().really.endswith("on the whole server")
+    assert "The whole server took" in collection().really
 
 
 def test_a_server_that_hides_its_counters_is_judged_on_the_rest(qdrant, collection):
     qdrant.upsert(1)
     del qdrant.served["/telemetry"]
-    assert collection().really == "1 write, 0 searches since it started"
+    assert collection().really.endswith("1 write and no search since it started.")
     del qdrant.served["/metrics"]
-    assert collection().really == "1 point, searches not counted: /metrics cannot be read"
+    assert collection().really.startswith("The collection holds 1 point. Searches are not counted")
     assert collection('fields = ["type"]').state == "gap"
 
 

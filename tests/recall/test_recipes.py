@@ -91,7 +91,10 @@ def test_sent_against_stored(home, recipe, store):
     home.write("stack/last-sync.json", {"chunks": 499})
     store(chunk for chunk in SENT if chunk not in REFUSED)
     found = only(recipe())
-    assert (found.state, found.really) == ("mismatch", "sent 499, stored 490: 9 apart")
+    assert (found.state, found.really) == (
+        "mismatch",
+        "The counts are 9 apart: sent 499, stored 490.",
+    )
     store(REFUSED)
     assert only(recipe()).state == "ok"
 
@@ -99,7 +102,10 @@ def test_sent_against_stored(home, recipe, store):
 def test_written_against_read(recipe, qdrant):
     qdrant.upsert(1)
     found = only(recipe())
-    assert (found.state, found.really) == ("mismatch", "writes 1, searches 0: nothing in searches")
+    assert (found.state, found.really) == (
+        "mismatch",
+        "The count of searches is zero: writes 1, searches 0.",
+    )
     qdrant.search()
     assert only(recipe()).state == "ok"
 
@@ -132,7 +138,10 @@ def test_a_room_that_forked(home, recipe):
         assert only(recipe()).state == "ok"
         db.execute("INSERT INTO messages VALUES ('lounge', 3), ('lounge', 4)")
     found = only(recipe())
-    assert (found.state, found.really) == ("mismatch", "conversations 4, rooms 2: 2 apart")
+    assert (found.state, found.really) == (
+        "mismatch",
+        "The counts are 2 apart: conversations 4, rooms 2.",
+    )
 
 
 def test_a_retrieval_trace(home, recipe):
@@ -151,7 +160,7 @@ def test_open_memory_stack(home, recipe, store, qdrant, api):
     broken = recipe("--deep")
     collection = broken["memory"]
     assert (collection.says, collection.state) == ("green", "write-only")
-    assert "490 of 499 chunks stored" in collection.really
+    assert "lacks 9 of 499 chunks" in collection.really
     assert [collection.facts[name] for name in ("stored", "indexed", "holes")] == [490, 490, 9]
     assert broken["notes are stored"].facts["only_left"] == ["new.md"]
     assert broken["stack answers"].state == "unanswered"

@@ -41,7 +41,7 @@ def test_each_invariant_breaks_alone(trace, changes, broken):
 
 def test_the_two_entries_from_nowhere_are_named_in_the_evidence_only(trace):
     found = trace(document(final="abxy", prompt="abxy"))
-    assert found.really == "2 entries at the end came from no stage"
+    assert found.really == "No stage shows the source of 2 entries."
     assert found.evidence.blocks[-1].lines == ["x: No emoji.", "y: Be brief."]
 
 

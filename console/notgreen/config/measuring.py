@@ -13,7 +13,7 @@ class Fetch(Section, kw_only=True, frozen=True):
     body: dict[str, Any] | None = None
     """Sent to `url` as JSON, which makes the request a POST."""
     headers: dict[str, str] = {}
-    """Sent to `url`."""
+    """The HTTP headers to send to `url`."""
     command: tuple[str, ...] = ()
     """A program and its arguments. No shell reads them."""
     pick: str = ""
@@ -51,26 +51,27 @@ class Measurement(Fetch, kw_only=True, frozen=True):
     postgres: str = ""
     """A libpq connection string or URI for `query`. `${NAME}` is an environment variable."""
     query: str = ""
-    """One statement, run read-only."""
+    """One SQL statement. It is run read-only."""
     qdrant: str = ""
-    """A Qdrant server's address. Measures the points of `collection`."""
+    """A Qdrant server's address. This side then counts the points of `collection`."""
     collection: str = ""
+    """The Qdrant collection to count."""
     api_key: str = ""
-    """Qdrant's key, or `${NAME}`."""
+    """Qdrant's API key, or `${NAME}` for an environment variable."""
     field: str = ""
-    """Measures this payload field's distinct values instead of the points."""
+    """Takes the distinct values of this payload field, instead of the points."""
     has: str = ""
     """Counts only the points that have this payload field."""
     filter: dict[str, Any] | None = None
     """Counts only the points that match this Qdrant filter."""
     requests: Literal["writes", "searches"] | None = None
-    """Measures the requests that Qdrant has answered since it started."""
+    """Counts the writes or searches that Qdrant has answered since it started."""
     files: str = ""
     """A glob. Its values are the paths below the last folder that has no wildcard."""
     file: str = ""
     """One file that holds a number, JSON, or a value on each line."""
     value: float | tuple[str | int, ...] | None = None
-    """A constant."""
+    """A fixed number or list."""
     strip: str = ""
     """A prefix to drop from each value, so that two stores' paths agree."""
 
@@ -104,10 +105,13 @@ class Measurement(Fetch, kw_only=True, frozen=True):
 
 class Compare(Section, kw_only=True, frozen=True):
     name: Name
+    """The name of its row."""
     left: Measurement
+    """The first side to measure, such as what was sent."""
     right: Measurement
+    """The second side, such as what was stored."""
     must: Literal["equal", "at-most", "at-least", "both-nonzero", "same-set", "subset"] = "equal"
-    """How left must stand to right. The last two compare sets, the others numbers."""
+    """What left must be, compared with right. `same-set` and `subset` compare lists of values."""
     tolerance: float = 0
     """How far apart the numbers may be, or how many values may differ."""
     remedy: str = ""
@@ -134,23 +138,25 @@ class Compare(Section, kw_only=True, frozen=True):
 
 class Qdrant(Section, kw_only=True, frozen=True):
     url: Name
+    """The Qdrant server's address."""
     collection: Name
+    """The collection to check."""
     name: str = ""
     """Shown instead of the collection's name."""
     api_key: str = ""
     """A read-only key is enough. `${NAME}` is an environment variable."""
     source: Measurement | None = None
-    """The values that must each have a point."""
+    """Where the records come from, written like one side of a comparison. Each needs a point."""
     key: str = ""
     """The payload field that holds the source's values. The default is the point's id."""
     chunk_number: str = ""
-    """The payload field that numbers a document's chunks, in which to look for holes."""
+    """The payload field that numbers a document's chunks. A skipped number is a gap."""
     document: tuple[Name, ...] = ("file_path",)
     """The payload fields that together name a document."""
     fields: tuple[Name, ...] = ()
     """Payload fields that searches filter on. One that no point has is a gap."""
     searched_within: Seconds = Seconds(86400)
-    """How long the server may take writes and no search. 0 turns that check off."""
+    """It is `write-only` after this long with writes and no search. 0 turns that check off."""
     every: Seconds = Seconds(300)
     """How often it is read."""
     timeout: Seconds = Seconds(10)

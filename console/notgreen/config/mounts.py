@@ -5,17 +5,17 @@ from notgreen.config.base import Name, Percent, Seconds, Section
 
 class Mounts(Section, kw_only=True, frozen=True):
     fstab: str = ""
-    """The list of what should be mounted. The default is $LIBMOUNT_FSTAB, else /etc/fstab."""
+    """The file that lists what should be mounted. By default $LIBMOUNT_FSTAB, or /etc/fstab."""
     slow: Seconds = Seconds(0.5)
-    """A request that takes longer makes a mount `slow`."""
+    """A mount is `slow` when one request takes longer than this."""
     hung: Seconds = Seconds(2)
     """A mount that gives no answer in this time is `hung`."""
     full: Percent = 95
-    """The share of its space, or of its inodes, at which a mount is `full`."""
+    """A mount is `full` when this percentage of its space, or of its inodes, is used."""
     every: Seconds = Seconds(10)
     """How often network and FUSE mounts are read. Local ones follow `refresh.poll`."""
     host_timeout: Seconds = Seconds(0.7)
-    """How long a bad mount's server has to answer, name lookup included."""
+    """How long to wait for the server of a broken mount, including the lookup of its name."""
 
     def __post_init__(self) -> None:
         if min(self.hung, self.every) < 0.1:
@@ -28,9 +28,9 @@ class Mount(Section, kw_only=True, frozen=True):
     path: Name
     """The mount point."""
     canary: str = ""
-    """A file on it that must be readable, relative to `path` or absolute."""
+    """A file on the mount that must be readable. Its path is absolute, or starts from `path`."""
     writable: bool | None = None
-    """Whether being read-only is a fault. The default is what fstab says."""
+    """Whether the mount must be writable. By default, fstab decides."""
 
     def __post_init__(self) -> None:
         if "\0" in self.path + self.canary:

@@ -20,47 +20,47 @@ class Journals(Section, kw_only=True, frozen=True):
     """The agents' own daily notes."""
 
     max_gap_days: Days = 1
-    """How many days of use may follow the newest note."""
+    """Daily notes are `stale` when the agent was used on more days than this with no note."""
     min_prompts: Positive = 10
-    """How many prompts must have gone unrecorded before that is a fault."""
+    """They are `stale` only if at least this many prompts came after the newest note."""
     min_notes: Positive = 3
-    """An agent with notes for fewer days than this keeps no journal."""
+    """An agent with fewer daily notes than this is not expected to write them."""
 
 
 class Capture(Section, kw_only=True, frozen=True):
     prompts: Positive = 10
     """claude-mem is `not-capturing` after this many prompts with no observation."""
     prompts_with_summaries: Positive = 30
-    """The same while summaries still arrive, as they do in a chat that uses no tool."""
+    """Replaces `prompts` while summaries still arrive, as in a chat that uses no tool."""
     lasting: Seconds = Seconds(3600)
-    """How long those prompts must have kept coming."""
+    """The prompts with no observation must be spread over at least this long."""
     failures: Positive = 3
-    """Or after this many failures in a row of its observer."""
+    """claude-mem is also `not-capturing` when its observer fails this many times in a row."""
     unsearched_prompts: Positive = 20
     """An agent's index is `never-searched` after this many prompts with no search."""
     unsearched_days: Positive = 3
-    """On how many different days those prompts must fall."""
+    """The prompts with no search must be spread over at least this many days."""
     untold_prompts: Positive = 5
-    """With no rule that tells it to search, this many prompts are enough."""
+    """Replaces `unsearched_prompts` if no workspace file tells the agent to search."""
     untold_days: Positive = 2
-    """On how many different days those must fall."""
+    """Replaces `unsearched_days` if no workspace file tells the agent to search."""
 
 
 class Journal(Section, kw_only=True, frozen=True):
     path: Name
-    """A folder, a glob or one file."""
+    """Where the entries are: a folder, a glob or one file."""
     every: Seconds = Seconds(DAY)
     """How often an entry is due."""
     grace_days: Days = 0
-    """Further days of patience, for a job that writes up yesterday."""
+    """How many days late an entry may be. Use 1 for a job that writes about yesterday."""
     manifest: str = ""
-    """A file in the folder whose rows give the covered dates: JSON, JSON lines, CSV or text."""
+    """A file in the folder that lists the entries' dates, as JSON, JSON lines, CSV or text."""
     manifest_field: str = ""
     """The field or column that holds the date, if it has none of the usual names."""
     date_order: DateOrder | None = None
-    """How to read 03-04-2026, where the other names do not tell."""
+    """How to read a date such as 03-04-2026, if the other file names do not settle it."""
     by_mtime: bool = False
-    """Go by modification times even if some names hold a date."""
+    """Whether to date entries by modification time, even if some names hold a date."""
 
     def __post_init__(self) -> None:
         if self.every < 3600:
@@ -71,26 +71,27 @@ class Journal(Section, kw_only=True, frozen=True):
 
 class Canary(Fetch, kw_only=True, frozen=True):
     name: Name
+    """The name of its row."""
     ask: Name
     """A question whose answer is only in memory."""
     expect: Name | Annotated[tuple[Name, ...], Meta(min_length=1)]
-    """Text that must come back, whatever its case and spacing."""
+    """Text that the search must find, or a list of texts. Case and spacing do not matter."""
     forbid: Name | tuple[Name, ...] = ()
-    """Text that must not, such as another project's name."""
+    """Text that the search must not find, such as another project's name. It may be a list."""
     via: Literal["openclaw", "claude-mem"] | None = None
-    """A runtime's own search, instead of `url` or `command`."""
+    """The program whose own search is asked, instead of `url` or `command`."""
     agent: str = ""
-    """OpenClaw's agent, if not its default one."""
+    """The OpenClaw agent to ask, if not the default one."""
     profile: str = ""
-    """OpenClaw's profile, if not the main one."""
+    """The OpenClaw profile to ask, if not the main one."""
     project: str = ""
-    """claude-mem's project, if not all of them."""
+    """The claude-mem project to search. By default, all are searched."""
     max_rank: Positive = 5
-    """A hit further down than this is `buried`."""
+    """The answer is `buried` if it is not among this many first hits."""
     every: Seconds | None = None
-    """Asks on this schedule. Without it, only a deep check asks."""
+    """How often to ask. Without it, only a deep check asks."""
     max_age: Seconds | None = None
-    """How long a pass counts. The default is twice `every`, or a day."""
+    """How long a good answer counts. The default is twice `every`, or a day."""
     timeout: Seconds = Seconds(120)
     """How long the answer may take."""
 
@@ -121,24 +122,25 @@ class Canary(Fetch, kw_only=True, frozen=True):
 
 class Trace(Fetch, kw_only=True, frozen=True):
     name: Name
+    """The name of its row."""
     file: str = ""
     """A file that holds the trace, instead of `url` or `command`."""
     stages: Name = "stages"
-    """Where the stages are: a list of `{name, entries}`, or an object of lists."""
+    """The field with the stages: a list of `{name, entries}`, or an object of lists."""
     prompt: Name = "prompt"
-    """Where the assembled prompt is."""
+    """The field with the finished prompt."""
     id: Name = "id"
-    """The field that tells entries apart. Without it their text does."""
+    """The field that identifies an entry. An entry without it is known by its text."""
     text: Name = "text"
-    """The field that holds what goes into the prompt."""
+    """The field of an entry that holds the text for the prompt."""
     trims: tuple[Name, ...] | None = None
-    """The stages that may only remove. The default is those with trim or budget in their name."""
+    """The stages that may only remove entries. By default, any named with trim or budget."""
     memory_line: str = ""
-    """A regular expression for the prompt's memory lines. By default, the list that they form."""
+    """A regular expression for the prompt's memory lines. Not needed if they form a list."""
     every: Seconds = Seconds(3600)
     """How often it is fetched. A changed file is read again at once."""
     timeout: Seconds = Seconds(30)
-    """How long it may take."""
+    """How long fetching it may take."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

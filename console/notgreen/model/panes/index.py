@@ -9,7 +9,7 @@ PANE = PaneSpec(
     name_title="PROJECT",
     columns=(
         Column("STORED", "number", "stored"),
-        Column("INDEXED", "number", "indexed"),
+        Column("INDEXED", "number", "indexed", otherwise="points"),
         Column("GAP", "number", "gap"),
         Column("TREND", "trend", spare=True),
     ),
@@ -24,17 +24,17 @@ PANE = PaneSpec(
                 "The index was built with another embedding model than the config names."
             ),
             "write-only": "The collection is written to, and never searched.",
-            "cannot-embed": "The embedding model does not answer.",
+            "cannot-embed": "A test call to the embedding model failed.",
         },
         warn={
-            "gap": "Some notes are missing from the index, or are out of date in it.",
+            "gap": "Some notes or records are missing from the index, or are out of date in it.",
             "backlog": "Some records will not be indexed until the worker next starts.",
             "keyword-only": "Searches match exact words only, because the text has no embeddings.",
             "drops-chunks": "The embedding model refuses long pieces of text.",
         },
         note={
             "draining": "The index is catching up.",
-            "unreachable": "Some records belong to nothing that the indexer visits.",
+            "unreachable": "The worker never visits some records, so they are never indexed.",
             "outside": "Some notes are in folders that the index does not cover.",
         },
         idle={

@@ -22,10 +22,10 @@ PANE = PaneSpec(
         warn={
             "slow": "It answers slowly.",
             "read-only": "It should be writable, and is not.",
-            "full": "It is nearly out of space.",
+            "full": "It is nearly out of space, or of room for more files.",
         },
         idle={
-            "idle": "It is not mounted or not in use, by design.",
+            "idle": "It is mounted only when needed, or is private to another user.",
         },
         ok={
             "ok": "It answered.",

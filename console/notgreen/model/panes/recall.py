@@ -13,10 +13,10 @@ PANE = PaneSpec(
             "stale": "The journal has no recent entry.",
             "not-capturing": "Work is going on, and no memories are being written.",
             "unanswered": "A test search did not bring back the expected answer.",
-            "wrong-project": "A test search brought back something that it must not.",
+            "wrong-project": "A test search found forbidden text, such as another project's.",
             "mismatch": "Two things that should agree do not.",
             "broken-trace": (
-                "A recorded search breaks one of the rules that every search must keep."
+                "In a recorded search, entries appear from nowhere or never reach the prompt."
             ),
         },
         warn={
@@ -24,7 +24,7 @@ PANE = PaneSpec(
             "buried": "A test search found the answer, but too far down the list.",
         },
         idle={
-            "not-run": "The test search has not been run yet.",
+            "not-run": "The check has not been run yet, or its last result is too old.",
             "unused": "There has been too little use to tell.",
         },
         ok={

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from notgreen.model.past import Sample
 from notgreen.rules.base import Moment
-from notgreen.text.wording import span
+from notgreen.text.wording import duration
 
 
 class Course(Struct, kw_only=True):
@@ -22,7 +22,7 @@ class Course(Struct, kw_only=True):
     def pace(self) -> str:
         if self.per_minute is None or self.seconds_left is None:
             return ""
-        return f", about {span(self.seconds_left)} left"
+        return f" That will take about {duration(self.seconds_left)}."
 
     @property
     def facts(self) -> dict[str, float | None]:

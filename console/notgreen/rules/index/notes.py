@@ -10,7 +10,7 @@ from notgreen.readings.index import EmbeddingTrial, NotesIndex
 from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.index.course import Course, course_of, held_for
 from notgreen.rules.index.embedding import trial_block, trial_troubles
-from notgreen.text.wording import count, span
+from notgreen.text.wording import count, duration
 
 _LISTS = {
     "missing": "Not indexed",
@@ -23,10 +23,10 @@ _LISTS = {
 _MOST_LINES = 200
 _REINDEX = ("reindex",)
 _WHY = (
-    "Reindex. Either the agent has not searched since, or its embedding provider refuses. The "
-    "index keeps no trace of that: a deep probe shows a spent quota or a wrong key."
+    "Run reindex. Either the agent has not searched since the notes changed, or its embedding "
+    "provider refuses. A deep check shows whether the quota is spent or the key is wrong."
 )
-_PROVIDER = "Give it an embedding provider that works, such as a local server, and reindex."
+_PROVIDER = "Set an embedding provider that works, such as a local server. Then run reindex."
 
 
 def judge_notes(index: NotesIndex, trial: EmbeddingTrial | None, moment: Moment) -> Finding:
@@ -51,14 +51,14 @@ def judge_notes(index: NotesIndex, trial: EmbeddingTrial | None, moment: Moment)
     course = course_of(index.id, measures, moment)
     same_note = held_for(moment.past.series(index.id, "gap_key"), index.gap_key, moment.now)
     course.still_for = min(course.still_for, same_note)
-    tally = f"{index.indexed:,} of {count(index.stored, 'file')} indexed"
+    tally = f"The index holds {index.indexed:,} of {count(index.stored, 'note')}."
     found = list(_troubles(index, tally, course, moment))
     if trial:
         found += trial_troubles(trial, _PROVIDER, _provider_lines(index))
         facts["embedding_error"] = trial.error or trial.dense_error or None
     shown = worst("index", found) if found else Trouble("ok", tally + _remarks(index))
     advice = next((each for each in found if each.state == "cannot-embed"), shown)
-    really = f"{shown.really}; {tally}" if shown.state == "cannot-embed" else shown.really
+    really = f"{shown.really} {tally}" if shown.state == "cannot-embed" else shown.really
     return index.finding(
         shown.state,
         says="enabled",
@@ -84,56 +84,68 @@ def judge_notes(index: NotesIndex, trial: EmbeddingTrial | None, moment: Moment)
 def _troubles(index: NotesIndex, tally: str, course: Course, moment: Moment) -> Iterator[Trouble]:
     reindex = index.reindex_command
     if not index.created and not index.untried:
-        really = f"no index was found for its {count(index.stored, 'note')}"
-        remedy = f"It would be in {index.really_from}. A reindex builds it."
+        really = f"No index was found for its {count(index.stored, 'note')}."
+        remedy = f"Run reindex to build it. It belongs in {index.really_from}."
         yield Trouble("unknown", really, remedy, reindex, fixes=_REINDEX)
     elif index.untried:
-        really = f"not built until its first search; {count(index.stored, 'note')} to index"
-        yield Trouble("off", really, "A reindex builds it now.", reindex, fixes=_REINDEX)
+        really = f"The agent's first search will index its {count(index.stored, 'note')}."
+        yield Trouble("off", really, "Run reindex to build the index now.", reindex, fixes=_REINDEX)
     elif index.hollow:
-        really = f"{tally}, without one chunk" if index.indexed else tally
+        really = f"The index holds no text from its {count(index.stored, 'note')}."
         yield Trouble("empty", really, _WHY, reindex, fixes=_REINDEX)
     elif index.gap:
-        yield _gap(index, tally, course, moment)
+        yield _gap(index, course, moment)
     if index.unreadable:
-        really = f"{count(len(index.unreadable), 'note')} could not be read: {index.unreadable[0]}"
+        notes = count(len(index.unreadable), "note")
+        really = f"{notes} could not be read: {index.unreadable[0]}."
         yield Trouble("unknown", really, "Make it readable, or move it out of the workspace.")
     if index.garbled:
         really = f"Search sees {count(len(index.garbled), 'note')} garbled: {index.garbled[0]}."
         remedy = "Every note is read as UTF-8. Save these as UTF-8, and reindex."
         yield Trouble("gap", really, remedy)
     if index.mismatched:
-        built = index.built_with.model if index.built_with else "an unrecorded model"
-        really = f"built with {built}; the config asks for {index.configured}"
-        remedy = "Search by meaning is paused until the index is rebuilt with the present model."
+        really = "The index does not record which embedding model built it."
+        if index.built_with:
+            really = f"The index was built with another embedding model, {index.built_with.model}."
+        really += f" The config asks for {index.configured}."
+        remedy = "Run reindex. Search by meaning is paused until the index is rebuilt."
         yield Trouble("mismatched", really, remedy, f"{reindex} --force", fixes=_REINDEX)
     if index.without_vector and index.configured.provider != "none":
-        really = f"{index.without_vector:,} of {count(index.chunks, 'chunk')} have no vector"
-        remedy = f'{_PROVIDER} If keywords are enough, say so with provider: "none".'
+        chunks = f"{index.without_vector:,} of {count(index.chunks, 'chunk')}"
+        really = f"Search matches only exact words in {chunks}, for lack of embeddings."
+        remedy = f'{_PROVIDER} If exact words are enough, set provider: "none".'
         yield Trouble("keyword-only", really, remedy, _provider_lines(index), fixes=_REINDEX)
     if index.outside:
-        really = f"{count(len(index.outside), 'note')} outside the index; {tally}"
+        really = f"Search does not cover {count(len(index.outside), 'note')} in the workspace."
         remedy = (
-            f"Search cannot find these. Add them to {index.settings_key} and reindex. Only "
-            "files that end in .md are indexed, and no symbolic link is followed."
+            f"Add their folders to {index.settings_key}, and run reindex. Only files that end "
+            "in .md are indexed, and symbolic links are not followed."
         )
         yield Trouble("outside", really, remedy, _extra_paths(index.outside))
 
 
-def _gap(index: NotesIndex, tally: str, course: Course, moment: Moment) -> Trouble:
-    kinds = {"missing": index.missing, "stale": index.stale, "deleted": index.deleted}
-    parts = ", ".join(f"{len(paths):,} {name}" for name, paths in kinds.items() if paths)
+def _gap(index: NotesIndex, course: Course, moment: Moment) -> Trouble:
+    kinds = (
+        ("lacks", index.missing, "note"),
+        ("has an old copy of", index.stale, "note"),
+        ("still holds", index.deleted, "deleted note"),
+    )
+    faults = [f"{verb} {count(len(paths), noun)}" for verb, paths, noun in kinds if paths]
+    parts = " and ".join(faults)
     if course.per_minute and index.writer_alive is not False:
-        return Trouble("draining", f"{tally}; {index.gap:,} to go{course.pace}", fixes=_REINDEX)
-    state, really = "gap", f"{parts}; {tally}"
+        really = f"The index is catching up, with {count(index.gap, 'note')} to go.{course.pace}"
+        return Trouble("draining", really, fixes=_REINDEX)
+    state, really = "gap", f"The index {parts}."
     if course.still_for >= moment.config.index.frozen_after:
-        state, really = "frozen", f"{parts}, frozen for {span(course.still_for)}; {tally}"
+        still = duration(course.still_for)
+        state, really = "frozen", f"The index has stood still for {still}. It {parts}."
     return Trouble(state, really, _WHY, index.reindex_command, fixes=_REINDEX)
 
 
 def _remarks(index: NotesIndex) -> str:
-    flying = f"; {len(index.in_flight):,} in flight" if index.in_flight else ""
-    return flying + ("; keywords only, by choice" if index.configured.provider == "none" else "")
+    young = f" {len(index.in_flight):,} changed only just now." if index.in_flight else ""
+    by_words = index.configured.provider == "none"
+    return young + (" It is set to match exact words only." if by_words else "")
 
 
 def _provider_lines(index: NotesIndex) -> str:

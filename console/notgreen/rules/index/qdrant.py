@@ -7,15 +7,15 @@ from notgreen.model.findings import Finding
 from notgreen.readings.qdrant import Collection, CollectionNotAsked
 from notgreen.rules.base import Moment, Readings, Trouble, worst
 from notgreen.rules.recall.comparisons import commands_of, lists_of_strays
-from notgreen.text.wording import count, one_line, span
+from notgreen.text.wording import count, duration, one_line
 
-_SEND_AGAIN = "Send them again, and make the writer check the reply to every write."
+_SEND_AGAIN = "Send them again, and have the program that writes check every reply."
 
 
 def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     yield from (_judge(each, moment) for each in readings.of(Collection))
     for skipped in readings.of(CollectionNotAsked):
-        yield skipped.finding("off", says="", really="not asked while saved files are judged")
+        yield skipped.finding("off", says="", really="Qdrant is not asked under --now.")
 
 
 def _judge(collection: Collection, moment: Moment) -> Finding:
@@ -28,7 +28,7 @@ def _judge(collection: Collection, moment: Moment) -> Finding:
     return collection.finding(
         shown.state,
         says=collection.status,
-        really="; ".join(trouble.really for trouble in [shown, *others]),
+        really=" ".join(trouble.really for trouble in [shown, *others]),
         also=dict.fromkeys(trouble.state for trouble in others),
         quote=one_line(collection.error),
         facts={
@@ -45,7 +45,7 @@ def _judge(collection: Collection, moment: Moment) -> Finding:
         measures={"gap": gap},
         evidence=Evidence(
             says_from=collection.origin,
-            really_from=f"its points, against {stored.origin}" if stored else "its points",
+            really_from=f"its points, compared with {stored.origin}" if stored else "its points",
             blocks=_blocks(collection),
             remedy=" ".join(dict.fromkeys(each.remedy for each in [shown, *others])),
             command=_commands(collection),
@@ -56,24 +56,26 @@ def _judge(collection: Collection, moment: Moment) -> Finding:
 def _losses(collection: Collection) -> Iterator[Trouble]:
     stored = collection.sides[0] if collection.sides else None
     if stored and stored.alone:
-        really = f"{stored.number - stored.alone:,} of {stored.number:,} indexed"
+        records = count(int(stored.number), "record")
         if not collection.points:
-            yield Trouble("empty", really, "See why the writer's embedder fails. " + _SEND_AGAIN)
+            really = f"The collection is empty, and should hold {records}."
+            yield Trouble("empty", really, f"Find out why embedding them fails. {_SEND_AGAIN}")
         elif stored.alone == stored.number:
-            remedy = "Compare the evidence's two lists, and set `key` or `strip` to match them."
-            yield Trouble("gap", f"{really}: no point matches its source", remedy)
+            remedy = "Compare the two lists in the evidence. Set `key` or `strip` to match them."
+            yield Trouble("gap", f"No point matches any of the source's {records}.", remedy)
         else:
-            yield Trouble("gap", f"{really}: {stored.alone:,} without a point", _SEND_AGAIN)
+            really = f"The collection lacks {stored.alone:,} of {records}."
+            yield Trouble("gap", really, _SEND_AGAIN)
     if (holes := collection.holes) and holes.missing:
         yield Trouble(
             "gap",
-            f"{holes.stored:,} of {holes.stored + holes.missing:,} chunks stored: "
-            f"holes in {count(holes.documents, 'document')}",
-            "An embedder refuses a chunk over its token limit: make chunks smaller. " + _SEND_AGAIN,
+            f"The collection lacks {holes.missing:,} of {holes.stored + holes.missing:,} chunks, "
+            f"in {count(holes.documents, 'document')}.",
+            f"Make chunks smaller, since an embedding model refuses long ones. {_SEND_AGAIN}",
         )
     for field in _never_written(collection):
-        remedy = "A filter on a field that no point has matches nothing: write it to the payload."
-        yield Trouble("gap", f"{field} is on none of {count(collection.points, 'point')}", remedy)
+        remedy = "Write the field to each point's payload. Until then, filters on it match nothing."
+        yield Trouble("gap", f"No point has the field {field}.", remedy)
 
 
 def _unread(collection: Collection, moment: Moment) -> Iterator[Trouble]:
@@ -82,25 +84,26 @@ def _unread(collection: Collection, moment: Moment) -> Iterator[Trouble]:
         return
     age = None if traffic.since is None else moment.now - traffic.since
     if age is None or age >= collection.searched_within:
-        lasting = "since it started" if age is None else f"in {span(age)}"
-        whose = "" if traffic.own else " on the whole server"
-        really = f"{count(traffic.writes, 'write')}, 0 searches {lasting}{whose}"
-        remedy = "Nothing reads this store. Give the agent a search tool, and prove it by a canary."
+        lasting = "since it started" if age is None else f"in {duration(age)}"
+        who, writes = "It" if traffic.own else "The whole server", count(traffic.writes, "write")
+        really = f"Nothing searches this collection. {who} took {writes} and no search {lasting}."
+        remedy = "Give the agent a search tool. Then add a [[recall]] question to test it."
         yield Trouble("write-only", really, remedy)
 
 
 def _doubts(collection: Collection) -> Iterator[Trouble]:
     if collection.status == "red" or collection.error:
-        yield Trouble("unknown", "the server reports a failure", "Its log says what failed.")
+        yield Trouble("unknown", "Qdrant reports a failure.", "Its log says what failed.")
     stored = collection.sides[0] if collection.sides else None
     if not collection.points and not (stored and stored.number):
-        really = "both sides are empty" if stored else "it has no points, and no source to compare"
+        really = f"The collection {'and its source are both' if stored else 'is'} empty."
         yield Trouble("unknown", really, "Check that this is the collection that is in use.")
     elif stored and not stored.number:
-        yield Trouble("unknown", "its source is empty", "Check that it reads the store in use.")
+        really = "Its source is empty, so there is nothing to compare."
+        yield Trouble("unknown", really, "Check that `source` names the store that is in use.")
     elif collection.holes and collection.points and not collection.holes.stored:
-        remedy = "Set chunk_number and document in its [[qdrant]] to fields of the payload."
-        yield Trouble("unknown", "no point has a chunk number", remedy)
+        remedy = "In its [[qdrant]], set chunk_number and document to fields that the points have."
+        yield Trouble("unknown", "No point has a chunk number.", remedy)
 
 
 def _never_written(collection: Collection) -> list[str]:
@@ -108,18 +111,19 @@ def _never_written(collection: Collection) -> list[str]:
 
 
 def _proof(collection: Collection) -> str:
-    parts = [count(collection.points, "point")]
+    parts = [f"The collection holds {count(collection.points, 'point')}."]
     if collection.sides:
         stored, indexed = collection.sides
-        parts = [f"{stored.number:,} of {stored.number:,} indexed"]
-        parts += [f"{indexed.alone:,} no longer in the source"] if indexed.alone else []
+        records = count(int(stored.number), "record")
+        parts = [f"The collection holds {stored.number:,} of {records}."]
+        parts += [f"The source lacks {indexed.alone:,} of its points."] if indexed.alone else []
     if collection.holes:
-        parts.append("no chunk holes")
+        parts.append("No chunk number is skipped.")
     if collection.traffic:
-        parts.append(count(collection.traffic.searches, "search", "searches"))
+        parts.append(f"It has had {count(collection.traffic.searches, 'search', 'searches')}.")
     elif collection.searched_within:
-        parts.append("searches not counted: /metrics cannot be read")
-    return ", ".join(parts)
+        parts.append("Searches are not counted, because /metrics cannot be read.")
+    return " ".join(parts)
 
 
 def _blocks(collection: Collection) -> list[Block]:

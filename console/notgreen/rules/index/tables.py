@@ -9,26 +9,26 @@ from notgreen.model.panes import ALARMS
 from notgreen.readings.index import SyncedTable
 from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.index.course import Course, course_of, value_at
-from notgreen.text.wording import local_time, span
+from notgreen.text.wording import count, duration, local_time
 
 _COUNTS = {
-    "stored": "rows in the database",
-    "indexed": "have a document in Chroma",
-    "burnt": "below the watermark, where no catch-up looks",
-    "backlog": "above the watermark, until the worker next starts",
-    "pending": "failed, and listed for the worker's next start",
+    "stored": "in the database",
+    "indexed": "in Chroma, where a search finds them",
+    "burnt": "marked as indexed, but not in Chroma",
+    "backlog": "waiting until the worker next starts",
+    "pending": "failed once, and tried again when the worker next starts",
     "in_flight": "only just written",
-    "unreachable": "in no project that has an observation",
-    "empty": "have no text to index",
+    "unreachable": "never visited by the worker's catch-up",
+    "empty": "with no text to index",
 }
 _RESTART = (
-    "Restart the worker: it catches up only when it starts. Do it soon, since the project's next "
-    "write lifts the watermark over any backlog. If a restart changes nothing, read the log's "
-    "ERROR lines and upgrade it."
+    "Restart the worker, because it catches up only when it starts. Do it soon: the project's "
+    "next write marks all older records as indexed. If a restart changes nothing, read the ERROR "
+    "lines in its log, and upgrade it."
 )
 _REBOOTSTRAP = (
-    "Rebootstrap: the worker then works its watermarks out from what Chroma really holds, and "
-    "indexes the rest. No restart alone will, and search by meaning cannot find these rows."
+    "Run rebootstrap. The worker then checks what Chroma really holds, and indexes the rest. A "
+    "plain restart does not help. Until then, search by meaning cannot find these records."
 )
 
 
@@ -48,7 +48,7 @@ def _switched_off(table: SyncedTable) -> Finding:
     return table.finding(
         "off",
         says="disabled",
-        really=f"Chroma is off; {table.stored:,} stored",
+        really=f"Chroma is switched off. The database holds {_records(table.stored)}.",
         facts=dict.fromkeys(_COUNTS) | {"stored": table.stored},
         evidence=Evidence(says_from=table.switch, really_from=table.really_from),
     )
@@ -62,9 +62,8 @@ def _finding(table: SyncedTable, moment: Moment) -> Finding:
     if table.missing_since and table.missing_since <= moment.now:
         # An earlier gap of the same size may have closed while nobody looked.
         course.still_for = min(course.still_for, moment.now - table.missing_since)
-    tally = f"{table.indexed:,} of {table.stored:,} indexed"
-    found = list(_troubles(table, tally, course, moment))
-    shown = worst("index", found) if found else Trouble("ok", tally + _excuses(table))
+    found = list(_troubles(table, course, moment))
+    shown = worst("index", found) if found else Trouble("ok", _proof(table))
     facts: dict[str, Any] = {name: getattr(table, name) for name in _COUNTS}
     if table.unsorted:
         facts |= dict.fromkeys(("burnt", "backlog", "pending"))
@@ -89,41 +88,45 @@ def _finding(table: SyncedTable, moment: Moment) -> Finding:
     )
 
 
-def _troubles(table: SyncedTable, tally: str, course: Course, moment: Moment) -> Iterator[Trouble]:
+def _troubles(table: SyncedTable, course: Course, moment: Moment) -> Iterator[Trouble]:
+    tally = f"It holds {table.indexed:,} of {table.stored:,}."
     if table.unreachable:
         yield Trouble(
             "unreachable",
-            f"{tally}; no catch-up visits {table.unreachable:,}",
-            "The catch-up visits only projects that have an observation, and no prompt that "
-            "has no session. Nothing cures this; keyword search still finds them.",
+            f"The index will never get {_records(table.unreachable)}. {tally}",
+            "The worker skips projects that have no observation, and prompts that have no "
+            "session. Nothing fixes this, but keyword search still finds them.",
         )
     if not table.gap:
         return
     if _is_draining(table, course, moment):
-        remedy = "Leave the worker running: stopping it now would burn the rows that it has queued."
-        yield Trouble("draining", f"{tally}; {table.gap:,} to go{course.pace}", remedy)
+        really = f"The index is catching up, with {_records(table.gap)} to go.{course.pace}"
+        remedy = "Leave the worker running. If it stops now, what it has queued is never indexed."
+        yield Trouble("draining", really, remedy)
         return
     frozen = course.still_for >= moment.config.index.frozen_after
-    still = f"frozen for {span(course.still_for)}"
+    still = f"has stood still for {duration(course.still_for)}"
     worker = None if table.writer_alive else table.worker_id
     both = ("restart", "rebootstrap")
     if table.burnt:
-        really = f"{tally}; {table.burnt:,} below the watermark" + (f", {still}" if frozen else "")
+        really = f"The index lacks {_records(table.burnt)}, wrongly marked as done. {tally}"
+        really += f" It {still}." if frozen else ""
         yield Trouble("burnt", really, _REBOOTSTRAP, fixes=both[::-1])
     if frozen:
-        really = f"{tally}; a gap of {table.gap:,}, {still}"
+        really = f"The index {still}, with {_records(table.gap)} to go. {tally}"
         yield Trouble("frozen", really, _RESTART, fixes=both, cause=worker)
     if table.no_documents:
         remedy = (
-            "Chroma has never taken a document. Check that uvx is installed, read the log's "
-            "CHROMA_MCP lines, then restart the worker."
+            "Chroma has never taken a record. Check that uvx is installed, and read the "
+            "CHROMA_MCP lines in the worker's log. Then restart the worker."
         )
-        yield Trouble("empty", f"{tally}; Chroma holds nothing", remedy, fixes=both, cause=worker)
+        really = f"The index is empty, and should hold {_records(table.gap)}."
+        yield Trouble("empty", really, remedy, fixes=both, cause=worker)
     if table.unsorted:
-        really = f"{tally}; its watermark cannot be read"
+        really = f"The index lacks {_records(table.unsorted)}, and its watermark cannot be read."
         yield Trouble("gap", really, _REBOOTSTRAP, fixes=("rebootstrap",))
     if waiting := table.backlog + table.pending:
-        really = f"{tally}; {waiting:,} waiting for a restart"
+        really = f"The index lacks {_records(waiting)} until the worker restarts. {tally}"
         yield Trouble("backlog", really, _RESTART, fixes=both, cause=worker)
 
 
@@ -149,9 +152,14 @@ def _claim(table: SyncedTable) -> str:
     return "sync complete"
 
 
-def _excuses(table: SyncedTable) -> str:
-    parts = {"empty": table.empty, "in flight": table.in_flight}
-    return "".join(f"; {number:,} {name}" for name, number in parts.items() if number)
+def _proof(table: SyncedTable) -> str:
+    really = f"The index holds {table.indexed:,} of {_records(table.stored)}."
+    really += f" It leaves out {table.empty:,} with no text." if table.empty else ""
+    return really + (f" {table.in_flight:,} arrived only just now." if table.in_flight else "")
+
+
+def _records(number: int) -> str:
+    return count(number, "record")
 
 
 def _blocks(table: SyncedTable) -> list[Block]:
@@ -161,9 +169,9 @@ def _blocks(table: SyncedTable) -> list[Block]:
         if (number := getattr(table, name)) or name == "indexed"
     ]
     if table.mark is not None:
-        rows.append(("watermark", f"#{table.mark}; the newest row is #{table.newest}"))
+        rows.append(("watermark", f"marked as indexed up to #{table.mark} of #{table.newest}"))
     if table.missing_ids:
         rows.append(("missing ids", table.missing_ids))
     if table.missing_since:
         rows.append(("oldest missing", local_time(table.missing_since)))
-    return [Pairs("Rows, compared by id", rows)]
+    return [Pairs("Records, compared by id", rows)]

@@ -37,7 +37,7 @@ def _description(point: MountPoint) -> list[tuple[str, str]]:
         "Type": point.type,
         "Listed in": point.listed_in,
         "Space": space and f"{size(space.used)} used, {size(space.available)} free",
-        "Server": host and f"{host.host}, port {host.port}: {host_in_words(host)}",
+        "Server": host and f"{host.host}, port {host.port}. {host_in_words(host)}",
     }
     return [(label, value) for label, value in rows.items() if value]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from notgreen.config.mounts import Mounts
 from notgreen.readings.mounts import HostCheck, MountPoint, TimedRead
 from notgreen.rules.base import Moment, Trouble
-from notgreen.text.wording import size, span
+from notgreen.text.wording import duration, size
 
 _DENIED = ("EACCES", "EPERM")
 
@@ -14,13 +14,14 @@ _DENIED = ("EACCES", "EPERM")
 def troubles(point: MountPoint, moment: Moment) -> list[Trouble]:
     """Never empty: a healthy mount has its `ok`."""
     if point.stuck_since is not None:
-        return [_broken(point, "hung", f"no answer for {span(moment.now - point.stuck_since)}")]
+        waited = duration(moment.now - point.stuck_since)
+        return [_broken(point, "hung", f"It has not answered for {waited}.")]
     if point.presence == "automount":
-        return [Trouble("idle", "at rest; a read would mount it")]
+        return [Trouble("idle", "It is mounted automatically when something uses it.")]
     if point.presence == "noauto":
-        return [Trouble("idle", "mounted only on request")]
+        return [Trouble("idle", "It is mounted only on request.")]
     if point.read is None:
-        return [_broken(point, "unmounted", "nothing is mounted here")]
+        return [_broken(point, "unmounted", "Nothing is mounted here.")]
     if point.read.error:
         return [_failed_read(point, point.read)]
     return list(_warnings(point, point.read, moment.config.mounts)) or [_healthy(point, point.read)]
@@ -34,10 +35,10 @@ def milliseconds(ms: float) -> str:
 
 def host_in_words(host: HostCheck) -> str:
     return {
-        "open": f"the host answers in {milliseconds(host.ms)}",
-        "closed": f"the host answers, but port {host.port} is closed",
-        "silent": "the host does not answer",
-        "unresolved": "the host's name does not resolve",
+        "open": f"Its server answers in {milliseconds(host.ms)}.",
+        "closed": f"Its server is up, but port {host.port} is closed.",
+        "silent": "Its server does not answer.",
+        "unresolved": "Its server's name does not resolve.",
     }[host.result]
 
 
@@ -45,34 +46,35 @@ def _broken(point: MountPoint, state: str, really: str) -> Trouble:
     if state == "unmounted":
         remedy = "Mount it. Until then, whatever is written here lands on the disk underneath."
     else:
-        remedy = "Detach it lazily and mount it again."
+        remedy = "Detach it and mount it again."
     if point.host and point.host.result in ("silent", "closed"):
-        remedy = f"Check the server, {point.host.host}, first. {remedy}"
+        remedy = f"Check the server {point.host.host} first. {remedy}"
     snippet = point.remount_command
     if not snippet:
-        remedy += " With a line for it in fstab, one key would do that."
+        remedy += " If you add it to fstab, notgreen can do that for you."
         if state != "unmounted" and point.subject != "/":
             snippet = f"sudo umount --lazy --no-canonicalize {shlex.quote(point.subject)}"
     if point.host:
-        really += f"; {host_in_words(point.host)}"
+        really += f" {host_in_words(point.host)}"
     return Trouble(state, really, remedy, snippet, fixes=("remount",))
 
 
 def _failed_read(point: MountPoint, read: TimedRead) -> Trouble:
+    unread = f"{'Its canary file' if read.at_canary else 'It'} cannot be read: {read.error_text}"
     if read.error in _DENIED:
         # Another user's mount is none of our business, unless our config asks for it.
         return Trouble(
             "unknown" if point.configured else "idle",
-            f"{'canary ' if read.at_canary else ''}not read: {read.error_text}",
+            f"{unread}.",
             "Run notgreen as a user who may read it, or under sudo.",
         )
     if read.at_canary and read.error in ("ENOENT", "ENOTDIR"):
         remedy = f"Something else is mounted here, or {point.canary} was removed."
-        return Trouble("dead", "it answers, but its canary is missing", remedy)
+        return Trouble("dead", "It answers, but its canary file is missing.", remedy)
     if read.error in ("ENOSYS", "ENOTSUP", "EOPNOTSUPP", "ELOOP", "ENAMETOOLONG"):
-        remedy = "A plain read does not work here. Check the path, or silence it with [[ignore]]."
-        return Trouble("unknown", f"cannot be read: {read.error_text}", remedy)
-    return _broken(point, "dead", f"{read.error}: {read.error_text}")
+        remedy = "A plain read does not work here. Check the path, or ignore this row."
+        return Trouble("unknown", f"{unread}.", remedy)
+    return _broken(point, "dead", f"{unread} ({read.error}).")
 
 
 def _warnings(point: MountPoint, read: TimedRead, limits: Mounts) -> Iterator[Trouble]:
@@ -80,7 +82,7 @@ def _warnings(point: MountPoint, read: TimedRead, limits: Mounts) -> Iterator[Tr
     if read.slowest_ms > limits.slow * 1000:
         yield Trouble(
             "slow",
-            f"one request took {milliseconds(read.slowest_ms)}",
+            f"It took {milliseconds(read.slowest_ms)} to answer one request.",
             "Look at the load on its server or disk, and at the link to it. Reading one file"
             " takes several requests.",
         )
@@ -88,7 +90,7 @@ def _warnings(point: MountPoint, read: TimedRead, limits: Mounts) -> Iterator[Tr
         if point.should_be_writable:
             yield Trouble(
                 "read-only",
-                "read-only, and should be writable",
+                "It is read-only, and should be writable.",
                 "The kernel does this after an error. Read its log and check the file system"
                 " before you make it writable again.",
                 f"sudo dmesg --level=err,warn | tail\nsudo mount -o remount,rw {path}",
@@ -96,21 +98,23 @@ def _warnings(point: MountPoint, read: TimedRead, limits: Mounts) -> Iterator[Tr
     elif read.space and read.space.percent >= limits.full:
         yield Trouble(
             "full",
-            f"{read.space.percent:.0f}% full, {size(read.space.available)} free",
+            f"It is {read.space.percent:.0f}% full, with {size(read.space.available)} free.",
             "Free some space. This lists the largest folders.",
             f"sudo du -xh --max-depth=2 {path} | sort -h | tail",
         )
     elif read.inodes and read.inodes.percent >= limits.full:
         yield Trouble(
             "full",
-            f"{read.inodes.percent:.0f}% of its inodes are used",
+            f"It holds too many files: {read.inodes.percent:.0f}% of its inodes are used.",
             "Remove some files. This lists the folders that hold the most.",
             f"sudo du -x --inodes --max-depth=2 {path} | sort -n | tail",
         )
 
 
 def _healthy(point: MountPoint, read: TimedRead) -> Trouble:
-    really = "the canary reads" if point.canary else "answers"
+    really = "Its canary file can be read." if point.canary else "It answers."
     if point.read_only:
-        return Trouble("ok", f"{really}; read-only on purpose")
-    return Trouble("ok", f"{really}; {read.space.percent:.0f}% full" if read.space else really)
+        really += " It is read-only on purpose."
+    elif read.space:
+        really += f" It is {read.space.percent:.0f}% full."
+    return Trouble("ok", really)

@@ -30,4 +30,4 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     yield from map(judge_comparison, readings.of(Comparison))
     yield from map(judge_trace, readings.of(TraceAudit))
     for skipped in readings.of(NotAsked):
-        yield skipped.finding("not-run", says="", really="not asked while saved files are judged")
+        yield skipped.finding("not-run", says="", really="It is not asked under --now.")

@@ -20,30 +20,30 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
     limits, prompts = moment.config.capture, sum(flow.prompts_since.values())
     enough = limits.prompts_with_summaries if flow.summaries_since else limits.prompts
     last = local_time(flow.last_observation) if flow.last_observation else ""
+    newest = f"The last observation is from {last}." if last else "There is no observation yet."
     if prompts >= enough and flow.prompts_lasted >= limits.lasting:
         state = "not-capturing"
-        really = (
-            f"{count(prompts, 'prompt')} and no observation {f'since {last}' if last else 'ever'}"
-        )
+        really = f"No memory was written for {count(prompts, 'prompt')}. {newest}"
     elif flow.failures >= limits.failures:
-        state, really = "not-capturing", f"its observer failed {flow.failures:,} times in a row"
+        state = "not-capturing"
+        really = f"Writing memories has failed {count(flow.failures, 'time')} in a row."
     elif flow.hook_failed_at:
         state = "not-capturing"
-        really = f"a hook failed at {local_time(flow.hook_failed_at)}, and nothing came since"
+        really = f"Nothing has arrived since a hook failed at {local_time(flow.hook_failed_at)}."
     elif last:
-        state, really = "ok", f"last observation {last}; {count(prompts, 'prompt')} since"
+        state, really = "ok", f"{newest} {count(prompts, 'prompt')} came after it."
     else:
-        state, really = "unused", f"no observation yet, after {count(prompts, 'prompt')}"
+        state, really = "unused", f"There is no observation yet, after {count(prompts, 'prompt')}."
     broken = state == "not-capturing"
     projects = [[project, f"{number:,}"] for project, number in flow.prompts_since.items()]
     table = Table("Prompts since the last observation", ["project", "prompts"], projects)
     remedy = (
-        f"A model writes the observations. The newest log in {flow.logs_folder} says why it does "
-        "not: mend that (a login, a quota, a missing command), then restart the worker."
+        f"The newest log in {flow.logs_folder} says why the model writes no observations. It is "
+        "often a login, a quota or a missing command. Fix that, and restart the worker."
     )
     if flow.hook_failed_at:
         remedy = (
-            f"A hook was given no input; {flow.logs_folder}/runner-errors.log has the "
+            f"A hook was given no input. {flow.logs_folder}/runner-errors.log has the "
             f"details. If the next prompt does not clear this, upgrade {flow.system}."
         )
     return flow.finding(
@@ -61,7 +61,7 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
         measures={"prompts_since": prompts},
         evidence=Evidence(
             says_from="prompts reach the worker, so its hooks are on",
-            really_from=f"{flow.database}: user_prompts against observations",
+            really_from=f"{flow.database}: user_prompts, compared with observations",
             blocks=[table] if projects else [],
             remedy=remedy if broken else "",
             command=shlex.join(["sqlite3", "-readonly", flow.database, _NEWEST_ROWS]),
@@ -87,22 +87,23 @@ def judge_searches(habit: SearchHabit, moment: Moment) -> Finding:
         really_from=f"tool calls in {habit.transcripts}",
         command=habit.command,
     )
-    found = count(habit.searches, "search", "searches") if habit.searches else "no search"
+    times = f"searched its notes {count(habit.searches, 'time')}"
+    found = f"The agent {times if habit.searches else 'never searched its notes'} in {seen}"
     if habit.unrecorded or not _goes_unsearched(habit, moment.config.capture):
-        state, really = "ok", f"{found} in {seen}"
+        state, really = "ok", f"{found}."
         if not habit.searches and habit.unrecorded:
-            state, really = "unused", f"searches by {habit.unrecorded} are not recorded"
+            state, really = "unused", f"Searches by {habit.unrecorded} are not recorded."
         elif not habit.searches:
-            state, really = "unused", f"{really}: too little use to tell"
+            state, really = "unused", f"It is too early to tell. {really}"
     else:
-        state, really = "never-searched", f"{found} in {seen} on {count(len(habit.prompts), 'day')}"
+        state, really = "never-searched", f"{found} on {count(len(habit.prompts), 'day')}."
         if habit.told_to:
             evidence.remedy = (
-                f"{habit.rules_file} tells it to search, to no effect. See in Budgets that the "
-                "rule is not cut, and in the tools settings that memory_search is allowed."
+                f"{habit.rules_file} already tells it to search. Check in Budgets that this rule "
+                "is not cut off, and in its tool settings that memory_search is allowed."
             )
         else:
-            really += "; no workspace rule tells it to"
+            really += " No workspace file tells it to search."
             evidence.remedy = f"Put this near the top of {habit.rules_file}."
             evidence.snippet = _SEARCH_RULE
     return habit.finding(

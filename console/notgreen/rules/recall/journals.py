@@ -14,7 +14,7 @@ CALENDAR_DAYS = 56
 _SOURCES = {
     "name": "the dates in the names under {}",
     "manifest": "the covered dates in {}",
-    "mtime": "modification times under {}, which a copy refreshes",
+    "mtime": "the modification times under {} (copying a file resets them)",
 }
 _NOTES_RULE = "- Before a conversation ends, add its decisions to memory/YYYY-MM-DD.md for today."
 
@@ -26,13 +26,13 @@ def judge_journal(journal: JournalDays, moment: Moment) -> Finding:
         gap = max((today - coverage.days[-1]).days, 0)
         stale = gap > journal.every_days + journal.grace_days
         behind = f"{count(gap, 'day')} behind" if stale else "up to date"
-        really = f"{behind}: newest covers {coverage.days[-1]}"
-        really += ", by mtime" if coverage.dated_by == "mtime" else ""
+        dated = "was changed on" if coverage.dated_by == "mtime" else "is for"
+        really = f"The journal is {behind}. Its newest entry {dated} {coverage.days[-1]}."
     else:
-        gap, stale, really = None, True, "no entry covers any day up to today"
+        gap, stale, really = None, True, "The journal has no entry for today or any earlier day."
     if stale:
         evidence.remedy = (
-            "Find the job that writes here (Jobs may show why it stopped), and run it."
+            "Find the job that writes here, and run it. The Jobs pane may show why it stopped."
         )
     return journal.finding(
         "stale" if stale else "ok",
@@ -48,26 +48,27 @@ def judge_daily_notes(notes: DailyNotes, moment: Moment) -> Finding:
     limits, coverage, today = moment.config.journals, notes.coverage, _today(moment)
     says = count(coverage.entries, "note")
     if not coverage.days:
-        really = "keeps no daily notes"
+        really = "This agent keeps no daily notes."
         return notes.finding("unused", says=says, really=really, facts=_facts(coverage, None))
     newest = coverage.days[-1]
     since = [prompts for day, prompts in notes.prompts.items() if day > newest]
     evidence = _evidence(coverage, today, sorted(notes.prompts.keys() - set(coverage.days)))
-    state, really = "ok", f"newest covers {newest}"
+    state, really = "ok", f"The newest note is for {newest}."
     if len(since) > limits.max_gap_days and sum(since) >= limits.min_prompts:
         if len(coverage.days) >= limits.min_notes:
-            state, really = "stale", f"{count(len(since), 'day')} in use with no note: {really}"
+            state = "stale"
+            really = f"The agent wrote no note in {count(len(since), 'day')} of use. {really}"
             evidence.remedy = (
                 f"The agent writes a note only when told to. Put this near the top of "
-                f"{notes.rules_file}, and see in Budgets that it reaches the prompt."
+                f"{notes.rules_file}, and check in Budgets that it reaches the prompt."
             )
             evidence.snippet = _NOTES_RULE
         else:
-            state, really = "unused", f"too few notes to be a daily habit: {really}"
+            state, really = "unused", f"There are too few notes to expect one every day. {really}"
     elif since and (today - newest).days > 1:
-        really += f"; since then {count(sum(since), 'prompt')} on {count(len(since), 'day')}"
+        really += f" {count(sum(since), 'prompt')} on {count(len(since), 'day')} came after it."
     elif (today - newest).days > 1:
-        really += "; not in use since"
+        really += " Nobody has written to the agent since."
     return notes.finding(
         state,
         says=says,

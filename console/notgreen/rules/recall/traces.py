@@ -20,16 +20,20 @@ class _Breach(Struct):
 def judge_trace(trace: TraceAudit) -> Finding:
     final, breaches = trace.stages[-1][1], list(_breaches(trace))
     if breaches:
-        state, really = "broken-trace", "; ".join(breach.really for breach in breaches)
+        state, really = "broken-trace", " ".join(breach.really for breach in breaches)
         remedy = " ".join(dict.fromkeys(breach.remedy for breach in breaches))
     elif not final:
-        state, really = "unknown", "the last stage is empty, so there is nothing to follow"
+        state, really = "unknown", "The last stage is empty, so there is nothing to check."
         remedy = "Trace a question that memory can answer."
     elif trace.memory_lines is None:
-        state, really = "unknown", "the prompt's memory lines are not a list, so cannot be counted"
+        state, really = (
+            "unknown",
+            "The memory lines in the prompt could not be told from the rest.",
+        )
         remedy = "Set memory_line in its [[trace]] to a regular expression that matches them."
     else:
-        state, really = "ok", f"{_entries(final)}, each from an earlier stage and in the prompt"
+        state = "ok"
+        really = f"The prompt holds {_entries(final)}, each from an earlier stage."
         remedy = ""
     sizes = [[name, f"{size:,}"] for name, size in trace.stages]
     blocks: list[Block] = [Table("Stages", ["stage", "entries"], sizes)]
@@ -59,20 +63,21 @@ def judge_trace(trace: TraceAudit) -> Finding:
 def _breaches(trace: TraceAudit) -> Iterator[_Breach]:
     def breach(invariant: str, strays: Strays, what: str, remedy: str) -> Iterator[_Breach]:
         if strays.count:
-            yield _Breach(invariant, f"{_entries(strays.count)} {what}", remedy, strays.examples)
+            yield _Breach(invariant, f"{what} {_entries(strays.count)}.", remedy, strays.examples)
 
-    remedy = "A channel adds entries unseen: give it a stage of its own."
-    yield from breach("provenance", trace.unsourced, "at the end came from no stage", remedy)
+    remedy = "Something adds entries outside the trace. Give it a stage of its own."
+    yield from breach("provenance", trace.unsourced, "No stage shows the source of", remedy)
     for name, added in trace.added_by_trims.items():
-        remedy = "A stage that should only remove also adds: split it in two."
-        yield from breach("subset", added, f"added by {name}, which trims", remedy)
-    remedy = "Something drops entries after the last stage: trace the code that builds the prompt."
-    yield from breach("in-prompt", trace.not_in_prompt, "missing from the prompt", remedy)
+        remedy = "This stage both adds and removes entries. Split it in two."
+        yield from breach("subset", added, f"The stage {name} should only trim, but added", remedy)
+    remedy = "Entries get lost after the last stage. Check the code that builds the prompt."
+    yield from breach("in-prompt", trace.not_in_prompt, "The prompt lacks", remedy)
     final = trace.stages[-1][1]
     if trace.memory_lines not in (None, final):
         yield _Breach(
             "line-count",
-            f"{count(trace.memory_lines or 0, 'memory line')} in the prompt for {_entries(final)}",
+            f"The prompt has {count(trace.memory_lines or 0, 'memory line')} "
+            f"for {_entries(final)}.",
             "Build the prompt's memory lines from the last stage alone.",
         )
 

@@ -16,7 +16,7 @@ from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.launching import launch_for
 from notgreen.systems.claude_mem.log import read_sweep
 from notgreen.systems.claude_mem.worker import SCRIPT, Worker, as_run, find_worker
-from notgreen.text.wording import count, span
+from notgreen.text.wording import count, duration
 from notgreen.toolkit.owners_program import require_live
 from notgreen.toolkit.systemd.control import Control as Unit
 from notgreen.toolkit.systemd.runners import unit_running
@@ -74,7 +74,7 @@ class Control:
         limit = self.scope.config.index.wait_for_idle
         if not within(limit, idle, pause=0.5):
             busy = self._busy_with() or "it is busy"
-            raise Refused(f"after {span(limit)}, {busy}; stopping it now would lose work")
+            raise Refused(f"Stopping the worker would lose work: after {duration(limit)}, {busy}.")
 
     def _busy_with(self) -> str:
         worker = self.find()
@@ -109,7 +109,7 @@ class Control:
                 urge()
             if within(_EXIT_SECONDS, lambda: not (process.is_running() and alive(process.pid))):
                 return
-        raise FixFailed(f"pid {process.pid} does not end, even when killed")
+        raise FixFailed(f"The worker (pid {process.pid}) does not end, even when killed.")
 
     def start(self, work: Work) -> Worker:
         complaint = ""
@@ -121,8 +121,8 @@ class Control:
             if (worker := self.find()).proof and worker.health():
                 return worker
         raise FixFailed(
-            f"the worker did not come up ({complaint}). Claude Code's next hook tries again, "
-            f"and so does: {self.start_command}"
+            f"The worker did not start ({complaint}). Claude Code's next hook tries again. "
+            f"To try it yourself, run: {self.start_command}"
         )
 
     def _launch(self, work: Work) -> str:
@@ -147,15 +147,15 @@ def _typed(by_hand: str, *program: str, unit: str = "") -> str:
 def _require_proof(scope: Scope, install: Install, worker: Worker, by_hand: str) -> None:
     if scope.command_prefix:
         raise Refused(
-            "its worker runs behind command_prefix, where its queue and pid cannot be followed",
+            "The worker runs behind command_prefix, so notgreen cannot tell when it is idle.",
             _typed(by_hand, *scope.command_prefix, "npx", "claude-mem"),
         )
     beside_marks = install.marks_file.with_name(install.database.name)
     is_copy = not worker.in_sight or (beside_marks != install.database and beside_marks.exists())
     if not worker.proof and (is_copy or worker.process or worker.proof is False):
         raise Refused(
-            f"no worker on port {worker.port} provably serves {install.data_dir}; "
-            "on a copy, the fix would reach the original"
+            f"No worker on port {worker.port} is known to use {install.data_dir}. "
+            "If the fix ran on a copy of a home, it would stop the original's worker."
         )
 
 
@@ -176,4 +176,4 @@ def _own_unit(scope: Scope, worker: Worker, by_hand: str) -> Unit | None:
                 raise Refused(refused.reason, typed) from None
             unit.require_loaded(state)
             return unit
-    raise Refused(f"the worker runs inside {name}, which may not start it again", typed)
+    raise Refused(f"The worker runs inside {name}, which may not start it again.", typed)

@@ -42,7 +42,7 @@ def _preview(control: Control, between: list[str], then: list[str]) -> Preview:
         steps=[*steps, *between, f"Start it {how}: {control.start_command}", *then],
         lock=f"claude-mem {control.install.data_dir.resolve()}",
         fingerprint=f"{process and process.pid} {control.start_command}",
-        could_lose=["whatever it has queued, since it does not answer"] if hung else [],
+        could_lose=["Whatever the worker has queued, because it does not answer"] if hung else [],
     )
 
 
@@ -82,8 +82,8 @@ class Rebootstrap(Fix):
             self.control,
             [f"Move {self.marks.name} aside"],
             [
-                "Confirm in the log that it works the watermarks out from Chroma",
-                "Follow the gap of every project until only empty and unreachable rows remain",
+                "Check in its log that it compares its records with Chroma",
+                "Watch the index catch up in every project",
             ],
         )
         if self.control.first.process:
@@ -102,8 +102,8 @@ class Rebootstrap(Fix):
             if self._bootstraps(self._start_without_marks(work), work):
                 return follow(control, work, began, before)
         raise FixFailed(
-            f"{_TRIES} times, a worker started and kept its old watermarks. It is running. "
-            "Close Claude Code, whose hooks start one, and try again"
+            f"The worker came back with its old watermarks {_TRIES} times, and is running now. "
+            "Claude Code's hooks may be starting it too early. Close Claude Code and try again."
         )
 
     def _start_without_marks(self, work: Work) -> Worker:
@@ -114,7 +114,7 @@ class Rebootstrap(Fix):
             kept = self._move_aside(work)
         except OSError as error:
             control.start(work)
-            raise FixFailed(f"{self.marks}: {error.strerror}; the worker runs as before") from None
+            raise FixFailed(f"{self.marks}: {error.strerror}. The worker runs again.") from None
         try:
             return control.start(work)
         except FixFailed as error:
@@ -123,7 +123,7 @@ class Rebootstrap(Fix):
             work.step("Put the old watermarks back")
             with acting_as(control.launch.user):
                 kept.rename(self.marks)
-            raise FixFailed(f"the old watermarks are back; {error}") from None
+            raise FixFailed(f"The old watermarks were put back. {error}") from None
 
     def _move_aside(self, work: Work) -> Path | None:
         if not self.marks.exists():
@@ -142,7 +142,7 @@ class Rebootstrap(Fix):
         install = self.control.install
         if not logs_milestones(install):
             return True
-        work.step("Confirm the bootstrap in the log")
+        work.step("Check in its log that it compares its records with Chroma")
 
         def decided() -> bool:
             sweep = read_sweep(install, worker)
@@ -157,8 +157,8 @@ class Rebootstrap(Fix):
         version = self.control.launch.version or str(health.get("version") or "")
         if version and version_order(version) < version_order(_LISTS_HOLES_FROM):
             raise Refused(
-                f"upgrade first: on {version} a rebootstrap logs success and repairs nothing; "
-                f"it works from {_LISTS_HOLES_FROM}",
+                f"Upgrade claude-mem to {_LISTS_HOLES_FROM} or later first. On {version}, a "
+                "rebootstrap logs success and repairs nothing.",
                 "claude plugin update claude-mem@thedotmack",
             )
 
@@ -170,4 +170,4 @@ class Rebootstrap(Fix):
         chroma = install.data_dir / "chroma"
         free = shutil.disk_usage(chroma if chroma.exists() else install.data_dir).free
         if free < needed:
-            raise Refused(f"it needs about {size(needed)} for {chroma}, and {size(free)} is free")
+            raise Refused(f"{chroma} needs about {size(needed)}, and only {size(free)} is free.")

@@ -56,13 +56,13 @@ def launch_for(scope: Scope, install: Install, process: psutil.Process | None) -
     argv = [*runtime, str(script)]
     program = commands.which(argv[0], env)
     if program is None:
-        raise Refused(f"{argv[0]} is not on PATH, so the worker could not be started")
+        raise Refused(f"{argv[0]} is not on PATH, so the worker could not be started.")
     claude_dir = Path(env.get("CLAUDE_CONFIG_DIR") or install.claude_dir)
     with suppress(Unreadable):
         enabled = dig(files.read_json(claude_dir / "settings.json"), "enabledPlugins")
         if dig(enabled, "claude-mem@thedotmack") is False:
             raise Refused(
-                f"the plugin is disabled in {claude_dir}/settings.json, so no worker would start",
+                f"The plugin is disabled in {claude_dir}/settings.json, so no worker would start.",
                 "claude plugin enable claude-mem@thedotmack",
             )
     return Launch(argv=[program, *argv[1:]], env=env, user=user)
@@ -80,7 +80,10 @@ def _installed_script(install: Install) -> Path:
     scripts = [root / "scripts" / SCRIPT for root in roots if not (root / ".orphaned_at").exists()]
     if found := [script for script in scripts if script.is_file()]:
         return max(found, key=lambda script: version_order(_version_of(script) or "0"))
-    raise Refused(f"no {SCRIPT} under {plugins} to start the worker with", "npx claude-mem restart")
+    raise Refused(
+        f"There is no {SCRIPT} under {plugins}.",
+        "npx claude-mem restart",
+    )
 
 
 def _version_of(script: Path) -> str:

@@ -66,7 +66,7 @@ def _fstab(scope: Scope) -> tuple[list[FstabEntry], list[Reading]]:
     entries: list[FstabEntry] = []
     try:
         entries, bad_lines = read_fstab(file)
-        problems = {f"{file}:{line}": "mount cannot parse this line" for line in bad_lines}
+        problems = {f"{file}:{line}": "`mount` cannot parse this line." for line in bad_lines}
     except Unreadable as error:
         problems = {str(file): str(error)}
     return entries, [

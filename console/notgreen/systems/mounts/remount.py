@@ -58,7 +58,7 @@ class Remount(Fix):
             steps.insert(0, f"Detach it: {shlex.join(self._ways_to_detach()[0])}")
             could_lose = [
                 "Writes that have not reached the server",
-                "Programs with a file or folder open there must open it again",
+                "Files and folders that programs have open there. They must open them again",
             ]
         return Preview(
             target=target.path,
@@ -75,9 +75,9 @@ class Remount(Fix):
             self._detach()
         work.step(f"Mounting {target.path}")
         if complaint := _complaint_of(_mount_argv(target), _MOUNT_SECONDS, self._mounter()):
-            raise FixFailed(f"{complaint}; {target.path} is not mounted now")
+            raise FixFailed(f"{target.path} is not mounted now: {complaint}")
         work.step("Reading it again")
-        return judged(work, work.look(), f"{target.path} is mounted and answers")
+        return judged(work, work.look(), f"{target.path} is mounted and answers.")
 
     def _require_rights(self) -> None:
         target, uid = self.target, os.geteuid()
@@ -86,20 +86,21 @@ class Remount(Fix):
         shared = target.listed and "users" in target.listed.options
         detachable = not target.entry or (owner[0] == uid if owner else shared)
         if uid != 0 and not (mountable and detachable):
-            raise Refused(f"only root may mount {target.path}", remount_command(target))
+            raise Refused(f"Only root may mount {target.path}.", remount_command(target))
 
     def _require_a_way_back(self) -> None:
         """What is detached cannot be put back, so all that mounting needs is checked first."""
         target, command = self.target, remount_command(self.target)
         if helper := self._missing_helper():
-            raise Refused(f"{helper} is not installed, so it could not be mounted again")
+            raise Refused(f"It could not be mounted again, because {helper} is not installed.")
         if not target.entry:
             return
         if inner := [entry.path for entry in self.table.entries if entry.parent == target.entry.id]:
-            raise Refused(f"{inner[0]} is mounted inside it, and would be detached too", command)
+            raise Refused(f"{inner[0]} is mounted inside it, and would be detached too.", command)
         host = check_host(target, self.scope.config.mounts.host_timeout)
         if host and host.answers is False:
-            raise Refused(f"{host.host} does not answer, so it could not be mounted again", command)
+            reason = f"It could not be mounted again, because {host.host} does not answer."
+            raise Refused(reason, command)
 
     def _missing_helper(self) -> str:
         listed = self.target.listed
@@ -146,7 +147,7 @@ class Remount(Fix):
             complaints.append(_complaint_of(argv, _DETACH_SECONDS))
             if current_table().at(entry.path) != entry:
                 return
-        raise FixFailed(f"{complaints[0] or 'nothing was detached'}; {entry.path} is still mounted")
+        raise FixFailed(f"{entry.path} is still mounted: {complaints[0] or 'nothing was detached'}")
 
 
 def _complaint_of(argv: list[str], timeout: float, user: Account | None = None) -> str:

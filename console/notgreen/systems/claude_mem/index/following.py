@@ -11,7 +11,7 @@ from notgreen.systems.claude_mem.control import Control
 from notgreen.systems.claude_mem.index.reading import read_index
 from notgreen.systems.claude_mem.install import Install
 from notgreen.systems.claude_mem.log import read_sweep, sweep_failure
-from notgreen.text.wording import count, span
+from notgreen.text.wording import count, duration
 
 Gaps = dict[tuple[str, str], int]
 
@@ -27,7 +27,7 @@ def rows_to_index(scope: Scope, install: Install, began: float) -> Gaps:
 
 def follow(control: Control, work: Work, began: float, before: Gaps) -> Result:
     scope, install, limits = control.scope, control.install, control.scope.config.index
-    work.step("Follow the gap")
+    work.step("Watch the index catch up")
     gaps, ended, pace = before, False, ""
     total = left = sum(before.values())
     started = moved = time.monotonic()
@@ -42,8 +42,8 @@ def follow(control: Control, work: Work, began: float, before: Gaps) -> Result:
         left = sum(gaps.values())
         if left < total and now > started:
             rate = (total - left) / (now - started)
-            pace = f", {60 * rate:,.0f} a minute, about {span(left / rate)} left"
-        work.progress(f"{count(left, 'row')} to index{pace}")
+            pace = f" At {60 * rate:,.0f} a minute, that takes about {duration(left / rate)}."
+        work.progress(f"It has {count(left, 'record')} to go.{pace}")
         ended = ended or now - moved >= limits.stalled_after
         if ended or not left or now - started >= limits.follow_for:
             break
@@ -53,17 +53,17 @@ def follow(control: Control, work: Work, began: float, before: Gaps) -> Result:
     result = judged(work, after, "")
     if after and after.verdict == "unknown":
         return result
-    done = f"{count(max(total - left, 0), 'row')} indexed"
+    done = f"The worker indexed {count(max(total - left, 0), 'record')}"
     failure = sweep_failure(install, worker) if worker.alive else "the worker has stopped again"
     if not left:
-        result.effect, result.summary = "fixed", f"{done}; none is left in any project"
+        result.effect, result.summary = "fixed", f"{done}. No project has any left."
     elif not ended and left < total:
-        result.effect, result.summary = "improving", f"{done}, {left:,} to go{pace}"
+        result.effect, result.summary = "improving", f"{done}, with {left:,} to go.{pace}"
     elif not gaps.get(ours):
-        result.effect, result.summary = "fixed", f"{done}; {left:,} remain in other tables"
+        result.effect, result.summary = "fixed", f"{done}. Other tables still lack {left:,}."
     elif failure:
-        result.effect, result.summary = "failed", f"{done}, {left:,} left: {failure}"
+        result.effect, result.summary = "failed", f"{done} and left {left:,}: {failure}"
     else:
         result.effect = "no effect"
-        result.summary = f"{done}, and the catch-up has left {gaps[ours]:,} in this table"
+        result.summary = f"{done}. This table still lacks {gaps[ours]:,}."
     return result

@@ -28,7 +28,7 @@ def read_index(scope: Scope, install: Install, young_from: float | None = None) 
     remote = chroma.is_remote(install) and not chroma.is_off(install)
     url = chroma.remote_url(install)
     if remote and (not scope.live or (scope.command_prefix and http.is_loopback(url))):
-        unasked = f"claude-mem's index: its Chroma at {url} is not asked from here"
+        unasked = f"claude-mem's index, because its Chroma at {url} is not asked from here"
         return Outcome(state="absent", detail=unasked, not_watched=[unasked])
     alive = worker.alive if worker and worker.in_sight else None
     writing = alive or bool(scope.command_prefix and worker and worker.record)

@@ -31,7 +31,7 @@ def search(scope: Scope, canary: Canary) -> Found:
     install = load_install(scope)
     worker = find_worker(scope, install)
     if not worker.in_sight:
-        raise Unreadable(f"no worker on port {worker.port} provably serves {install.data_dir}")
+        raise Unreadable(f"no worker on port {worker.port} is known to use {install.data_dir}")
     url = f"{worker.url}/api/search?{urlencode(asked)}"
     command = shlex.join(["curl", "-sS", url])
     reply = http.request(url, timeout=canary.timeout)

@@ -46,7 +46,7 @@ def read_index(scope: Scope, install: Install, agent: Agent) -> Outcome:
         return Outcome(readings=[index], examined=1)
     store = read_store(scope, install, agent)
     if store.files and not files.exists(agent.workspace):
-        raise Unreadable(f"{agent.workspace}: the workspace of its indexed notes is not there")
+        raise Unreadable(f"{agent.workspace}: no such workspace, though its notes are indexed")
     on_disk = notes.in_scope(scope, install, agent, search)
     # A row proves that this release indexes a file that we would have left out.
     if "USER.md" in store.files and (agent.workspace / "USER.md").is_file():
@@ -58,9 +58,9 @@ def read_index(scope: Scope, install: Install, agent: Agent) -> Outcome:
     )
     index.outside = notes.outside(install, agent, {*on_disk, *store.files})
     if not on_disk and not store.files and not index.outside:
-        index.off = "no notes to index"
+        index.off = "There are no notes to index."
     elif not store.table and not _was_used(agent):
-        index.off = "this agent has not been used yet"
+        index.off = "This agent has not been used yet."
     elif store.untried:
         index.untried = True
     elif store.table:

@@ -41,19 +41,19 @@ class Reindex(Fix):
             finished = self.program.run(*arguments, timeout=self.scope.config.index.follow_for)
             if _BUSY not in finished.stdout + finished.stderr:
                 break
-            work.progress("the gateway is using the index; trying again")
+            work.progress("The gateway is using the index. Trying again.")
         work.step("Compare the notes with the index again")
         after = work.look()
-        result = judged(work, after, "every note is indexed")
+        result = judged(work, after, "Every note is indexed.")
         facts = after.facts if after else {}
         # A note that was changed lately raises no alarm, and is not indexed for that.
         unfinished = facts.get("in_flight") or (after and after.state == "draining")
         if after and "off" in (after.state, *facts.get("also", ())):
-            result.effect, result.summary = "no effect", "it is still not built"
+            result.effect, result.summary = "no effect", "The index is still not built."
         if finished.status and (result.effect != "fixed" or unfinished or "--force" in arguments):
             result.effect, result.summary = "failed", finished.complaint
         elif result.effect == "fixed" and unfinished:
-            result.effect, result.summary = "improving", "some notes are still to be indexed"
+            result.effect, result.summary = "improving", "Some notes are not indexed yet."
         return result
 
     def _arguments(self, options: Options) -> list[str]:

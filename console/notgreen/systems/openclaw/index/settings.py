@@ -64,14 +64,14 @@ def why_off(install: Install, search: Search) -> str:
     plugins = install.settings.get("plugins")
     slot = dig(plugins, "slots", "memory")
     if not search.enabled:
-        return "memory search is switched off"
+        return "Memory search is switched off."
     if search.sources and "memory" not in search.sources:
-        return "only transcripts are indexed"
+        return "Only transcripts are indexed."
     if slot not in (None, _PLUGIN, "none") or dig(install.settings, "memory", "backend") == "qmd":
-        return "another backend keeps its memory, and is not read"
+        return "Another backend keeps its memory, and notgreen does not read that one."
     switches = (dig(plugins, "enabled"), dig(plugins, "entries", _PLUGIN, "enabled"))
     if slot == "none" or False in switches or _PLUGIN in (dig(plugins, "deny") or ()):
-        return "the memory plugin is switched off"
+        return "The memory plugin is switched off."
     return ""
 
 

@@ -48,7 +48,7 @@ def _answer(scope: Scope, canary: Canary) -> Answer | None:
         return last.answer
     # Noted first: a question that we cannot remember would be asked, and paid for, at every poll.
     if (trouble := last.keep(last.answer)) and not scope.deep:
-        return Answer(at=now, obstacle=f"not asked, since the answer cannot be kept: {trouble}")
+        return Answer(at=now, obstacle=f"Its answer could not be saved: {trouble}")
     from notgreen.systems.own_config.recall.asking import ask  # most reads only recall
 
     answer = ask(scope, canary)

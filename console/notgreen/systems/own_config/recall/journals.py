@@ -69,6 +69,6 @@ def _coverage(scope: Scope, journal: Journal, path: Path, today: date) -> Covera
         return by_manifest(root / manifest, journal, today)
     if 2 * sum(bool(_SHORT_YEAR.search(name)) for name in entries) > len(entries):
         raise Unreadable(
-            f"{root}: a two-digit year can be read three ways; rename, or set by_mtime"
+            f"{root}: dates with a two-digit year are ambiguous. Rename them, or set by_mtime."
         )
     return by_mtime(root, entries, today)

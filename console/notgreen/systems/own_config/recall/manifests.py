@@ -29,7 +29,7 @@ def by_manifest(path: Path, journal: Journal, today: date) -> Coverage:
     cells = [_cell(row, fields) for row in rows]
     dated = {cell: found for cell in cells if (found := day_in(cell))}
     if rows and not dated:
-        raise Unreadable(f"{path}: no row has a date under {', '.join(fields)}; set manifest_field")
+        raise Unreadable(f"{path}: no row has a date in {', '.join(fields)}. Set manifest_field.")
     periods = settled(dated, today, journal.date_order, str(path))
     return Coverage(
         days=up_to(today, [period.last for period in periods.values()]),

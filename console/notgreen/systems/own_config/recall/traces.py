@@ -69,7 +69,7 @@ def _read(scope: Scope, trace: Trace) -> Outcome:
     for entry in final.entries:
         entry.text = entry.text or texts.get(entry.key, "")
         if not entry.text:
-            raise Unreadable(f"{origin}: a final entry has no {trace.text!r} field; set text")
+            raise Unreadable(f"{origin}: a final entry has no {trace.text!r} field. Set `text`.")
     written = shaped(picked(document, trace.prompt, origin), str, f"{origin}: {trace.prompt}")
     prompt = Prompt(written, [entry.text for entry in final.entries])
     trims = _trims(stages, trace, origin)
@@ -120,7 +120,7 @@ def _trims(stages: list[Stage], trace: Trace, origin: str) -> set[str]:
     if trace.trims is None:
         return {name for name in names if re.search(r"(?i)trim|budget", name)}
     if strangers := set(trace.trims) - names:
-        raise Unreadable(f"{origin}: trims names {min(strangers)!r}, which is not a later stage")
+        raise Unreadable(f"{origin}: `trims` names {min(strangers)!r}, which is not a later stage")
     return set(trace.trims)
 
 
