@@ -1,8 +1,13 @@
 """The known answers of homes that the real programs wrote."""
 
 import json
+import sqlite3
+from contextlib import closing
+from datetime import datetime
 
 import pytest
+
+from tests.chats.reading import ago, iso
 
 
 def states(checked):
@@ -65,3 +70,42 @@ def test_homes_whose_chats_were_all_answered_are_quiet(capture, name):
     checked = capture(name).check("--only", "chats")
     assert {row["state"] for row in checked.rows() if "last_in" in row["facts"]} == {"answered"}
     assert not checked.alarms()
+
+
+def test_a_damaged_history_that_the_provider_rejects_six_times(capture):
+    home, key = capture("openclaw-2026.7.1"), "agent:main:clean"
+    index = home / ".openclaw/agents/main/sessions/sessions.json"
+    entries, at = json.loads(index.read_text()), datetime.fromisoformat(home.now).timestamp() - 70
+    refusal = {"role": "assistant", "content": [], "stopReason": "error", "errorMessage": "400 no"}
+    with index.with_name(entries[key]["sessionFile"].rpartition("/")[2]).open("a") as transcript:
+        for step, message in enumerate([{"role": "user", "content": "Hello?"}, refusal] * 6):
+            event = {"type": "message", "timestamp": iso(at + step), "message": message}
+            print(json.dumps(event), file=transcript)
+    entries[key]["status"] = "failed"
+    index.write_text(json.dumps(entries))
+    (row,) = home.check("--only", "chats").alarms()
+    assert (row["subject"], row["state"], row["facts"]["failed_turns"]) == (key, "unanswered", 6)
+
+
+@pytest.mark.parametrize(("age", "alarms"), [(600, ["telegram deliveries"]), (21 * 86400, [])])
+def test_replies_that_piled_up_in_the_queue(capture, age, alarms):
+    home = capture("openclaw-2026.7.1")
+    at = int(datetime.fromisoformat(home.now).timestamp() - age) * 1000
+    add = """INSERT INTO delivery_queue_entries (queue_name, id, status, channel, target,
+        last_error, entry_json, enqueued_at, updated_at)
+        VALUES ('outbound', ?1, 'failed', 'telegram', '1000', 'bot token rejected', '{}', ?2, ?2)"""
+    with closing(sqlite3.connect(home / ".openclaw/state/openclaw.sqlite")) as db, db:
+        db.executemany(add, [(f"m{number}", at - number) for number in range(5)])
+    found = home.check("--only", "chats").alarms()
+    assert [row["subject"] for row in found] == alarms
+    assert all(row["facts"]["error"] == "bot token rejected" for row in found)
+
+
+def test_hermes_lives_on_after_its_only_platform_gave_up(capture):
+    home = capture("hermes-0.19.0")
+    state = json.loads((home / ".hermes/gateway_state.json").read_text())
+    gave_up = {"state": "fatal", "error_message": "gave up", "updated_at": iso(ago(4 * 3600))}
+    home.write(".hermes/gateway_state.json", state | {"platforms": {"irc": gave_up}})
+    (row,) = home.check("--only", "chats").alarms()
+    assert (row["subject"], row["state"]) == ("irc", "disconnected")
+    assert "stopped trying" in row["really"]

@@ -48,16 +48,16 @@ class Hermes:
             for when, line in lines:
                 print(time.strftime("%F %T,000", time.localtime(ago(when))), line, file=log)
 
-    def chat(self, messages, deliveries=()):
+    def chat(self, messages, deliveries=(), key=KEY):
         entry = json.dumps({"session_id": "s1", "updated_at": iso(ago(messages[-1][0]))})
         with closing(sqlite3.connect(self.home / self.folder / "state.db")) as db, db:
             db.executescript(f"PRAGMA synchronous = OFF; {HERMES_SCHEMA} {DELIVERIES}")
-            db.execute("REPLACE INTO gateway_routing VALUES ('', ?, ?, 1)", (KEY, entry))
+            db.execute("REPLACE INTO gateway_routing VALUES ('', ?, ?, 1)", (key, entry))
             for when, role, content in messages:
                 add = "INSERT INTO messages (session_id, role, content, timestamp) VALUES (?,?,?,?)"
                 db.execute(add, ("s1", role, content, ago(when)))
             for when, content, state in deliveries:
-                row = KEY, content, state, ago(when), ago(when), "Forbidden"
+                row = key, content, state, ago(when), ago(when), "Forbidden"
                 db.execute("INSERT INTO delivery_obligations VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def row(self, subject="telegram"):
@@ -103,6 +103,8 @@ def test_the_log_corrects_a_claim_to_be_connected(hermes, lines, state):
         ("fatal", 4 * 3600, "gave up reconnecting", "disconnected"),
         ("fatal", 5, "telegram_polling_conflict", "contested"),
         ("retrying", 5, "The token `555:an-older-secret` was rejected", "logged-out"),
+        ("fatal", 5, "bind: address already in use", "disconnected"),
+        ("fatal", 5, "WhatsApp enabled but not paired", "logged-out"),
         ("retrying", 5, "timed out", "unproven"),
         ("retrying", 310, "timed out", "disconnected"),
         ("paused", 5, "paused via /platform pause", "off"),
@@ -112,6 +114,44 @@ def test_what_the_state_file_admits(hermes, claim, when, error, state):
     hermes.says(claim, when, error_message=error)
     assert hermes.row().state == state
     assert "an-older-secret" not in repr(hermes.row())
+
+
+def adapter(name, words, level="WARNING"):
+    return f"{level} hermes_plugins.{name}_platform.adapter: {words}"
+
+
+NO_DAEMON = "WARNING gateway.platforms.signal: Signal SSE: HTTP error: no (reconnecting in 60s)"
+DAEMON_BACK = "INFO gateway.platforms.signal: Signal SSE: connected"
+SOCKET = adapter("slack", "[Slack] Socket Mode unhealthy (transport disconnected); reconnecting")
+MAILBOX = adapter("email", "[Email] IMAP fetch error: [AUTHENTICATIONFAILED] Invalid credentials")
+SPELL = range(400, 0, -60)
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "state"),
+    [
+        ("signal", [(when, NO_DAEMON) for when in SPELL], "disconnected"),
+        ("signal", [*((when, NO_DAEMON) for when in SPELL), (5, DAEMON_BACK)], "listening"),
+        ("slack", [(when, SOCKET) for when in SPELL], "disconnected"),
+        ("slack", [(2000, SOCKET), (1000, SOCKET), (300, SOCKET)], "listening"),
+        ("slack", [(9, adapter("slack", "[Slack] Unauthorized approval click"))], "listening"),
+        ("email", [(when, MAILBOX) for when in SPELL], "disconnected"),
+        ("email", [(900, MAILBOX)], "listening"),
+        ("matrix", [(900, adapter("matrix", "permanent auth error: — stopping"))], "logged-out"),
+        ("irc", [(900, "WARNING gateway.run: No adapter for 'irc' — is it")], "disconnected"),
+    ],
+)
+def test_other_platforms_stay_connected_while_their_adapter_fails(hermes, name, lines, state):
+    hermes.says("connected", 9000, name)
+    hermes.logs(*lines)
+    assert hermes.row(name).state == state
+
+
+def test_a_refusal_that_only_the_adapter_logs_names_the_cause(hermes):
+    refusal = adapter("discord", "[Discord] Failed to connect to Discord: Improper token", "ERROR")
+    hermes.logs((9, refusal), (8, "WARNING gateway.run: ✗ discord failed to connect"))
+    hermes.says("retrying", 5, "discord", error_message="failed to connect")
+    assert hermes.row("discord").state == "logged-out"
 
 
 def test_retrying_is_timed_from_the_first_failure_and_not_the_last(hermes):
@@ -181,6 +221,19 @@ def test_a_reply_lost_to_a_dead_channel_points_to_it(hermes):
     hermes.chat([ASKS, ANSWERS], [(54, "Noted.", "failed")])
     hermes.logs((58, REVOKED))
     assert hermes.row(KEY).suspects == [hermes.row().id]
+
+
+def test_a_clone_that_never_ran_has_no_channel_for_its_copy_of_the_token(hermes):
+    ada = Hermes(hermes.home, ".hermes/profiles/ada")
+    (hermes.home / ada.folder / "gateway_state.json").unlink()
+    assert hermes_rows(hermes.home, profile="ada") == {}
+    ada.write(".env", "TELEGRAM_BOT_TOKEN=402:a-bot-of-its-own")
+    assert list(hermes_rows(hermes.home, profile="ada")) == ["telegram"]
+
+
+def test_a_chat_of_a_profile_that_the_default_gateway_serves_is_that_profiles(hermes):
+    hermes.chat([ASKS], [WARNED], key := "agent:ada:telegram:dm:42")
+    assert (hermes.row(key).state, hermes.row(key).owner) == ("unanswered", "ada")
 
 
 def test_each_profile_has_rows_of_its_own(hermes):

@@ -78,6 +78,7 @@ def gateway(home):
 
 
 DOWN = {"running": False, "connected": False}
+HEARD = "lastTransportActivityAt"
 STATUSES = {
     "a quiet bot": ("listening", lambda: {"lastTransportActivityAt": ms(25)}),
     "hung polling": ("deaf", lambda: {"lastTransportActivityAt": ms(610)}),
@@ -90,6 +91,23 @@ STATUSES = {
     "giving up": ("disconnected", lambda: DOWN | {"terminalDisconnect": True, "lastStopAt": ms(1)}),
     "a blip": ("unproven", lambda: {"connected": False, "lastDisconnect": {"at": ms(20)}}),
     "an outage": ("disconnected", lambda: {"connected": False, "lastDisconnect": {"at": ms(310)}}),
+    "an outage with a try just now": (
+        "disconnected",
+        lambda: {"connected": False, "lastDisconnect": {"at": ms(5)}, HEARD: ms(400)},
+    ),
+    "a restart, long after a blip": (
+        "unproven",
+        lambda: {
+            "connected": False,
+            "lastDisconnect": {"at": ms(5000)},
+            "lastConnectedAt": ms(4990),
+            "lastStartAt": ms(2),
+        },
+    ),
+    "a start that was skipped": (
+        "disconnected",
+        lambda: DOWN | {"lastStartAt": None, "lastError": "its secret is unavailable"},
+    ),
     "a first poll": ("unproven", lambda: {"connected": False, "lastStartAt": ms(5)}),
     "a token that is not found": ("disconnected", lambda: DOWN | {"configured": False}),
     "no word of a connection": ("unproven", lambda: {"connected": None}),
@@ -108,6 +126,22 @@ def test_what_the_gateway_says(gateway, name):
 
 def test_a_channel_that_the_gateway_does_not_run(gateway):
     assert gateway.row().state == "disconnected"
+
+
+def test_two_blips_with_no_look_between_them_are_no_outage(gateway):
+    gateway.says(connected=False, lastDisconnect={"at": ms(5000)})
+    gateway.row()
+    gateway.says(connected=False, lastDisconnect={"at": ms(5)}, lastConnectedAt=ms(4990))
+    assert gateway.row().state == "unproven"
+
+
+def test_a_token_in_env_alone_is_a_channel_only_where_the_gateway_starts_it(gateway):
+    gateway.home.write(".openclaw/.env", "DISCORD_BOT_TOKEN=a-token-for-some-skill")
+    assert gateway.row("discord").state == "off"
+    gateway.held.close()
+    assert gateway.row("discord").state == "unproven"
+    gateway.logs(60, "[default] channel exited: Unauthorized", "channels/discord")
+    assert gateway.row("discord").state == "logged-out"
 
 
 def test_it_asks_only_to_read(gateway):

@@ -76,8 +76,8 @@ class Chats:
         self._run(path, OPENCLAW_SCHEMA, node, [(key, session, json.dumps(entry))])
         self._run(path, "", add, [(session, json.dumps(event)) for event in events])
 
-    def fetched(self, when, status, lane="telegram:42", error=None):
-        row = "telegram", "default", lane, status, ms(when), None, 0, error, None
+    def fetched(self, when, status, lane="telegram:42", error=None, channel="telegram"):
+        row = channel, "default", lane, status, ms(when), None, 0, error, None
         self._queue("channel_ingress_events", row)
 
     def unsent(self, when, status="failed", name="d1", to=None, session=None):
@@ -233,6 +233,27 @@ def test_a_message_that_was_fetched(recent, when, status, state):
     recent.fetched(when, status, lane="telegram:43")
     first = {} if status == "completed" else {"telegram:43": state}
     assert states_of(recent.rows()) == {KEY: state, **first}
+
+
+@pytest.mark.parametrize(
+    ("channel", "to", "lane"),
+    [
+        ("discord", "channel:7", "channel:7"),
+        ("whatsapp", "+15550100", "15550100@s.whatsapp.net"),
+        ("slack", "channel:C7", "team:T1:conversation:C7"),
+    ],
+)
+def test_other_services_name_the_chat_otherwise_in_the_queue(recent, channel, to, lane):
+    route = {"context": {"channel": channel, "to": to}}
+    recent.write([asks(2000), replies(1990)], delivery=route)
+    recent.fetched(700, "pending", lane, channel=channel)
+    assert states_of(recent.rows()) == {KEY: "unanswered"}
+
+
+def test_a_message_behind_someone_elses_long_turn_is_waiting(recent):
+    recent.write([asks(3000), *uses(30, "exec")], status="running")
+    recent.fetched(700, "pending", lane="telegram:43")
+    assert states_of(recent.rows()) == {KEY: "waiting", "telegram:43": "waiting"}
 
 
 @pytest.mark.parametrize(

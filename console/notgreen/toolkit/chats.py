@@ -13,9 +13,10 @@ REPLIES_KEPT = 20
 _REFUSAL = re.compile(
     r"(?i)unauthori[sz]ed|\b401\b|\b4004\b|invalid[_ ](?:auth|token)|improper token"
     r"|token\b.{0,100}\b(?:invalid|revoked|expired|rejected)|token_(?:revoked|expired)"
-    r"|unknown_token|account_inactive|logged[ _-]?out|not linked|authentication failed"
+    r"|unknown_token|account_inactive|logged[ _-]?out|not (?:linked|paired)"
+    r"|auth(?:entication)? ?(?:failed|error)"
 )
-_CONFLICT = re.compile(r"(?i)conflict|already in use")
+_CONFLICT = re.compile(r"(?i)conflict|(?<!address )already in use")
 _BOT_TOKEN = re.compile(r"\d{3,}:[\w-]{8,}")
 _SHORTEST_ECHO = 12
 

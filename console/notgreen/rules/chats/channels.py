@@ -7,11 +7,12 @@ from notgreen.rules.base import Moment, Trouble
 from notgreen.text.wording import clock_time, duration
 
 _SPELLINGS = {"irc": "IRC", "sms": "SMS", "whatsapp": "WhatsApp", "imessage": "iMessage"}
+_LINKED_TO_A_PHONE = ("whatsapp", "signal")
 _RESTART = ("restart",)
 
 
 def service_name(channel: str) -> str:
-    return _SPELLINGS.get(channel) or channel.capitalize()
+    return _SPELLINGS.get(channel) or channel.replace("_", " ").capitalize()
 
 
 def judge_channel(channel: Channel, moment: Moment) -> Finding:
@@ -47,6 +48,10 @@ def _trouble(channel: Channel, moment: Moment) -> Trouble:
     service, fault = service_name(channel.channel), channel.fault
     if channel.off:
         return Trouble("off", f"It does not listen, because {channel.off}.")
+    if fault and fault.kind == "refused" and channel.channel in _LINKED_TO_A_PHONE:
+        really = f"The bot is logged out of {service}, so no message reaches it."
+        remedy = "Link it to the phone again, then restart the gateway."
+        return Trouble("logged-out", really, remedy, fixes=_RESTART)
     if fault and fault.kind == "refused":
         really = f"{service} refused the bot's token at {clock_time(fault.since, moment.now)}."
         where = f" in {channel.token_at}" if channel.token_at else ""

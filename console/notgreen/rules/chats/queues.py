@@ -33,11 +33,16 @@ def with_queues(
                 matched.add(key)
                 chat = _with_incoming(chat, incoming[key])
         joined.append(chat)
-    joined += [
-        _first_message(each, queues, channels)
-        for key, each in incoming.items()
-        if key not in matched and not each.handed_over
-    ]
+    # A session that several people share has only the last one's address, and some services
+    # name a chat otherwise in the queue. So a message may be waiting for any turn of its install.
+    ours = [chat for chat in joined if (chat.system, chat.place) == (queues.system, queues.place)]
+    busy_at = max((c.turn.last_sign for c in ours if c.turn.stage == "working"), default=0.0)
+    for key, message in incoming.items():
+        if key not in matched and not message.handed_over:
+            first = _first_message(message, queues, channels)
+            if not message.gave_up:
+                first.turn.last_sign = max(first.turn.last_sign, busy_at)
+            joined.append(first)
     return joined, strays
 
 

@@ -23,6 +23,8 @@ class Account(Struct, kw_only=True):
     off: str = ""
     has_token: bool = False
     config_key: str = ""
+    only_in_env: bool = False
+    """Older releases start a channel that has a token and no section. Newer ones do not."""
 
     @property
     def subject(self) -> str:
@@ -36,11 +38,15 @@ def declared_accounts(install: Install) -> list[Account]:
         for name, section in (written.items() if isinstance(written, dict) else ())
         if name not in _NOT_CHANNELS and isinstance(section, dict)
     }
-    # A token in `.env` is enough to start a channel, on its default account.
+    configured = set(sections)
     for variable, value in read_dotenv(install.state_dir / ".env").items():
         if value and (match := _TOKEN_VARIABLE.fullmatch(variable)):
             sections[match[1].lower()] = {"token": value} | sections.get(match[1].lower(), {})
-    return [each for name in sections for each in _accounts(install, name, sections[name])]
+    accounts = [each for name in sections for each in _accounts(install, name, sections[name])]
+    for account in accounts:
+        if account.channel not in configured:
+            account.only_in_env, account.config_key = True, str(install.state_dir / ".env")
+    return accounts
 
 
 def agents_served(install: Install, account: Account) -> list[str]:

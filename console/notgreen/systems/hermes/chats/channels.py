@@ -65,7 +65,7 @@ def read_channels(scope: Scope, install: Install) -> Outcome:
     now, log = scope.now or time.time(), log_file(install, "errors")
     rows: list[Reading] = []
     for name, enabled in platforms.items():
-        claim, record = claims.get(name, Claim()), known.records.setdefault(name, Record())
+        claim, record = claims.get(name, Claim()), known.record(name)
         row = Channel(
             system=SYSTEM,
             owner=install.profile,
@@ -76,7 +76,7 @@ def read_channels(scope: Scope, install: Install) -> Outcome:
             gateway_id=install.gateway_id,
             gateway=gateway,
             says=claim.state or "no record",
-            off="" if enabled else "it is disabled in the config",
+            off="" if enabled and claim.state != "disabled" else "it is disabled in the config",
             doubt=doubt,
             token_at=str(install.home / ".env"),
             says_from=str(state_file(install)),

@@ -60,7 +60,7 @@ def read_conversations(scope: Scope, install: Install) -> Outcome:
             try:
                 route = route_in(origin, entry)
             except Unreadable as error:
-                owner, reason = install.profile, str(error)
+                owner, reason = _owner(install, key), str(error)
                 readings.append(
                     Unjudged(pane="chats", system=SYSTEM, owner=owner, subject=key, reason=reason)
                 )
@@ -80,6 +80,12 @@ def read_conversations(scope: Scope, install: Install) -> Outcome:
 
 def _platform(key: str) -> str:
     return [*key.split(":"), "", ""][2]
+
+
+def _owner(install: Install, key: str) -> str:
+    """A gateway that serves several profiles keeps the chats of all, and names each in its key."""
+    named = [*key.split(":"), ""][1]
+    return install.profile if named in ("", "main") else named
 
 
 def _explain(turn: Turn, thread: Thread, key: str, route: Route, db: Database, logs: _Logs) -> None:
@@ -103,10 +109,11 @@ def _conversation(
     install: Install, key: str, route: Route, thread: Thread, turn: Turn
 ) -> Conversation:
     pinned = route.model_override and route.model_override.model
-    model, has_failed = pinned or install.model, turn.stage in ("failed", "empty")
+    owner, has_failed = _owner(install, key), turn.stage in ("failed", "empty")
+    model = pinned or (install.model if owner == install.profile else None)
     return Conversation(
         system=SYSTEM,
-        owner=install.profile,
+        owner=owner,
         subject=key,
         channel=_platform(key),
         gateway_id=install.gateway_id,

@@ -59,6 +59,10 @@ def read_channels(scope: Scope, install: Install) -> Outcome:
         record = known.record(account.channel, account.id)
         if account.off:
             record.fault = None
+        elif account.only_in_env and not _was_started(account, record, live):
+            if live.accounts is not None:
+                row.off = "only .env names it, and the gateway does not start it for that"
+            row.gateway, row.doubt = "unseen", "only .env names it, which may not start it"
         elif live.accounts is None:
             _from_log(row, record, live, now)
         else:
@@ -83,6 +87,12 @@ def _undeclared(accounts: list[Account], live: Live) -> list[Account]:
     ]
 
 
+def _was_started(account: Account, record: Record, live: Live) -> bool:
+    if live.accounts is None:
+        return bool(record.started_at or record.fault)
+    return any(each.last_start_at for each in live.accounts.get(account.channel, ()))
+
+
 def _from_gateway(
     row: Channel, account: Account, record: Record, listed: dict[str, list[Status]], now: float
 ) -> None:
@@ -98,8 +108,10 @@ def _from_gateway(
         row.off = "it is disabled" if status.enabled is False else "it has not been set up"
         record.fault = None
         return
-    fault = status.fault(now)
-    record.fault = row.fault = continued(record.fault, fault) if fault else None
+    fault, earlier = status.fault(now), record.fault
+    if earlier and earlier.kind != "conflict" and status.connected_at > earlier.since:
+        earlier = None  # that spell ended while nobody was looking
+    record.fault = row.fault = continued(earlier, fault) if fault else None
     row.connected, row.heard_at = not fault and bool(status.connected), status.heard_at
     row.doubt = "it runs, and this kind of channel does not report its connection"
 

@@ -136,7 +136,7 @@ def _conversation(
         subject=key,
         channel=channel,
         account=entry.route("accountId") or DEFAULT,
-        address=to and f"{channel}:{to.removeprefix(f'{channel}:')}",
+        address=outcomes.address_of(channel, to),
         gateway_id=install.gateway_id,
         says=entry.status or "",
         turn=turn,

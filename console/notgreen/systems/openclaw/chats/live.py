@@ -33,10 +33,10 @@ class Status(Struct, kw_only=True, rename="camel"):
     mode: str | None = None
     lifecycle: str | None = None
     terminal_disconnect: bool | None = None
-    restart_pending: bool | None = None
     last_error: str | None = None
     last_start_at: float | None = None
     last_stop_at: float | None = None
+    last_connected_at: float | None = None
     last_transport_activity_at: float | None = None
     last_disconnect: Any = None
 
@@ -51,18 +51,30 @@ class Status(Struct, kw_only=True, rename="camel"):
             return None
         return max(self.last_transport_activity_at, self.last_start_at or 0) / 1000
 
+    @property
+    def connected_at(self) -> float:
+        return (self.last_connected_at or 0) / 1000
+
     def fault(self, now: float) -> Fault | None:
         if self.running and self.connected is not False and self.lifecycle != "blocked":
             return None
         error = safe_error(self.last_error or dig(self.last_disconnect, "error"))
-        ended = amount(dig(self.last_disconnect, "at")) or (not self.running and self.last_stop_at)
-        since = (ended or self.last_transport_activity_at or self.last_start_at or 0) / 1000 or now
+        since = self._lost_at() or now
         if self.linked is False or dig(self.last_disconnect, "loggedOut"):
             return Fault(kind="refused", since=since, error=error or "not linked", gave_up=True)
-        if self.configured is False:
+        if self.configured is False or (error and not self.running and not self.last_start_at):
             return Fault(kind="not-running", since=since, error=error or "it finds no token")
         gave_up = self.terminal_disconnect or self.lifecycle == "blocked"
         return Fault(kind=kind_of_error(error), since=since, error=error, gave_up=bool(gave_up))
+
+    def _lost_at(self) -> float:
+        """Each failed try moves the time of the last disconnection, and a success leaves it."""
+        ends = amount(dig(self.last_disconnect, "at")), 0 if self.running else self.last_stop_at
+        ended = max((at for at in ends if at and at >= (self.last_connected_at or 0)), default=0)
+        heard = self.mode != "webhook" and self.last_transport_activity_at
+        if self.terminal_disconnect:
+            return (ended or heard or self.last_start_at or 0) / 1000
+        return (heard or ended or self.last_start_at or 0) / 1000
 
 
 class Live(Struct, kw_only=True):

@@ -1,5 +1,6 @@
 """Completes a transcript's last turn with what the session's entry and the log add."""
 
+import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,6 +16,9 @@ from notgreen.toolkit.spend.events import amount, name_in
 SENT, NOT_SENT = "outbound send ok", "final reply failed"
 SENDS_WITHIN = 120.0
 _STARTS_WITHIN = 300.0
+_WHATSAPP_NUMBER = re.compile(r"^(\d+)@s\.whatsapp\.net$")
+_SLACK_LANE = re.compile(r"^team:\w+:conversation:")
+_BEFORE_THE_REASON = re.compile(rf".*?{NOT_SENT}(?: \(.*?\))?: ")
 
 
 class ChatEntry(Entry):
@@ -41,6 +45,12 @@ class ChatEntry(Entry):
     def lost_ids(self) -> list[str]:
         listed = dig(self.pending_final_delivery, "deliveries")
         return [name_in(dig(each, "id")) for each in listed] if isinstance(listed, list) else []
+
+
+def address_of(channel: str, chat: str) -> str:
+    """A session and the two queues each spell the same chat in a way of their own."""
+    chat = _WHATSAPP_NUMBER.sub(r"+\1", chat.removeprefix(f"{channel}:"))
+    return chat and f"{channel}:{_SLACK_LANE.sub('channel:', chat)}"
 
 
 def last_turn(entry: ChatEntry, thread: Thread, said: list[str]) -> Turn | None:
@@ -74,7 +84,7 @@ def note_sending(thread: Thread, entry: ChatEntry, lines: list[LogEntry]) -> Non
 
 def send_error(message: str) -> str:
     """The service's own words come last, after a long guess."""
-    words = message.partition(f"{NOT_SENT}: ")[2] or message
+    words = _BEFORE_THE_REASON.sub("", message, count=1)
     return safe_error((words.partition("API said: ")[2] or words).partition(". Fix:")[0])
 
 

@@ -15,7 +15,7 @@ from notgreen.model.errors import Unreadable
 from notgreen.readings.chats import Incoming, Outgoing, Queues, Stranger
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
-from notgreen.systems.openclaw.chats.outcomes import NOT_SENT, send_error
+from notgreen.systems.openclaw.chats.outcomes import NOT_SENT, address_of, send_error
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.log import read_log
 from notgreen.systems.openclaw.program import shown
@@ -78,7 +78,7 @@ def _incoming(db: Database, window: list[float]) -> list[Incoming]:
         message = Incoming(
             channel=name_in(channel),
             account=name_in(account),
-            address=name_in(lane) or f"{name_in(channel)}:unknown",
+            address=address_of(name_in(channel), name_in(lane) or "unknown"),
             fetched=amount(at) / 1000,
             handed_over=amount(done or at) / 1000 if is_done else None,
             gave_up=not is_done and bool(status == "failed" or is_stuck),
@@ -103,7 +103,7 @@ def _outgoing(entry: dict[str, Any]) -> Outgoing:
         gave_up=entry["status"] == "failed",
         channel=channel,
         account=name_in(entry.get("accountId")),
-        address=to and f"{channel}:{to.removeprefix(f'{channel}:')}",
+        address=address_of(channel, to),
         session=name_in(entry.get("sessionKey")),
         error=send_error(str(entry.get("lastError") or "")),
     )
