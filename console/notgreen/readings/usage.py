@@ -33,9 +33,7 @@ class Usage(Struct, kw_only=True, frozen=True):
         moved = abs(self.memory_bytes - earlier.memory_bytes) > _MEMORY_JITTER * self.memory_bytes
         return replace(
             self,
-            cpu_percent=cpu
-            if abs(cpu - earlier.cpu_percent) >= _CPU_JITTER
-            else earlier.cpu_percent,
+            cpu_percent=cpu,
             memory_bytes=self.memory_bytes if moved else earlier.memory_bytes,
         )
 
