@@ -134,7 +134,7 @@ def test_a_provider_cools_down_while_none_of_its_profiles_can_be_used(home):
     checked = home.check("--only", "models")
 
     assert {row["subject"] for row in checked.alarms()} == {"broke/m", "slow/m", "claude"}
-    assert "(billing)" in checked.row(subject="broke/m", state="cooling-down")["really"]
+    assert "lack of credit" in checked.row(subject="broke/m", state="cooling-down")["really"]
 
 
 def test_a_damaged_store_is_unknown_and_hides_no_configured_model(home, serve):

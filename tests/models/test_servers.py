@@ -59,7 +59,7 @@ def test_each_server_is_read_by_requests_that_load_nothing(home, serve):
 
     assert states(checked) == {name: state for _, name, _, state in cases}
     wrong = checked.row(subject="qwen3.6-27b")
-    assert wrong["really"] == "Ornith-9B-Q4_K_M.gguf answers instead of qwen3.6-27b."
+    assert wrong["really"] == "Another model answers in its place: Ornith-9B-Q4_K_M.gguf."
     assert wrong["facts"]["served"] == ["house"]
     assert checked.row(subject="phi")["evidence"]["snippet"] == "ollama pull phi"
     assert "hunter22" not in json.dumps(checked)

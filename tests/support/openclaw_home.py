@@ -38,11 +38,12 @@ class OpenClawHome:
             self._index(name, text)
         return path
 
-    def chat(self, name, *events):
+    def chat(self, name, *events, **fields):
         """Each event's id is its position from 1. Every other one is compressed in a database."""
         numbered = [{"id": str(number), **event} for number, event in enumerate(events, 1)]
         lines = [json.dumps(event, ensure_ascii=False) for event in numbered]
         key, entry = f"agent:main:{name}", {"sessionId": name.replace(":", "-"), "updatedAt": 1}
+        entry |= fields
         session = entry["sessionId"]
         if self.release != "2026.9.6":
             self._entries[key] = entry

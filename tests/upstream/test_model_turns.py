@@ -66,7 +66,7 @@ def test_a_side_model_of_hermes_fails_in_silence(hermes, model_server):
     ("status", "message", "words"),
     [
         (401, "invalid x-api-key", "refused the key"),
-        (400, "Your credit balance is too low to access the Anthropic API.", "lack of credit"),
+        (400, "Your credit balance is too low to access the Anthropic API.", "out of credit"),
     ],
 )
 def test_claude_codes_key_and_billing_errors(claude_code, status, message, words):

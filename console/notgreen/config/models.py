@@ -8,19 +8,19 @@ class Models(Section, kw_only=True, frozen=True):
     timeout: Seconds = Seconds(2)
     """How long a server may take to list its models."""
     loading_for: Seconds = Seconds(600)
-    """A model that history shows loading for this long is `unreachable`."""
+    """A model that has been loading for this long is `unreachable`."""
     errors_within: Seconds = Seconds(7 * 86400)
-    """How long a refusal, an error that never failed over or an unused dead login is an alarm."""
+    """How long these stay alarms: a refusal, an error with no fallback tried, an unused login."""
     failed_turns: Positive = 3
     """A model is `erroring` when this many of its turns in a row have failed."""
     erroring_for: Seconds = Seconds(86400)
-    """How long it stays so after the last of them, if no turn follows."""
+    """How long a model stays `erroring` after its last failed turn, if no turn follows."""
     login_notice: Seconds = Seconds(3 * 86400)
     """A login that cannot be refreshed is `login-expiring` this long before its end."""
     trial_timeout: Seconds = Seconds(120)
-    """How long the deep probe's completion may take, loading the model included."""
+    """How long a deep check waits for its test question, including loading the model."""
     trial_tokens: Positive = 1024
-    """The most tokens that it may spend. An agent's own lower limit is used instead."""
+    """The most tokens that a test question may cost. An agent's own limit applies if lower."""
 
     def __post_init__(self) -> None:
         if min(self.timeout, self.trial_timeout) < 0.1:
@@ -28,22 +28,22 @@ class Models(Section, kw_only=True, frozen=True):
 
 
 class Model(Section, kw_only=True, frozen=True):
-    """A model that must be served. `may_sleep` and `paid` hold for the agents' models there too."""
+    """A model to watch. `may_sleep` and `paid` also apply to agents' models on that server."""
 
     url: Name
     """The server's address, with or without `/v1`."""
     name: Name
-    """The model, as requests name it."""
+    """The model's name, as it is written in requests."""
     api_key: str = ""
     """The server's key, or `${NAME}` for an environment variable."""
     window: Positive | None = None
-    """The context size, in tokens, that its users count on."""
+    """The context size that you count on, in tokens. A smaller one is `small-window`."""
     tools: bool = True
-    """Whether it is sent tools, so that the deep probe tries one."""
+    """Whether the model is offered tools. If so, a deep check tests that it takes one."""
     may_sleep: bool = False
-    """The server is switched off at times, and is then `asleep` instead of `unreachable`."""
+    """Whether the server is switched off at times. It is then `asleep`, not `unreachable`."""
     paid: bool | None = None
-    """A paid server is asked only when deep. By default, any with a public address is."""
+    """Whether only a deep check may ask the server. By default, true for a public address."""
 
     def __post_init__(self) -> None:
         require_address("url", self.url)

@@ -8,8 +8,8 @@ PANE = PaneSpec(
     position=70,
     name_title="MODEL",
     columns=(
-        Column("USED BY", "text", "agents", spare=True),
-        Column("WINDOW", "tokens", "served_window", otherwise="window", spare=True),
+        Column("USED BY", "text", "agents", otherwise="used_by", spare=True),
+        Column("WINDOW", "tokens", "served_window", spare=True),
         Column("LAST ANSWER", "time", "last_success"),
         Column("FAILED", "number", "failed_turns"),
     ),
@@ -27,7 +27,7 @@ PANE = PaneSpec(
         warn={
             "falling-back": "A fallback answered most of the last day's turns in its place.",
             "login-expiring": "The login ends soon, and the agent cannot renew it by itself.",
-            "small-window": "The server takes a shorter prompt than the agent sends.",
+            "small-window": "The server takes fewer tokens than the agent counts on.",
             "no-fallback": "No other model would take over if this one failed.",
             "ran-out": "The model spent all its tokens on reasoning, and gave no answer.",
             "tools-dropped": "The server never shows the model its tools.",

@@ -58,7 +58,7 @@ def _unread(store: UnreadStore) -> Finding:
     if store.read_by:
         pane, probe = store.read_by
         cause = f"{pane}/source/{store.source.rpartition('/')[0]}/{probe}"
-    evidence = Evidence(remedy="A model that only this store names is not checked until it reads.")
+    evidence = Evidence(remedy="Models that are named only there are not checked meanwhile.")
     return store.finding("unknown", says="", really=store.reason, cause=cause, evidence=evidence)
 
 

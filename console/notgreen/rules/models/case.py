@@ -10,6 +10,13 @@ from notgreen.rules.models.track_record import Record, how
 from notgreen.text.wording import clock_time, duration
 
 _PROOF_LASTS = 86400
+_PAUSES = {
+    "auth": "The provider refused the key of {}.",
+    "auth_permanent": "The provider refused the login of {}.",
+    "billing": "The provider refused {} for lack of credit.",
+    "quota": "The provider refused {}, because its quota is spent.",
+    "rate_limit": "The provider got too many requests from {}.",
+}
 
 
 class Case:
@@ -41,7 +48,7 @@ class Case:
         last = self.model.turns[-1]
         when = clock_time(last.at, self._now)
         if last.failed:
-            really = f"Its last turn failed at {when}: {how(last)}. {listed.really}"
+            really = f"Its last turn failed at {when} with {how(last)}. {listed.really}"
             return Trouble(listed.state, really, quote=last.error)
         # A server of one's own may answer to any name, so there a turn proves too little.
         if listed.state == "unprobed" and not self.model.own_server:
@@ -53,10 +60,11 @@ class Case:
         if active := [each for each in self.model.cooldowns if each.until > self._now]:
             last = max(active, key=lambda each: each.until)
             users = " and ".join(each.user for each in active)
+            other = f"Calls from {users} failed ({last.reason.replace('_', ' ')})."
+            why = _PAUSES.get(last.reason, "").format(users) or other
             yield Trouble(
                 "cooling-down",
-                f"Calls from {users} are paused for {duration(last.until - self._now)} more, "
-                f"after an error ({last.reason.replace('_', ' ')}).",
-                "This provider is not called meanwhile, not even as a fallback. Fix its credit, "
-                "key or rate limit; the pause then ends by itself.",
+                f"{why} It will be tried again in {duration(last.until - self._now)}.",
+                "Fix the key, the credit or the rate limit. The pause ends by itself. Until then "
+                "this provider is not called, not even as a fallback.",
             )

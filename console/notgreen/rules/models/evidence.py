@@ -18,8 +18,8 @@ def evidence_of(case: Case, shown: Trouble) -> Evidence:
     configured = {
         "asked for as": model.name,
         "server": model.server,
-        "window": model.window and f"{model.window:,} tokens",
-        "used by": ", ".join(model.used_by[:MOST_SHOWN]) or "no agent, job or pin",
+        "window needed": model.window and f"{model.window:,} tokens",
+        "used by": ", ".join(model.used_by[:MOST_SHOWN]) or "no agent, job or pinned session",
         "login": model.login and model.login.name,
         "last success": model.last_success and local_time(model.last_success),
     }
@@ -41,7 +41,7 @@ def evidence_of(case: Case, shown: Trouble) -> Evidence:
             "answered as": trial.answered_as,
             "tools": trial.tools,
         }
-        blocks.append(_pairs("One short completion", tried))
+        blocks.append(_pairs("A test question", tried))
     return Evidence(
         says_from=model.origin,
         really_from=_measured_at(case, shown),

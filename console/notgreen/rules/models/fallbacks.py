@@ -19,7 +19,7 @@ def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> 
         first = chains[stranded[0]][0].model
         yield Trouble(
             "no-fallback",
-            f"Every fallback of {', '.join(stranded)} is dead.",
+            f"No fallback works for {', '.join(stranded)}.",
             f"Fix {first.subject}, or name a fallback that works in {model.origin}.",
             cause=first.id,
         )
@@ -29,8 +29,8 @@ def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> 
         yield Trouble(
             "no-fallback",
             f"No fallback was tried after {count(len(errors), 'error')}, the last in {last.user}.",
-            "Fallbacks cover an outage or a bad key, and not every refused request. Fix the "
-            "error itself: on llama.cpp it is often a tool's schema, which a deep probe tries.",
+            "Fix the error itself, because fallbacks do not cover every rejected request. On "
+            "llama.cpp the cause is often a tool's schema, which a deep check tests.",
             quote=one_line(last.error),
         )
     shared = [
@@ -41,8 +41,8 @@ def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> 
     if shared:
         yield Trouble(
             "shared-fallback",
-            f"The fallbacks of {', '.join(shared)} are on the same server as this model.",
-            "They go down together. Add a fallback on another server.",
+            f"Its fallbacks for {', '.join(shared)} are on the same server.",
+            "They would go down together. Add a fallback on another server.",
         )
 
 

@@ -65,7 +65,7 @@ def _trouble(login: Login, moment: Moment) -> Trouble | None:
     left = login.lasts_until - moment.now
     if login.refresh_failed:
         when = f" at {clock_time(login.ends_at, moment.now)}" if login.ends_at else ""
-        really = f"The login {login.name} has ended: refreshing it failed{when}."
+        really = f"The login {login.name} has expired. Refreshing it failed{when}."
     elif left <= 0:
         really = f"The login {login.name} expired at {clock_time(login.lasts_until, moment.now)}."
     elif left <= moment.config.models.login_notice:

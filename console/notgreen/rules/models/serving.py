@@ -10,7 +10,10 @@ from notgreen.rules.models.windows import served_window, small_window
 from notgreen.text.wording import duration
 
 LOADING = "loading"
-_STATUS_WORDS = {"sleeping": "It is asleep until asked.", "unloaded": "It loads when asked."}
+_STATUS_WORDS = {
+    "sleeping": "It sleeps until it is used.",
+    "unloaded": "It loads on first use.",
+}
 _NAMES_SHOWN = 3
 
 
@@ -34,12 +37,12 @@ class Serving:
         model, listing = self.model, self.listing
         if listing is None:
             if model.unasked:
-                return Trouble("unprobed", f"Its server was not asked, since {model.unasked}.")
+                return Trouble("unprobed", f"Its server was not asked, because {model.unasked}.")
             return Trouble("unprobed", "Its server has not answered yet.")
         if self.loading:
             return self._loading()
         if model.unasked and "locked" in (listing.trouble, self.trial and self.trial.outcome):
-            return Trouble("unprobed", "It was not tried, since its API key is not in the config.")
+            return Trouble("unprobed", "It was not tested, because the config lacks its API key.")
         if listing.trouble in ("silent", "broken"):
             return _down(model, listing)
         if self.served:
@@ -48,10 +51,11 @@ class Serving:
         if (listing.trouble or model.unasked) and self._answered_to_its_name():
             return Trouble("ok", "The server answers to this name, though it does not list it.")
         if _is_beyond_lists(model, listing):
-            return Trouble("unprobed", "Its server answers, and does not list models of this kind.")
+            return Trouble("unprobed", "Its server answers, but does not list models of this kind.")
         if listing.trouble:
             remedy = "Check its address and key in the config."
-            return Trouble("unknown", f"{listing.url} cannot be read: {listing.detail}.", remedy)
+            really = f"Its server's list of models cannot be read: {listing.detail}."
+            return Trouble("unknown", really, remedy)
         return _absent(model, listing)
 
     def _answered_to_its_name(self) -> bool:
@@ -76,7 +80,7 @@ class Serving:
         if gets_tools and "completion" in can and "tools" not in can:
             yield Trouble(
                 "tools-refused",
-                "Ollama refuses every request with a tool, since this model does not support them.",
+                "This model cannot use tools, so Ollama refuses every request that offers one.",
                 "Choose a model that lists `tools` among its capabilities, or stop offering tools.",
                 shlex.join(["ollama", "show", self.model.name]),
             )
@@ -90,22 +94,23 @@ def _is_beyond_lists(model: ConfiguredModel, listing: Listing) -> bool:
 
 
 def _down(model: ConfiguredModel, listing: Listing) -> Trouble:
-    really = f"The model server at {listing.subject} cannot be used: {listing.detail}."
+    where = f"{listing.detail}. Its address is {listing.subject}."
     if listing.trouble == "broken":
-        return Trouble("unreachable", really, "The server is there and unusable. Read its log.")
+        return Trouble("unreachable", f"Its server fails: {where}", "Read the server's log.")
+    really = f"Its server does not answer: {where}"
     if model.maybe_elsewhere:
-        remedy = "To watch it, give the address that it has from this box in a [[model]]."
+        remedy = "To watch it, add a [[model]] with an address that works from this box."
         return Trouble(
             "unprobed",
-            f"{listing.subject} does not answer here, but may mean another machine.",
+            f"Its server may be on another machine. {listing.subject} does not answer from here.",
             remedy,
         )
     if model.may_sleep:
-        return Trouble("asleep", really, "It is marked may_sleep. Its users fail until it wakes.")
+        return Trouble("asleep", really, "It is marked may_sleep. Calls fail until it wakes.")
     return Trouble(
         "unreachable",
         really,
-        "Start the server, or correct its address. If it is switched off at times, mark it:",
+        "Start the server, or correct its address. If it is switched off at times, add this:",
         f'[[model]]\nurl = "{listing.subject}"\nname = "{model.name}"\nmay_sleep = true',
     )
 
@@ -115,10 +120,10 @@ def _absent(model: ConfiguredModel, listing: Listing) -> Trouble:
         loaded = listing.models[0]
         return Trouble(
             "wrong-model",
-            f"{file_name(loaded.weights) or loaded.name} answers instead of {model.name}.",
+            f"Another model answers in its place: {file_name(loaded.weights) or loaded.name}.",
             "llama.cpp ignores the name in a request and answers with what it has loaded. Load "
-            f"the right file or correct the name in {model.origin}. If these are the right "
-            "weights, give them the name:",
+            f"the right file or correct the name in {model.origin}. If this is the right "
+            "model, give it the name:",
             f"llama-server --alias {shlex.quote(model.name)} ...",
         )
     names = [each.name for each in listing.models]
@@ -158,14 +163,14 @@ def _tried(trial: Trial) -> Iterator[Trouble]:
         yield Trouble(
             "no-answer",
             f"A test question failed: {trial.detail or 'the answer was empty'}.",
-            "The server lists the model and does not answer with it. Read its log.",
+            "The server lists the model, but cannot answer with it. Read the server's log.",
             quote=trial.quote,
         )
     elif trial.outcome == "ran-out":
         yield Trouble(
             "ran-out",
-            f"It gave no answer: all {trial.max_tokens:,} tokens went on reasoning.",
-            "It thinks first and answers last. Allow it more tokens, or turn thinking off.",
+            f"It gave no answer, because it spent all {trial.max_tokens:,} tokens on reasoning.",
+            "Allow it more tokens, or turn its thinking off.",
         )
     if trial.tools == "refused":
         remedy = "Start llama-server with --jinja, and a chat template that knows tools."
@@ -184,8 +189,8 @@ def _tried(trial: Trial) -> Iterator[Trouble]:
     elif trial.tools == "strict":
         yield Trouble(
             "strict-schemas",
-            "The server refuses a tool whose pattern is not anchored.",
-            "One `pattern` without ^ and $ in any tool's schema fails the whole request, and "
-            "such an error may not fail over. Anchor the patterns of your tools.",
+            "The server refuses tools that have a pattern without ^ and $.",
+            "Put ^ and $ around each `pattern` in your tools' schemas. One without them fails "
+            "the whole request, and a fallback may not be tried.",
             quote=trial.tools_error,
         )

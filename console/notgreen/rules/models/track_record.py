@@ -32,14 +32,15 @@ class Record:
             yield self._erroring()
 
     def _refused(self) -> Trouble:
-        first, subject = self.refusals[0], self._model.subject
+        first, subject, login = self.refusals[0], self._model.subject, self._model.login
         when = clock_time(first.at, self._moment.now)
         status = f" (HTTP {first.status})" if first.status else ""
         if first.status == 402 or any(word in first.error for word in ("billing", "credit")):
-            really = f"The provider has refused {subject} since {when} for lack of credit{status}."
+            really = f"The account is out of credit. Calls have failed since {when}{status}."
             remedy = "Add credit to the account, or choose a model of another provider."
         else:
             really = f"The provider has refused the key for {subject} since {when}{status}."
+            really += f" Its stored login is {login.name}." if login else ""
             remedy = (
                 "Replace the key or log in again, and check that the account may use this model."
             )
@@ -49,11 +50,11 @@ class Record:
     def _erroring(self) -> Trouble:
         last, turns = self.failures[-1], count(len(self.failures), "turn")
         when = clock_time(self.failures[0].at, self._moment.now)
-        really = f"The last {turns} on {self._model.subject} failed, from {when} on: {how(last)}."
+        really = f"The last {turns} failed, the latest with {how(last)}. This began at {when}."
         if last.status == 429:
-            remedy = "The provider limits this account. Wait, raise the limit, or add a fallback."
+            remedy = "The account has hit a rate limit. Wait, raise the limit, or add a fallback."
         elif last.accepted and not last.error:
-            remedy = "It may spend all its tokens on reasoning. Allow it more, or choose another."
+            remedy = "It may spend all its tokens on reasoning. Allow more, or change the model."
         elif last.status and last.status < 500:
             remedy = "The provider rejects the request itself. Check the model's name and options."
         else:
@@ -98,9 +99,9 @@ def falling_back(model: ConfiguredModel, is_failing: bool) -> Iterator[Trouble]:
         errors = [turn.error for turn in model.turns if turn.failed]
         yield Trouble(
             "falling-back",
-            f"{first.fallback} answered {first.by_fallbacks:,} of {first.agent}'s "
-            f"{count(first.answered, 'turn')} in the last day, in place of {model.subject}.",
-            "The fallback may cost more or answer worse. Find why the first choice fails, or make "
+            f"A fallback has taken over. {first.fallback} answered {first.by_fallbacks:,} of "
+            f"{first.agent}'s {count(first.answered, 'turn')} in the last day.",
+            "The fallback may cost more or answer worse. Find out why this model fails, or make "
             f"the fallback the first choice in {model.origin}.",
             quote=errors[-1] if errors else "",
         )

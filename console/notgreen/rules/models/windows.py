@@ -31,17 +31,17 @@ def small_window(
     really += " That was when the model was last loaded." if is_past else ""
     if listing.kind != "Ollama":
         remedy = (
-            "A longer prompt is refused or cut before the agent thinks of compacting. Raise the "
-            f"server's context size, or lower the one in {model.origin}. llama.cpp divides -c "
+            f"Raise the server's context size, or lower the one in {model.origin}. Otherwise a "
+            "long prompt is refused or cut before the agent compacts it. llama.cpp divides -c "
             "among its -np slots."
         )
         return Trouble("small-window", really, remedy)
     remedy, snippet = "Ollama cuts a longer prompt, and the agent is not told. ", ""
     if served.trained_window and served.trained_window < model.window:
-        remedy += f"This model was trained for {served.trained_window:,} tokens, which no setting "
-        remedy += f"raises. Choose another, or lower the size in {model.origin}."
+        remedy += f"This model was trained for {served.trained_window:,} tokens, and can take "
+        remedy += f"no more. Choose another model, or lower the size in {model.origin}."
     elif model.asks_window:
-        remedy += f"The agent itself asks for this size: raise num_ctx in {model.origin}."
+        remedy += f"The agent itself asks for this size. Raise num_ctx in {model.origin}."
     else:
         remedy += (
             "Its OpenAI-style API ignores the size that an agent asks for. Start Ollama with "

@@ -39,11 +39,11 @@ class Route(Struct, kw_only=True, frozen=True):
 def out_of_reach(scope: Scope, route: Route, endpoint: Endpoint) -> str:
     """Why not even a deep probe can ask it."""
     if not scope.live:
-        return "these are saved files"
+        return "--now reads only saved files"
     if (scope.command_prefix or scope.gateway_url) and http.is_loopback(endpoint.address):
         return "its address is inside the container"
     if not route.openai_style and is_paid(scope, endpoint):
-        return "it is a cloud API of another style"
+        return "notgreen does not speak this provider's API"
     return ""
 
 

@@ -113,7 +113,7 @@ def draw_cell(row: Finding, column: Column, width: int, now: datetime) -> Line:
 
 def _fact(row: Finding, column: Column) -> object:
     value = row.facts.get(column.fact, row.measures.get(column.fact))
-    return row.facts.get(column.otherwise) if value is None else value
+    return row.facts.get(column.otherwise) if value in (None, []) else value
 
 
 def _time(row: Finding, column: Column) -> datetime | None:
