@@ -136,7 +136,8 @@ class Link:
             async with asyncio.timeout(left):
                 return await stream.readline()
         except TimeoutError:
-            raise Lost(f"no answer for {span(patience)}") from None
+            remedy = "Check that the box is on, and its network up. It is tried again by itself."
+            raise Lost(f"no answer for {span(patience)}", remedy) from None
         except ValueError:
             raise Lost("its report is over the size limit") from None
 

@@ -8,8 +8,8 @@ from notgreen.model.panes import ALARMS, VERDICTS, Pane
 from notgreen.ui.drawing.lines import Line, clip, fit, flow, joined, spread, width_of
 
 _ALWAYS = ("fail", "warn", "unknown", "ok")
-_WORDS, _MARK = 9, 2
-"""The room for a pane's count: as "3 fail" where that fits, else as a mark."""
+_WHOLE_WORDS, _WORDS, _MARK = 12, 9, 2
+"""The room for a pane's count: as "3 unknown" where that fits, else as "3 unkn", or a mark."""
 _MARKS = {"fail": "✗", "unknown": "?", "warn": "!"}
 _MOST_TAB_LINES = 2
 _SILENCED = ("acknowledged", "ignored")
@@ -67,8 +67,9 @@ def draw_tabs(
         number, verdict = worst_count(by_pane.get(view, ()))
         if view in reading and verdict not in ALARMS:
             return fit([("…", "muted")], room)
-        if room == _WORDS:
-            return fit([(f" {min(number, 999)} {verdict[:4]}", verdict)], room)
+        if room != _MARK:
+            word = verdict if room == _WHOLE_WORDS else verdict[:4]
+            return fit([(f" {min(number, 999)} {word}", verdict)], room)
         return fit([(_MARKS.get(verdict, ""), verdict)], room)
 
     def tab(view: str, room: int) -> Line:
@@ -79,9 +80,14 @@ def draw_tabs(
             name = [(key and f" {key}", "accent"), (f" {title}", "")]
         return [*name, *count(view, room)]
 
-    for room, views in ((_WORDS, keys), (_MARK, keys), (_MARK, keys.keys() & {shown})):
+    for room, views, most_lines in (
+        (_WHOLE_WORDS, keys, 1),
+        (_WORDS, keys, _MOST_TAB_LINES),
+        (_MARK, keys, _MOST_TAB_LINES),
+        (_MARK, keys.keys() & {shown}, _MOST_TAB_LINES),
+    ):
         tabs = {view: tab(view, room) for view in views}
-        if len(lines := flow(tabs.values(), width)) <= _MOST_TAB_LINES:
+        if len(lines := flow(tabs.values(), width)) <= most_lines:
             break
     starts: list[list[tuple[int, str]]] = [[]]
     x = 0
