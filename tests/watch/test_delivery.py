@@ -44,6 +44,31 @@ def test_a_message_that_never_gets_through_holds_up_no_other(simulated, answer):
     assert not box.own_notes["watch"].failures
 
 
+@pytest.mark.parametrize("how_many", [4, 100])
+def test_a_receiver_that_only_fails_on_large_messages_gets_every_alarm(simulated, how_many):
+    box = simulated()
+    box.receivers["hook"].answer = lambda message: DOWN if len(message.findings) > 2 else None
+    rows = [row(f"unit{n}", "failed") for n in range(how_many)]
+    box.live(7200, rows)
+    assert box.receivers["hook"].believes().keys() == {each.id for each in rows}
+
+
+@pytest.mark.parametrize("name", ["aaa", "bbb", "ccc"])
+def test_an_alarm_that_never_gets_through_takes_no_other_with_it(simulated, name):
+    box = simulated()
+    box.receivers["hook"].answer = lambda message: DOWN if name in message.text else None
+    said = box.live(1500, [row(each, "failed") for each in ("aaa", "bbb", "ccc")])
+    assert {subject for _, *named in said for subject in named} == {"aaa", "bbb", "ccc"} - {name}
+
+
+def test_a_long_outage_does_not_break_a_message_into_a_storm(simulated):
+    box = simulated()
+    box.receivers["hook"].answer = lambda message: DOWN
+    box.live(20_000, [row(name, "failed") for name in "abcdef"])
+    box.receivers["hook"].answer = lambda message: None
+    assert sorted(box.live(1000)) == [("alert", *"abcde"), ("alert", "f")]
+
+
 def test_after_an_outage_messages_arrive_in_order(simulated):
     box = simulated()
     box.receivers["hook"].answer = lambda message: DOWN
@@ -131,10 +156,13 @@ ANSWERS = {
     "down": lambda message: DOWN,
     "refuses all": lambda message: REFUSED,
     "refuses several at once": lambda message: REFUSED if len(message.findings) > 1 else None,
+    "fails on several at once": lambda message: DOWN if len(message.findings) > 1 else None,
     "fails on a": lambda message: DOWN if "units/toy/a" in message.ids else None,
     "wants a rest": lambda message: NotDelivered("HTTP 429", wait=120),
     "loses its replies": lambda message: None,
 }
+USABLE = ("works", "refuses several at once", "fails on several at once", "loses its replies")
+"""Every alarm must reach a receiver that stays like this."""
 STATES = ("running", "running", "failed", "failed", "no-linger", "stopped", "absent", "follows")
 STEPS = st.one_of(
     st.tuples(st.just("rows"), st.tuples(*[st.sampled_from(STATES)] * len(NAMES))),
@@ -187,6 +215,7 @@ def take(box, action, value):
 @example(
     [(FAILED, 60), (("disk", "full"), 0), (RUNNING, 200), (("restart", "killed"), 0), (FAILED, 0)]
 )
+@example([(FAILED, 0), (("channel", "fails on several at once"), 0)])
 @example([(FAILED, 0), (("channel", "refuses all"), 60), (RUNNING, 60), (FAILED, 0)])
 @example([(FAILED, 60), (("channel", "loses its replies"), 0), (RUNNING, 200), (FAILED, 0)])
 def test_every_standing_alarm_arrives_and_every_recovery_is_true(simulated, steps):
@@ -205,7 +234,8 @@ def test_every_standing_alarm_arrives_and_every_recovery_is_true(simulated, step
         for step, seconds in steps:
             take(box, *step)
             box.live(seconds)
-        take(box, "channel", "works")
+        last = next((value for (kind, value), _ in steps[::-1] if kind == "channel"), None)
+        take(box, "channel", last if last in USABLE else "works")
         box.live(1500)
     finally:
         box.end()

@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import signal
@@ -8,7 +9,7 @@ import pytest
 
 from notgreen.access import commands
 from notgreen.engine.watch_status import watch_findings
-from tests.support import eventually
+from tests.support import NOTGREEN, eventually
 from tests.support.budget import LONG, SHORT, plant_budget
 from tests.support.stand_ins import http_server, program
 
@@ -65,6 +66,22 @@ def test_a_console_learns_that_watch_has_stopped_unless_it_was_on_purpose(home, 
 def test_a_watch_that_was_killed_is_missed(silent, state):
     notes = {"watch": {"pid": 1, "at": 1000.0, "every": 20.0}}
     assert [row.state for row in watch_findings(notes, 1000.0 + silent)] == [state]
+
+
+def test_a_log_that_nobody_reads_holds_up_no_alert_and_no_exit(home):
+    unread, log = os.pipe()
+    os.write(log, b"x" * fcntl.fcntl(log, fcntl.F_GETPIPE_SZ))
+    with http_server({"/hook": "ok"}) as server:
+        plant_budget(home, before=QUICK, after=f'[[alert]]\nwebhook = "{server.url}/hook"')
+        process = subprocess.Popen([*NOTGREEN, "watch"], stdout=log)
+        try:
+            eventually(lambda: kinds(server) == ["alert"])
+            process.terminate()
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+            os.close(unread)
+            os.close(log)
 
 
 def test_a_second_watch_is_refused(home, watch):

@@ -23,6 +23,7 @@ from notgreen.engine.workers.read_lock import runtime_dir
 from notgreen.model.errors import Unreadable
 from notgreen.readings.watch import LISTENER, TEXTFILE
 from notgreen.watch import unit
+from notgreen.watch.log import Log
 from notgreen.watch.messages import compose
 from notgreen.watch.watcher import TICK_SECONDS, Watcher, where_alerts_go
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from notgreen.watch.publishing import Publisher
 
 _NOT_DELIVERED = 2
+_STDOUT = 1
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -50,18 +52,14 @@ def run(arguments: argparse.Namespace) -> int:
             if arguments.test_alert:
                 return asyncio.run(_test(monitor))
             _be_the_only_one(plan)
-            return asyncio.run(_watch(monitor, arguments))
+            with closing(Log(_STDOUT)) as log:
+                return asyncio.run(_watch(monitor, arguments, log))
     except Unreadable as error:
         raise UsageError(str(error)) from None
 
 
-def _say(text: str) -> None:
-    with suppress(OSError):  # a closed log must not end the watch
-        print(text, flush=True)
-
-
-async def _watch(monitor: Monitor, arguments: argparse.Namespace) -> int:
-    watcher = Watcher(monitor, _say)
+async def _watch(monitor: Monitor, arguments: argparse.Namespace, log: Log) -> int:
+    watcher = Watcher(monitor, log.say)
     heard: list[int] = []
 
     def stop(number: int) -> None:
@@ -71,7 +69,7 @@ async def _watch(monitor: Monitor, arguments: argparse.Namespace) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop, number)
     publisher = await _publish_metrics(monitor, arguments)
-    _say(f"Watching. {where_alerts_go(monitor.plan.scope.config)}")
+    log.say(f"Watching. {where_alerts_go(monitor.plan.scope.config)}")
     publishing = asyncio.create_task(_keep_publishing(publisher, watcher, monitor, arguments))
     try:
         await watcher.run()
@@ -133,7 +131,7 @@ async def _test(monitor: Monitor) -> int:
     channels = monitor.plan.scope.config.alert
     if not channels:
         raise UsageError("the config has no [[alert]] to test")
-    watcher = Watcher(monitor, _say)
+    watcher = Watcher(monitor, print)
     message = compose("test", [], monitor.report.host, time.time())
     failures = [await watcher.send(channel, message) for channel in channels]
     for channel, failure in zip(channels, failures, strict=True):

@@ -37,9 +37,7 @@ _KEY = r"""(?:(?i:(?:api|access|secret|private|auth|license)[_-]?key|token|secre
     |(?<=[A-Z]_)(?<!SESSION_)KEY)"""
 _NO_WORD = r"(?=[^\s,]{0,200}\d|(?>[^\s,]{0,200}?[a-z][A-Z]){3})"
 _ASSIGNED = rf"""\\?["']?(?:=|\ {{0,20}}[:=]\ {{0,20}}(?:(?=\\?["'])|{_NO_WORD}))"""
-_LONG_AND_RANDOM = (
-    r"""(?=["']?[\w+/.-]{0,100}?(?=[A-Za-z]{0,99}\d)(?=\d{0,99}[A-Za-z])[^\W_]{10})"""
-)
+_LONG_AND_RANDOM = r"""(?=["']?[\w+/.-]{0,99}?(?=[A-Za-z]{0,99}\d)(?=\d{0,99}[A-Za-z])[^\W_]{10})"""
 _NO_ANSWER = r"(?!(?i:yes|no|true|false|null|none)\b)"
 
 _RULES = [

@@ -84,11 +84,15 @@ def without(message: Message, ids: set[str]) -> list[Message]:
     return _again(message, [item for item in message.findings if item.id not in ids])
 
 
+def split_at(message: Message, place: int) -> list[Message]:
+    return _again(message, message.findings[:place]) + _again(message, message.findings[place:])
+
+
 def smaller(message: Message) -> list[Message]:
     """The same news for a receiver that refused it: in halves, or bare. Empty if it is bare."""
     items = message.findings
     if half := len(items) // 2:
-        return _again(message, items[:half]) + _again(message, items[half:])
+        return split_at(message, half)
     bare = [replace(item, remedy="", error="", snippet="", causes=[]) for item in items]
     bare = [replace(item, really=item.really[:100], took_down="") for item in bare]
     brief = compose(message.kind, bare, message.host, message.at.timestamp(), written_out=0)

@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from notgreen.watch.messages import Message, smaller, without
+from notgreen.watch.messages import Message, smaller, split_at, without
 
 _LONGEST_RETRY = 900.0
 _TRIES_BEFORE_THE_NEXT = 3
+_TRIES_BEFORE_SPLITTING = 6
 _MOST_REFUSALS = 10
 _MOST_WAITING = 100
 
@@ -63,7 +64,7 @@ class Outbox:
             return None
         ready = self._others(now, self._suspect)
         if self._suspect and ready:
-            return min(ready, key=lambda each: self._tries[each.id])
+            return min(ready, key=lambda each: (self._tries[each.id], len(each.findings)))
         self._suspect = ""
         return min(ready, key=lambda each: each.id in self._aside_until, default=None)
 
@@ -84,13 +85,23 @@ class Outbox:
             return
         self._tries[message.id] += 1
         tries = self._tries[message.id]
-        if failure.refused and (parts := smaller(message)):
+        is_aside, is_stuck = message.id in self._aside_until, tries >= _TRIES_BEFORE_SPLITTING
+        has_several = len(message.findings) > 1
+        # A command cannot say that the message is at fault, and not every server does.
+        at_fault = failure.refused or (is_aside and (has_several or is_stuck))
+        if at_fault and (parts := smaller(message)):
             self._replace(message, parts)
-        elif failure.refused or message.id in self._aside_until:
+            self._aside_until |= {part.id: now for part in parts if is_aside}
+        elif failure.refused or is_aside:
             self._aside_until[message.id] = now + self._pause(tries)
             self._supersede(message)
             if tries >= _MOST_REFUSALS and message.kind == "recovery":
                 self._replace(message, [])
+        elif is_stuck and has_several and not self._has_a_short_one_besides(message):
+            # An outage, or a message that is too large? One finding sent alone will tell.
+            parts = split_at(message, len(message.findings) - 1)
+            self._replace(message, parts)
+            self._suspect = parts[0].id
         elif tries >= _TRIES_BEFORE_THE_NEXT and not suspect and self._others(now, message.id):
             self._suspect = message.id
         else:
@@ -101,6 +112,13 @@ class Outbox:
         """Older news of the same rows would now mislead."""
         earlier = {each.id for each in self.waiting[: self.waiting.index(message)]}
         self.remove(message.ids, lambda each: each.id in earlier)
+
+    def _has_a_short_one_besides(self, message: Message) -> bool:
+        return any(
+            len(each.findings) == 1 and each.ids.isdisjoint(message.ids)
+            for each in self.waiting
+            if each.id not in self._aside_until and self._may_go(each)
+        )
 
     def _others(self, now: float, but: str) -> list[Message]:
         ready = (each for each in self.waiting if now >= self._aside_until.get(each.id, now))
