@@ -19,5 +19,7 @@ def test_spend_reaches_the_list_of_agents_and_the_metrics(home, tmp_path):
     }
     lines = generate_latest(registry(lambda: report, 200)).decode().splitlines()
     assert sum(line.startswith("notgreen_agent_day_tokens") for line in lines) == len(rows)
-    (cost,) = (line for line in lines if line.startswith("notgreen_agent_day_cost_dollars"))
-    assert '"research"' in cost and cost.endswith(f" {rows['research'].facts['cost']}")
+    costs = [line for line in lines if line.startswith("notgreen_agent_day_cost_dollars")]
+    assert len(costs) == sum(row.facts["cost"] is not None for row in rows.values()) < len(rows)
+    (cost,) = (line for line in costs if '"research"' in line)
+    assert cost.endswith(f" {rows['research'].facts['cost']}")

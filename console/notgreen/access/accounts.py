@@ -81,7 +81,7 @@ def runtime_dir(user: Account) -> Path | None:
     """A folder for a user's locks that every launch finds, whatever its environment."""
     parent = "/tmp" if os.access("/tmp", os.W_OK) else os.environ.get("TMPDIR", "/var/tmp")
     try:
-        folder = make_private_dir(Path(parent, f"notgreen-{user.uid}"), user)
+        folder = make_private_dir(Path(user.scratch or parent, f"notgreen-{user.uid}"), user)
         status = folder.lstat()
     except OSError:
         return None

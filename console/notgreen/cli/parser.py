@@ -62,7 +62,10 @@ def build_parser(with_commands: bool = True) -> argparse.ArgumentParser:
     skill = command("skill", "print a SKILL.md that teaches an agent to diagnose itself")
     skill.add_argument("--install", action="store_true", help="give it to every agent found here")
     command("kiosk", "read-only and hands-free, for a wall screen")
-    command("demo", "the console on a throwaway home full of planted faults")
+    demo = command("demo", "the console on a made-up box, where fixes are safe to try")
+    demo.add_argument(
+        "--all", action="store_true", help="plant every kind of problem, not just six"
+    )
     _add_watch_flags(command("watch", "headless: history, alerts and metrics"))
     init = command("init", "write a short config to start from; an existing one is left alone")
     init.add_argument("--all", action="store_true", help="write nothing, and print every key")

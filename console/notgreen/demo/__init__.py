@@ -1,1 +1,1 @@
-"""A throwaway home full of planted faults. Each pane has a module with `plant(stage)`."""
+"""A made-up box in a throwaway folder. Each pane has a module with `plant(stage)`."""

@@ -37,14 +37,13 @@ def plant(stage: Stage) -> None:
     for agent in AGENTS:
         for name, text in _SMALL_FILES.items():
             stage.write(stage.workspace(agent) / name, text.format(agent=agent))
-    notes = _notes(23_000)
+    notes = _notes(23_000 if stage.everything else 11_000)
     middle = len(notes) * 7 // 10
     notes[middle:middle] = _CUT_LINES
     stage.write(stage.workspace("main") / "MEMORY.md", _page(notes))
-    stage.write(
-        stage.workspace("main") / "TOOLS.md",
-        "# Tools\n\nThe printer is called attic-laser. Deploy with `make ship`, never by hand.\n",
-    )
+    if stage.everything:
+        tools = "The printer is called attic-laser. Deploy with `make ship`, never by hand."
+        stage.write(stage.workspace("main") / "TOOLS.md", f"# Tools\n\n{tools}\n")
     stage.write(stage.workspace("research") / "MEMORY.md", _page(_notes(18_400)))
     stage.write(stage.workspace("ops") / "MEMORY.md", _page(_notes(3_100)))
     _plant_hermes(stage)

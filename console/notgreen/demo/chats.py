@@ -1,11 +1,12 @@
-"""A bot whose token was revoked, and a message that got an empty reply, beside healthy chats.
+"""A bot that says connected and hears nothing, a revoked token, and an empty reply.
 
 Also the tables in which the runtimes keep conversations, with the columns that are read.
 """
 
 from typing import Any
 
-from notgreen.demo.stage import HOUR, MODEL, Stage
+from notgreen.demo.stage import DEAF_FOR, HOUR, MODEL, Stage
+from notgreen.demo.stand_ins import orders
 from notgreen.readings.base import Reading
 from notgreen.readings.calls import call
 from notgreen.readings.chats import Channel, Conversation, Fault, Turn
@@ -45,66 +46,73 @@ CREATE TABLE IF NOT EXISTS gateway_routing (
     updated_at REAL NOT NULL, PRIMARY KEY (scope, session_key));
 """
 
+_UP: dict[str, Any] = {"gateway": "up", "connected": True, "says": "connected"}
 _OPENCLAW: dict[str, Any] = {"system": "openclaw", "gateway_id": "units/openclaw/gateway"}
 _HERMES: dict[str, Any] = {"system": "hermes", "gateway_id": "units/hermes/default/gateway"}
 
 
 def plant(stage: Stage) -> None:
-    stage.scripted.append(Probe(name="chats/demo", panes=("chats",), read=call(read, stage.now)))
+    reading = call(read, stage.now, stage.everything)
+    stage.scripted.append(Probe(name="chats/demo", panes=("chats",), read=reading))
 
 
-def read(scope: Scope, now: float) -> Outcome:
-    readings = [*_channels(now), *_conversations(now)]
+def read(scope: Scope, now: float, everything: bool) -> Outcome:
+    restarted = "openclaw-gateway.service" in orders(scope)
+    readings: list[Reading] = [
+        _polling("telegram", "main", heard_at=now if restarted else now - DEAF_FOR),
+        _polling("matrix", "research", heard_at=now - 12),
+        _polling("discord", "ops", heard_at=now - 20),
+        Channel(owner="default", subject="irc", channel="irc", agents=["default"], **_UP | _HERMES),
+        _chat(_OPENCLAW, "main", "agent:main:telegram:direct:1042", now - DEAF_FOR - 900),
+        _chat(_OPENCLAW, "research", "agent:research:matrix:direct:sam", now - 0.6 * HOUR),
+        _chat(_OPENCLAW, "ops", "agent:ops:discord:channel:alerts", now - 130),
+        _chat(_HERMES, "default", "agent:main:irc:dm:carol", now - 1.2 * HOUR),
+    ]
+    if everything:
+        key = "agent:research:matrix:direct:kim"
+        readings += [_revoked(now), _chat(_OPENCLAW, "research", key, now - HOUR, answered=False)]
     return Outcome(readings=readings, examined=len(readings))
 
 
-def _channels(now: float) -> list[Reading]:
-    revoked = Fault(kind="refused", since=now - 1.8 * HOUR, error="Unauthorized", gave_up=True)
-    logged = f"{local_time(revoked.since)} ERROR channels/telegram: [ops] channel exited: "
-    up: dict[str, Any] = {"gateway": "up", "connected": True, "says": "connected"}
-    polling: dict[str, Any] = up | _OPENCLAW | {"owner": "", "heard_at": now - 12}
-    return [
-        Channel(subject="telegram", channel="telegram", agents=["main"], **polling),
-        Channel(subject="matrix", channel="matrix", agents=["main", "research"], **polling),
-        Channel(
-            owner="",
-            subject="telegram:ops",
-            channel="telegram",
-            account="ops",
-            agents=["ops"],
-            gateway="up",
-            says="configured",
-            fault=revoked,
-            token_at="channels.telegram.accounts.ops",
-            log=[logged + revoked.error],
-            **_OPENCLAW,
-        ),
-        Channel(owner="default", subject="irc", channel="irc", agents=["default"], **up, **_HERMES),
-    ]
+def _polling(name: str, agent: str, heard_at: float) -> Channel:
+    channel = Channel(owner="", subject=name, channel=name, agents=[agent], **_UP | _OPENCLAW)
+    channel.heard_at, channel.says_from = heard_at, "openclaw channels status"
+    channel.really_from = "the time of the last answer that the gateway got from the service"
+    return channel
 
 
-def _conversations(now: float) -> list[Reading]:
-    def chat(runtime: dict[str, Any], owner: str, key: str, ago: float, answered: bool) -> Reading:
-        at = now - ago
-        turn = Turn(stage="empty", received=at, fetched=at + 1, handed_over=at + 1, model=MODEL)
-        turn.model_called, turn.last_sign = at + 2, at + 9
-        if answered:
-            turn.stage, turn.written, turn.sent = "answered", at + 9, at + 10
-        return Conversation(
-            owner=owner,
-            subject=key,
-            channel=key.split(":")[2],
-            says="done",
-            turn=turn,
-            failed_turns=0 if answered else 1,
-            replies=[turn.written or at - 20 * HOUR],
-            **runtime,
-        )
+def _revoked(now: float) -> Channel:
+    fault = Fault(kind="refused", since=now - 1.8 * HOUR, error="Unauthorized", gave_up=True)
+    logged = f"{local_time(fault.since)} ERROR channels/telegram: [ops] channel exited: "
+    return Channel(
+        owner="",
+        subject="telegram:ops",
+        channel="telegram",
+        account="ops",
+        agents=["ops"],
+        gateway="up",
+        says="configured",
+        fault=fault,
+        token_at="channels.telegram.accounts.ops",
+        log=[logged + fault.error],
+        **_OPENCLAW,
+    )
 
-    return [
-        chat(_OPENCLAW, "main", "agent:main:telegram:direct:1042", 120, answered=True),
-        chat(_OPENCLAW, "main", "agent:main:matrix:direct:kim", 0.7 * HOUR, answered=False),
-        chat(_OPENCLAW, "research", "agent:research:matrix:direct:sam", 6 * HOUR, answered=True),
-        chat(_OPENCLAW, "ops", "agent:ops:telegram:direct:1042", 3 * HOUR, answered=True),
-        chat(_HERMES, "default", "agent:main:irc:dm:carol", 5 * HOUR, answered=True),
-    ]
+
+def _chat(
+    runtime: dict[str, Any], owner: str, key: str, at: float, answered: bool = True
+) -> Conversation:
+    turn = Turn(stage="empty", received=at, fetched=at + 1, handed_over=at + 1, model=MODEL)
+    turn.model_called, turn.last_sign = at + 2, at + 9
+    if answered:
+        turn.stage, turn.written, turn.sent = "answered", at + 9, at + 10
+    return Conversation(
+        owner=owner,
+        subject=key,
+        channel=key.split(":")[2],
+        says="done",
+        turn=turn,
+        failed_turns=0 if answered else 1,
+        replies=[turn.written or at - 20 * HOUR],
+        **runtime,
+    )

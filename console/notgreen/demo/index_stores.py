@@ -3,8 +3,9 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from notgreen.demo.stage import Stage
 
@@ -70,7 +71,7 @@ class ClaudeMemStore:
             last: int = db.execute(f"SELECT max(id) FROM {name}").fetchone()[0]
         return range(last - number + 1, last + 1)
 
-    def index(self, project: str, ids: range, table: str = "observations") -> None:
+    def index(self, project: str, ids: Sequence[int], table: str = "observations") -> None:
         """As the worker does: each write lifts the watermark to its row."""
         with self.stage.database(self.chroma, _CHROMA) as db:
             names = ((_TABLES[table][2].format(row),) for row in ids)
@@ -80,8 +81,30 @@ class ClaudeMemStore:
     def fail(self, project: str, ids: range, table: str = "observations") -> None:
         self._mark(project, table, 0, ids)
 
+    def catch_up(self) -> None:
+        """As a worker that starts: it indexes what is pending, or above a project's watermark."""
+        marks = self._marks()
+        with self.stage.database(self.chroma) as db:
+            indexed = {name for (name,) in db.execute("SELECT embedding_id FROM embeddings")}
+        for table, (name, _, document) in _TABLES.items():
+            join = "JOIN sdk_sessions s ON s.id = session_db_id" if table == "prompts" else ""
+            with self.stage.database(self.database) as db:
+                rows = db.execute(f"SELECT project, r.id FROM {name} r {join}").fetchall()
+            for project in {project for project, _ in rows}:
+                entry = marks.get(project, {})
+                pending = set(entry.get("pending", {}).get(table, ()))
+                ids = [row for owner, row in rows if owner == project]
+                due = [row for row in ids if row > entry.get(table, 0) or row in pending]
+                self.index(project, [n for n in due if document.format(n) not in indexed], table)
+                self._mark(project, table, max(ids), ())
+        cleared = {name: entry | {"pending": {}} for name, entry in self._marks().items()}
+        self.stage.write(self.marks_file, cleared)
+
+    def _marks(self) -> dict[str, Any]:
+        return json.loads(self.marks_file.read_text()) if self.marks_file.exists() else {}
+
     def _mark(self, project: str, table: str, mark: int, pending: Iterable[int]) -> None:
-        marks = json.loads(self.marks_file.read_text()) if self.marks_file.exists() else {}
+        marks = self._marks()
         entry = marks.setdefault(project, dict.fromkeys(_TABLES, 0))
         entry[table] = max(entry[table], mark)
         if pending:
@@ -105,6 +128,7 @@ def index_notes(
 
 def _index_note(db: sqlite3.Connection, name: str, raw: bytes, model: str) -> None:
     key = {"path": name, "source": "memory"}
+    db.execute("DELETE FROM memory_index_chunks WHERE path = ?", [name])
     source = {**key, "hash": hashlib.sha256(raw).hexdigest(), "size": len(raw)}
     db.execute(_insert("memory_index_sources", source), source)
     for start in range(0, len(raw), 1600):

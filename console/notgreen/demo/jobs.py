@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from notgreen.demo.stage import DAY, HOUR, MODEL, OLD_MODEL, Stage
+from notgreen.demo.stand_ins import StandInFix, Step
 from notgreen.toolkit.jobs import schedules
 
 _OPENCLAW = """
@@ -30,6 +31,17 @@ _PID = 4121
 def plant(stage: Stage) -> None:
     never, well = ["skipped"] * 41, ["ok"] * 20
     _openclaw(stage, "jira-sync", "main", 9, never, _WRONG_PAYLOAD, sessionTarget="main")
+    _openclaw(stage, "morning-brief", "main", 7, well)
+    _openclaw(stage, "paper-digest", "research", 5, ["ok", "ok", "error", *well])
+    _openclaw(stage, "old-newsletter", "main", 8, [], enabled=False)
+    jobs = [_hermes(stage, "nightly-journal", 3)]
+    if stage.everything:
+        _plant_more_faults(stage, well)
+        jobs.append(_hermes(stage, "daily-review", 16, model_snapshot=OLD_MODEL))
+    stage.write(stage.hermes / "cron/jobs.json", {"jobs": jobs, "updated_at": _iso(stage.now)})
+
+
+def _plant_more_faults(stage: Stage, well: list[str]) -> None:
     _openclaw(stage, "schema-report", "ops", 6, [*well, *["error"] * 4], _BAD_SCHEMA)
     _openclaw(
         stage,
@@ -43,14 +55,34 @@ def plant(stage: Stage) -> None:
         state={"lastDiagnosticSummary": "Sync complete (placeholder)"},
         payload={"kind": "command", "argv": ["node", "scripts/sync-dashboard.js"]},
     )
-    _openclaw(stage, "morning-brief", "main", 7, well)
-    _openclaw(stage, "paper-digest", "research", 5, ["ok", "ok", "error", *well])
-    _openclaw(stage, "old-newsletter", "main", 8, [], enabled=False)
-    jobs = [
-        _hermes(stage, "nightly-journal", 3),
-        _hermes(stage, "daily-review", 16, model_snapshot=OLD_MODEL),
-    ]
-    stage.write(stage.hermes / "cron/jobs.json", {"jobs": jobs, "updated_at": _iso(stage.now)})
+
+
+class Repair(StandInFix):
+    program, summary = "OpenClaw's scheduler", "It has a session of its own now, and has run."
+
+    def steps(self) -> list[Step]:
+        edit = f"openclaw cron edit {_id(self.subject)} --session isolated"
+        return [(edit, self._move), ("Run it once", self._run)]
+
+    def _move(self) -> None:
+        self._change("job_json", {"sessionTarget": "isolated"})
+
+    def _run(self) -> None:
+        at, job_id = self.stage.ms_ago(1), str(_id(self.subject))
+        with self.stage.database(self.stage.state_database) as store:
+            store.execute(
+                "REPLACE INTO cron_run_receipts"
+                " SELECT job_id, store_key, job_id, 'ok', ?, ?, ?, NULL FROM cron_jobs WHERE job_id = ?",
+                (_PID, at, at + 900, job_id),
+            )
+        self._change("state_json", {"lastRunAtMs": at, "lastRunStatus": "ok", "lastError": None})
+
+    def _change(self, column: str, fields: dict[str, Any]) -> None:
+        with self.stage.database(self.stage.state_database) as store:
+            store.execute(
+                f"UPDATE cron_jobs SET {column} = json_patch({column}, ?) WHERE name = ?",
+                (json.dumps(fields), self.subject),
+            )
 
 
 def _turns(stage: Stage, hour: int, past: int) -> tuple[list[float], float]:

@@ -3,7 +3,7 @@
 import json
 from datetime import datetime
 
-from notgreen.demo.stage import DAY, HOUR, MODEL, WINDOW, Stage
+from notgreen.demo.stage import DAY, HOUR, MODEL, PAID_MODEL, WINDOW, Stage
 from notgreen.readings.base import Reading
 from notgreen.readings.calls import call
 from notgreen.readings.models import Listing, Served
@@ -15,12 +15,13 @@ _SERVER = "http://127.0.0.1:8080"
 
 def plant(stage: Stage) -> None:
     stage.scripted.append(Probe(name="models/demo", panes=("models",), read=call(read)))
-    _plant_ending_login(stage)
-    _plant_unpaid_compression(stage)
+    if stage.everything:
+        _plant_ending_login(stage)
+        _plant_unpaid_compression(stage)
 
 
 def _plant_ending_login(stage: Stage) -> None:
-    chain = {"primary": f"lan/{MODEL}", "fallbacks": ["anthropic/claude-sonnet-4-6"]}
+    chain = {"primary": f"lan/{MODEL}", "fallbacks": [PAID_MODEL]}
     stage.openclaw_settings["agents"]["entries"]["main"]["model"] = chain
     token = {"type": "token", "provider": "anthropic", "expires": stage.ms_ago(-2.2 * DAY)}
     schema = """CREATE TABLE IF NOT EXISTS config_machine_state (

@@ -10,10 +10,11 @@ _GB = 10**9
 
 
 def plant(stage: Stage) -> None:
-    stage.scripted.append(Probe(name="mounts/demo", panes=("mounts",), read=call(read, stage.now)))
+    reading = call(read, stage.now, stage.everything)
+    stage.scripted.append(Probe(name="mounts/demo", panes=("mounts",), read=reading))
 
 
-def read(scope: Scope, now: float) -> Outcome:
+def read(scope: Scope, now: float, everything: bool) -> Outcome:
     nas = _point("/mnt/nas", "nas:/export/agents", "nfs4")
     nas.stuck_since = now - 41
     nas.host = HostCheck(host="nas", port=2049, result="open", ms=0.115)
@@ -28,6 +29,9 @@ def read(scope: Scope, now: float) -> Outcome:
     root.key, root.read = "rootfs", _quick(Usage(212 * _GB, 256 * _GB))
     weights = _point("/srv/models", "/dev/sda1", "xfs")
     weights.read = _quick(Usage(1310 * _GB, 690 * _GB))
+    if not everything:
+        nas.stuck_since, nas.read = None, _quick(Usage(2400 * _GB, 1600 * _GB))
+        return Outcome(readings=[nas, backup, root, weights], examined=4)
     return Outcome(readings=[nas, journals, backup, root, weights], examined=5)
 
 

@@ -49,19 +49,21 @@ _NOTES = (
 
 def plant(stage: Stage) -> None:
     today = datetime.fromtimestamp(stage.now).astimezone().date()
-    stage.config += _CONFIG
-    for day in (today - timedelta(21 + back) for back in range(47)):
-        stage.write(
-            stage.home / f"archive/journal/{day:%Y/%m}/{day}.md", f"# {day}\n\nAll quiet.\n"
-        )
     for back, note in enumerate(_NOTES):
         stage.write(stage.workspace("main") / f"memory/{today - timedelta(back)}.md", f"- {note}\n")
     stage.write(
         stage.workspace("main") / "topics/preferences.md",
         "# Preferences\n\n- Book an aisle seat on any flight over two hours.\n",
     )
-    _plant_stack(stage, today)
     _plant_compacted_chat(stage)
+    if not stage.everything:
+        return
+    stage.config += _CONFIG
+    for day in (today - timedelta(21 + back) for back in range(47)):
+        stage.write(
+            stage.home / f"archive/journal/{day:%Y/%m}/{day}.md", f"# {day}\n\nAll quiet.\n"
+        )
+    _plant_stack(stage, today)
     asked = Probe(name="own-config/demo", panes=("recall", "index"), read=call(read, stage.now))
     stage.scripted.append(asked)
 

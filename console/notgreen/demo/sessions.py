@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from notgreen.demo.chats import HERMES_SCHEMA, OPENCLAW_SCHEMA
-from notgreen.demo.stage import DAY, HOUR, MODEL, OLD_MODEL, WINDOW, Stage
+from notgreen.demo.stage import DAY, DEAF_FOR, HOUR, MODEL, OLD_MODEL, PAID_MODEL, WINDOW, Stage
+from notgreen.demo.stand_ins import StandInFix, Step
 
 _FRESH_TOKENS = 9_400
 _EXCHANGES = (
@@ -27,9 +28,14 @@ class _Chat(NamedTuple):
     idle: float
     pin: str = ""
 
+    @property
+    def answered_by(self) -> list[str]:
+        """The provider and the model."""
+        return PAID_MODEL.split("/") if self.agent == "research" else ["lan", self.pin or MODEL]
+
 
 _CHATS = (
-    _Chat("main", "main", 104_000, 94, idle=0.4 * HOUR),
+    _Chat("main", "main", 104_000, 94, idle=DEAF_FOR + HOUR),
     _Chat("main", "matrix:direct:sam", 18_054, 210, idle=5 * HOUR, pin=OLD_MODEL),
     _Chat("main", "shopping", 11_200, 4.1, idle=26 * HOUR),
     _Chat("research", "main", 57_700, 19, idle=3 * DAY),
@@ -39,10 +45,54 @@ _CHATS = (
 
 def plant(stage: Stage) -> None:
     for chat in _CHATS:
-        _plant_openclaw(stage, chat)
-    pin = {"model": OLD_MODEL, "provider": "custom"}
+        if stage.everything or not chat.pin:
+            _plant_openclaw(stage, chat)
+    pin = {"model": OLD_MODEL, "provider": "custom"} if stage.everything else None
     _plant_hermes(stage, "alice", {"last_prompt_tokens": 6_310, "model_override": pin})
     _plant_hermes(stage, "bob", {"last_prompt_tokens": 3_525})
+
+
+class _SessionFix(StandInFix):
+    program = "the gateway"
+
+    def change(self, **fields: Any) -> None:
+        """None removes a field from the session's entry."""
+        with self.stage.database(self.stage.agent_database(self.owner)) as db:
+            db.execute(
+                "UPDATE session_nodes SET entry_json = json_patch(entry_json, ?)"
+                " WHERE session_key = ?",
+                (json.dumps(fields), self.subject),
+            )
+
+
+class Compact(_SessionFix):
+    summary = "The older turns are summarised."
+    could_lose = ("The model then sees a summary instead of the older turns.",)
+
+    def steps(self) -> list[Step]:
+        return [("Summarise the older turns (sessions.compact)", self._compact)]
+
+    def _compact(self) -> None:
+        event = {"type": "compaction", "summary": "Backups, the NAS and a letter to the landlord."}
+        with self.stage.database(self.stage.agent_database(self.owner)) as db:
+            db.execute(
+                "INSERT INTO transcript_events (session_id, seq, event_json, created_at)"
+                " SELECT session_id, max(seq) + 1, ?, ? FROM transcript_events"
+                " JOIN session_nodes ON current_session_id = session_id WHERE session_key = ?",
+                (json.dumps(event), self.stage.ms_ago(0), self.subject),
+            )
+        by_hand = [{"reason": "manual"}]
+        self.change(
+            totalTokens=_FRESH_TOKENS + 900, compactionCount=1, compactionCheckpoints=by_hand
+        )
+
+
+class Unpin(_SessionFix):
+    summary = "Its next turn goes to its agent's model."
+
+    def steps(self) -> list[Step]:
+        pin = dict.fromkeys(("providerOverride", "modelOverride", "modelOverrideSource", "model"))
+        return [("Clear the pin (sessions.patch)", lambda: self.change(**pin))]
 
 
 def _plant_openclaw(stage: Stage, chat: _Chat) -> None:
@@ -52,8 +102,8 @@ def _plant_openclaw(stage: Stage, chat: _Chat) -> None:
         "sessionId": session_id,
         "updatedAt": updated,
         "status": "done",
-        "modelProvider": "lan",
-        "model": chat.pin or MODEL,
+        "modelProvider": chat.answered_by[0],
+        "model": chat.answered_by[1],
         "totalTokens": chat.tokens,
         "totalTokensFresh": True,
         "totalTokensVersion": 1,
@@ -95,8 +145,8 @@ def _messages(chat: _Chat, ended: float) -> Iterator[dict[str, Any]]:
             at,
             role="assistant",
             content=[{"type": "text", "text": answer}],
-            provider="lan",
-            model=chat.pin or MODEL,
+            provider=chat.answered_by[0],
+            model=chat.answered_by[1],
             usage={"input": round(_FRESH_TOKENS + grown * (chat.tokens - _FRESH_TOKENS))},
             stopReason="stop",
         )

@@ -1,6 +1,7 @@
 """The demo's home while it is being built."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,20 +13,29 @@ from notgreen.readings.probes import Probe
 
 HOUR = 3600.0
 DAY = 24 * HOUR
+HOME = "/home/demo"
+"""What the throwaway home is shown as."""
 OPENCLAW_RELEASE = "2026.9.6"
 AGENTS = ("main", "research", "ops")
 MODEL = "ornith-1.0-9b"
 OLD_MODEL = "qwen3.6-27b"
+PAID_MODEL = "anthropic/claude-sonnet-4-6"
 WINDOW = 131072
+UPDATED_AGO = 7.2 * HOUR
+"""When OpenClaw updated itself, and its gateway last started."""
+DEAF_FOR = 3.1 * HOUR
+"""How long the agent main has had no message from Telegram."""
 _MODEL_SERVER = "http://127.0.0.1:8080/v1"
 
 
 class Stage:
     """Three runtimes, installed and empty. Planters add to the settings, and write the rest."""
 
-    def __init__(self, home: Path, now: float) -> None:
+    def __init__(self, home: Path, now: float, everything: bool = True) -> None:
         self.home = home
         self.now = now
+        self.everything = everything
+        """Whether every fault is planted, or only the few that a newcomer is shown first."""
         self.openclaw = home / ".openclaw"
         self.hermes = home / ".hermes"
         self.claude_mem = home / ".claude-mem"
@@ -55,6 +65,7 @@ class Stage:
                 "entries": {agent: {"workspace": str(self.workspace(agent))} for agent in AGENTS},
             },
         }
+        self.openclaw_settings["agents"]["entries"]["research"]["model"] = PAID_MODEL
         self.hermes_settings: dict[str, Any] = {
             "model": {
                 "default": MODEL,
@@ -93,6 +104,8 @@ class Stage:
 
     def write_settings(self) -> None:
         self.write(self.openclaw / "openclaw.json", self.openclaw_settings)
+        edited = self.now - (2 * HOUR + 1 if self.everything else 5 * DAY)
+        os.utime(self.openclaw / "openclaw.json", (edited, edited))
         self.write(self.hermes / "config.yaml", self.hermes_settings)  # JSON is YAML too
         self.write(self.claude_mem / "settings.json", self.claude_mem_settings)
         schema = """CREATE TABLE IF NOT EXISTS schema_meta (

@@ -12,12 +12,19 @@ _RELEASE = "13.25.3"
 
 
 def plant(stage: Stage) -> None:
-    record = {"scope": "project", "projectPath": str(stage.home / "atlas"), "version": _RELEASE}
     claude = stage.home / ".claude"
-    stage.write(claude / "settings.json", {"enabledPlugins": {}})
+    folder = claude / "plugins/cache/thedotmack/claude-mem" / _RELEASE
+    stage.write(folder / "package.json", {"version": _RELEASE})
+    record = {"scope": "user", "version": _RELEASE, "installPath": str(folder)}
+    if stage.everything:
+        record |= {"scope": "project", "projectPath": str(stage.home / "atlas")}
+    enabled = {} if stage.everything else {_PLUGIN: True}
+    stage.write(claude / "settings.json", {"enabledPlugins": enabled})
     stage.write(
         claude / "plugins/installed_plugins.json", {"version": 2, "plugins": {_PLUGIN: [record]}}
     )
+    if not stage.everything:
+        return
     stage.claude_mem_settings["CLAUDE_MEM_MODEL"] = "claude-sonnet-4-5"
     for days in (0, 1, 45, 46, 61, 88):
         name = f"logs/claude-mem-{_moment(stage, days):%Y-%m-%d}.log"

@@ -36,6 +36,7 @@ class Monitor:
         self.plan = plan
         self.redactor = Redactor(secrets_in(os.environ))
         self._learn_own_secrets()
+        self.redactor.shown_as = plan.scope.disguise.paths if plan.scope.disguise else {}
         self.workers = Workers(server or ForkServer(), self.redactor)
         self.history = History(plan.history, plan.scope.user)
         self.history.timeline.watched_since = plan.watched_since

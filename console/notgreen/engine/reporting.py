@@ -139,7 +139,7 @@ def make_report(
     if plan.scope.foreign and plan.panes == PANES and nothing_to_watch(findings):
         verdict = "unknown"
     return Report(
-        host=socket.gethostname(),
+        host=plan.scope.disguise.host if plan.scope.disguise else socket.gethostname(),
         at=instant(now),
         verdict="unknown" if awaited and verdict == "ok" else verdict,
         user=plan.scope.user.name,

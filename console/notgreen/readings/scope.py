@@ -1,7 +1,9 @@
 """Whose files are read, as of when, and what a reader may do."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -16,6 +18,18 @@ class Account(Struct, frozen=True):
     uid: int
     gid: int
     home: Path
+    scratch: Path | None = None
+    """Holds this user's locks, instead of /tmp."""
+
+
+class Disguise(Struct, kw_only=True, frozen=True):
+    """How the demo's throwaway folder passes for a box."""
+
+    host: str
+    paths: dict[str, str]
+    """What each of its folders is shown as."""
+    offers: Callable[[Any], dict[str, Any]]
+    """Gives the fixes that can run there on a reading, in place of those that it came with."""
 
 
 class Scope(Struct, kw_only=True, frozen=True):
@@ -43,6 +57,7 @@ class Scope(Struct, kw_only=True, frozen=True):
     """Set to judge saved files as of that epoch."""
     deep: bool = False
     read_only: bool = False
+    disguise: Disguise | None = None
 
     @property
     def live(self) -> bool:

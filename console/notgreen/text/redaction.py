@@ -96,6 +96,8 @@ class Redactor:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self.secrets: list[str] = []
+        self.shown_as: dict[str, str] = {}
+        """Paths that go by another name."""
         self.learn(secrets)
 
     def learn(self, secrets: Iterable[str]) -> bool:
@@ -117,6 +119,8 @@ class Redactor:
         if not text.isprintable():
             text = _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\t", "    ")
             text = CONTROLS.sub("\ufffd", text)
+        for path, shown in self.shown_as.items():
+            text = text.replace(path, shown)
         return self.masked(text, _mask)
 
     def masked(self, text: str, mask: Callable[[str], str]) -> str:

@@ -16,7 +16,7 @@ from notgreen.engine.fixing.runner import Request
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.workers.wire import frame, receive
 from notgreen.model.errors import Absent, Unreadable
-from notgreen.model.findings import Finding
+from notgreen.model.findings import Finding, instant
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
 from notgreen.readings.calls import Call, call
 from notgreen.readings.scope import Scope
@@ -58,7 +58,7 @@ class Gate:
             yield await audit.refused(store, user, finding.id, fix, error)
             return
         attempt = audit.new_attempt(scope.user, finding.id, fix)
-        attempt.target = previewed.target
+        attempt.at, attempt.target = instant(monitor.now()), previewed.target
         request = Request(
             attempt=attempt,
             plan=replace(monitor.plan, panes=(finding.pane,)),

@@ -46,6 +46,8 @@ def work(task: Task, connection: socket.socket) -> None:
             if isinstance(item, Outcome):
                 for reading in item.readings:
                     reading.place, reading.source = task.scope.place, task.source
+                    if task.scope.disguise:
+                        reading.offers = task.scope.disguise.offers(reading)
             reply(item)
     except Exception as error:
         reply(error=plain(error))
