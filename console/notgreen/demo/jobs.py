@@ -72,7 +72,8 @@ class Repair(StandInFix):
         with self.stage.database(self.stage.state_database) as store:
             store.execute(
                 "REPLACE INTO cron_run_receipts"
-                " SELECT job_id, store_key, job_id, 'ok', ?, ?, ?, NULL FROM cron_jobs WHERE job_id = ?",
+                " SELECT job_id, store_key, job_id, 'ok', ?, ?, ?, NULL"
+                " FROM cron_jobs WHERE job_id = ?",
                 (_PID, at, at + 900, job_id),
             )
         self._change("state_json", {"lastRunAtMs": at, "lastRunStatus": "ok", "lastError": None})

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from notgreen.access import files
 from notgreen.demo.stage import Stage
+from notgreen.model.evidence import Lines
 from notgreen.model.fixes import Fix, Options, Preview, Result, Work, judged
 from notgreen.readings.scope import Scope
 
 Step = tuple[str, Callable[[], None]]
+_HARMLESS = "A stand-in plays {}. Nothing real is touched."
 _PACE_SECONDS = 0.4
 """Long enough for each step to be read."""
 
@@ -34,10 +36,11 @@ class StandInFix(Fix):
 
     def preview(self, options: Options) -> Preview:
         return Preview(
-            target=f"{self.subject} (on the demo's stand-in for {self.program})",
+            target=f"{self.subject} (demo stand-in)",
             steps=[*(text for text, _ in self.steps()), "Read again, to see whether that helped"],
             lock=f"demo {self.system}",
             could_lose=list(self.could_lose),
+            blocks=[Lines("This is the demo", [_HARMLESS.format(self.program)])],
         )
 
     def run(self, options: Options, work: Work) -> Result:

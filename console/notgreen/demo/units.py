@@ -107,7 +107,6 @@ class _Box:
         name, runs = "voice-notes", f"/usr/bin/python3 {HOME}/voice-notes/server.py"
         if self.given.get(f"{name}.service") == "restart":
             return [self._running(name, runs, 0)]
-        cause = "A process of this unit has been killed by the OOM killer."
         service = _service(
             name,
             runs,
@@ -118,8 +117,8 @@ class _Box:
             clean_exit=False,
             exit="killed for lack of memory",
         )
-        said = ("Transcribing 48 minutes of audio.", cause, "Failed with result 'oom-kill'.")
-        return self._broken(service, cause, [_line(self.now - KILLED_AGO, each) for each in said])
+        said = ("Transcribing 48 minutes of audio.", "Failed with result 'oom-kill'.")
+        return self._broken(service, "", [_line(self.now - KILLED_AGO, each) for each in said])
 
     def ghosts(self) -> list[Reading]:
         script, folder = f"{HOME}/.openclaw/schema-fixer.js", f"{HOME}/memory-stack"
@@ -247,7 +246,7 @@ class _Box:
             name = service.subject.removesuffix(".service")
             return [_service(name, service.runs, phase="stopped", says="inactive")]
         service.logs = call(log_lines, lines)
-        names = {"system": service.system, "owner": service.owner, "subject": service.subject}
+        names: dict[str, Any] = {"system": service.system, "owner": service.owner, "subject": service.subject}
         return [service, JournalExcerpt(lines=lines, cause=cause, crashed=True, **names | more)]
 
 
