@@ -246,7 +246,11 @@ class _Box:
             name = service.subject.removesuffix(".service")
             return [_service(name, service.runs, phase="stopped", says="inactive")]
         service.logs = call(log_lines, lines)
-        names: dict[str, Any] = {"system": service.system, "owner": service.owner, "subject": service.subject}
+        names: dict[str, Any] = {
+            "system": service.system,
+            "owner": service.owner,
+            "subject": service.subject,
+        }
         return [service, JournalExcerpt(lines=lines, cause=cause, crashed=True, **names | more)]
 
 
