@@ -1,4 +1,5 @@
 # Alerting rules for notgreen's metrics. Add this file to `rule_files`.
+# They cover every pane. The label `pane` says which one an alarm is in.
 groups:
   - name: notgreen
     rules:
@@ -16,6 +17,16 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.subject }}: {{ $labels.state }} on {{ $labels.instance }}"
+      # Rows that another row explains have no series, and that row may be only a warning.
+      - alert: NotgreenFailByLesserCause
+        expr: >-
+          notgreen_verdict{verdict="fail"} == 1
+          unless ignoring (id, pane, system, subject, state) notgreen_alarm{verdict="fail"}
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Something fails on {{ $labels.instance }}. Run notgreen there to see its cause."
       - alert: NotgreenUnknown
         expr: notgreen_alarm{verdict="unknown"} == 1
         for: 10m

@@ -10,7 +10,8 @@ from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from notgreen.model.agents import Agent
-from notgreen.model.findings import Report
+from notgreen.model.findings import Report, Source, overall
+from notgreen.model.panes import ALARMS, STATES
 from notgreen.watch.metrics import registry
 from tests.support import ROOT, eventually
 from tests.support.budget import LONG, SHORT, plant_budget
@@ -33,8 +34,8 @@ def promtool():
     return run
 
 
-def exposed(rows):
-    report = Report(host="box", at=NOW, verdict="fail", findings=rows)
+def exposed(rows, **fields):
+    report = Report(host="box", at=NOW, verdict=overall(rows), findings=rows, **fields)
     return generate_latest(registry(lambda: report, 200)).decode()
 
 
@@ -49,6 +50,40 @@ def test_promtool_passes_the_metrics_and_the_rules(home, promtool):
     assert samples(done.stdout, "notgreen_alarm")[0].labels["state"] == "truncated"
     promtool("check", "metrics", given=done.stdout)
     promtool("check", "rules", RULES)
+
+
+def test_the_rules_fire_for_every_pane_and_not_on_a_healthy_box(home, promtool):
+    def case(rows, *firing, state="answering"):
+        agent = Agent(id="a", name="a", system="", runs_on="", state=state, verdict="ok", really="")
+        read = Source(name="toy", state="read", read_at=NOW)
+        lines = exposed(rows, agents=[agent], sources=[read]).splitlines()
+        values = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+        test = {
+            "expr": 'count by (alertname, pane) (ALERTS{alertstate="firing"})',
+            "eval_time": "31m",
+            "exp_samples": [{"labels": f"{{{labels}}}", "value": 1} for labels in firing],
+        }
+        series = [{"series": name, "values": f"{float(value):f}+0x31"} for name, value in values]
+        return {"interval": "1m", "input_series": series, "promql_expr_test": [test]}
+
+    cause = row("config", "not-applied", "setup")
+    cases = [
+        case([row("well")]),
+        case([row("known", "failed", ignored="it is a leftover")]),
+        case([row("well")], 'alertname="NotgreenAgentNotAnswering"', state="not-answering"),
+        case(
+            [cause, row("gateway", "down", cause=cause.id)],
+            'alertname="NotgreenWarn",pane="setup"',
+            'alertname="NotgreenFailByLesserCause"',
+        ),
+    ]
+    for pane, states in STATES.items():
+        for verdict, state in {verdict: state for state, verdict in states.items()}.items():
+            if verdict in ALARMS:
+                firing = f'alertname="Notgreen{verdict.title()}",pane="{pane}"'
+                cases.append(case([row("a", state, pane)], firing))
+    tests = home.write("tests.yml", json.dumps({"rule_files": [str(RULES)], "tests": cases}))
+    promtool("test", "rules", tests)
 
 
 def test_an_odd_name_stays_one_label(promtool):
