@@ -95,6 +95,19 @@ def test_models_that_have_answered_since_have_another_key(home):
     assert states_of(openclaw_rows(home)) == expected
 
 
+def test_a_real_store_with_a_token_and_a_login_that_can_be_refreshed(capture):
+    """The token ends on 2027-12-26. The other login is already past its date."""
+    home = capture("traffic-openclaw")
+    for now, expected in {
+        home.now: [],
+        "2027-12-24T00:00:00Z": [("spare:manual", "login-expiring")],
+        "2027-12-27T00:00:00Z": [("spare:manual", "login-expired")],
+    }.items():
+        home.now = now
+        alarms = home.check("--only", "models").alarms()
+        assert [(row["subject"], row["state"]) for row in alarms] == expected
+
+
 RELOGIN = {"last_auth_error": {"relogin_required": True, "at": iso(HOUR)}}
 DEAD = {"auth_type": "oauth", "refresh_token": SECRET, "last_status": "dead"}
 
