@@ -102,12 +102,12 @@ def test_claude_code_loads_the_head_of_its_memory_and_all_of_its_instructions(ho
         "short": ("note\n" * 100, "ok", 100),
         "at-cap": ("note\n" * 200, "near", 200),
         "long": ("note\n" * 200 + "the last note\n", "truncated", 201),
-        "wide": (("é" * 500 + "\n") * 30, "truncated", 30029),
+        "wide": (("é" * 500 + "\n") * 60, "truncated", 30059),
     }
     for name, (text, *_) in memories.items():
         home.write(f".claude/projects/-home-sam-{name}/memory/MEMORY.md", text)
     home.write(".claude/CLAUDE.md", "Ask @sam, and read @rules.md but not `@code.md`.")
-    shutil.copy(home.write(".claude/rules.md", "x" * 40001), home / ".claude/code.md")
+    shutil.copy(home.write(".claude/rules.md", "x" * 150001), home / ".claude/code.md")
     home.write(".claude.json", {"projects": {str(home / "atlas"): {}}})
     home.write("atlas/CLAUDE.local.md", "Be brief.")
 

@@ -45,7 +45,7 @@ def test_an_edit_is_saved_in_the_shape_that_hermes_writes_and_can_be_restored(ho
 
 @pytest.mark.parametrize(
     ("text", "reason"),
-    [("z" * 2201, "1 over the cap"), ("\n§\n", "empty"), ("a 👩‍💻", "would withhold entry 1")],
+    [("z" * 2201, "1 over the limit"), ("\n§\n", "empty"), ("a 👩‍💻", "would withhold entry 1")],
     ids=["too long", "empty", "blocked"],
 )
 def test_a_text_that_would_not_load_is_refused(home, memory, text, reason):

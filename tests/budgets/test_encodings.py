@@ -19,6 +19,7 @@ FILES = {
     "utf32": (TEXT.encode("utf-32"), "unreadable"),
     "unmarked": ("Call Sam.".encode("utf-16-le"), "unreadable"),
     "appended": (b"First.\n" + "Call Sam.".encode("utf-16-le"), "unreadable"),
+    "cyrillic": ("Позвони Sam".encode("utf-16-le"), "unreadable"),
     "latin": (TEXT.encode("latin-1"), "unreadable"),
     "padded": (b"Call Sam.\0\0\0\nSoon.\0\n", "ok"),
     "marked": (TEXT.encode("utf-8-sig"), "ok"),
@@ -41,7 +42,10 @@ def test_no_runtime_gets_a_green_row_for_a_file_that_it_misreads(home):
 
     for subject in ("IDENTITY.md", "SOUL.md", "USER.md", "MEMORY.md", "CLAUDE.md"):
         states = {r["owner"].split("-")[-1]: r["state"] for r in checked.rows(subject=subject)}
-        assert states == {name: state for name, (_, state) in FILES.items()}, subject
+        expected = {name: state for name, (_, state) in FILES.items()}
+        if subject == "MEMORY.md":  # Claude Code takes the zero bytes out of this one
+            expected |= {"unmarked": "ok", "appended": "ok"}
+        assert states == expected, subject
     row = checked.row(owner="powershell", subject="IDENTITY.md")
     assert row["evidence"]["blocks"][0]["lines"] == ["Call José."]
     subprocess.run(row["evidence"]["snippet"], shell=True, check=True)

@@ -58,8 +58,8 @@ def test_the_patterns_are_those_of_the_installed_hermes(home, look, way):
     rows = look()
 
     assert states_of(rows) == {"MEMORY.md": "blocked", "SOUL.md": "ok", "AGENTS.md": "blocked"}
-    assert rows["MEMORY.md"].really == "2 entries withheld for bird, water"
-    assert "U+00AD at line 2" in rows["AGENTS.md"].really
+    assert rows["MEMORY.md"].really.endswith("2 entries as a possible attack (bird, water).")
+    assert "line 2 looks like an attack (invisible_unicode_U+00AD)" in rows["AGENTS.md"].really
     assert not caveat(rows["SOUL.md"])
 
 
@@ -87,7 +87,7 @@ def test_what_hermes_recorded_is_believed_until_the_file_changes(home, look, fol
         f"{at} WARNING tools.memory_tool: Memory entry from MEMORY.md blocked at load time: water\n"
         f"{at} WARNING [s1] agent.prompt_builder: Context file AGENTS.md blocked: bird\n",
     )
-    assert look()["MEMORY.md"].really == "an entry withheld for water"
+    assert look()["MEMORY.md"].really.endswith("an entry as a possible attack (water).")
 
     prompt = "[BLOCKED: AGENTS.md …]\nplain\n§\na PURPLE  heron\n§\n[BLOCKED: MEMORY.md …]"
     with closing(sqlite3.connect(home / ".hermes/state.db")) as db, db:

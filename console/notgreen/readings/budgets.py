@@ -16,6 +16,7 @@ class LeftOut(Struct):
 
     state: Literal["blocked", "unreadable", "dropped", "unused", "off"]
     reason: str
+    """A whole sentence that calls it "this file"."""
     remedy: str = ""
     snippet: str = ""
     cause: str | None = None
@@ -38,7 +39,7 @@ class BudgetFile(Reading, kw_only=True):
     """What the prompt gets, with the runtime's own markers."""
     overflow: Overflow = "cut"
     counted: str
-    """How `used` was counted, and where `cap` comes from."""
+    """What `used` counts, to follow "counted in"; then a sentence on where `cap` comes from."""
     raise_cap: str = ""
     """The command that raises the cap, where there is one."""
     seen_by: list[str] = []
@@ -48,6 +49,8 @@ class BudgetFile(Reading, kw_only=True):
     unseen_lines: int = 0
     unseen_range: tuple[int, int] | None = None
     """The first and the last of them."""
+    comment_lines: int = 0
+    """Lines of comments and front matter, which the runtime takes out before it counts."""
     left_out: LeftOut | None = None
     garbled: LeftOut | None = None
     """It is loaded, but not as it was written."""
@@ -60,6 +63,7 @@ class BudgetFile(Reading, kw_only=True):
     entry_cost: int = 0
     """What one more entry takes, beyond its own text."""
     drift: str = ""
+    """Why its runtime refuses to change entries, to follow "because"."""
     refused: list[RefusedWrite] = []
     refused_unknown: str = ""
     """Why refused writes could not be looked up."""
@@ -67,6 +71,10 @@ class BudgetFile(Reading, kw_only=True):
     @property
     def limit(self) -> int:
         return self.cap if self.room is None else self.room
+
+    @property
+    def unit_name(self) -> str:
+        return "characters" if self.unit == "chars" else self.unit
 
 
 class Share(Struct):
@@ -84,7 +92,10 @@ class BudgetTotal(Reading, kw_only=True):
     cap: int
     shares: list[Share]
     counted: str
-    raise_cap: str
+    raise_cap: str = ""
+    overflow: Overflow = "cut"
+    cause: str | None = None
+    """The row of a file that is too large on its own."""
 
     @property
     def used(self) -> int:

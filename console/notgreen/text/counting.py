@@ -2,17 +2,25 @@
 
 from collections.abc import Callable
 
+from notgreen.text.markdown import without_asides
+
 ENTRY_DELIMITER = "\n§\n"
 JS_SPACE = (
     "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
     "\u2028\u2029\u202f\u205f\u3000\ufeff"
 )
 """What JavaScript's `trim` removes. Python's `strip` differs on the BOM and four controls."""
+MARKDOWN = "utf16-markdown"
 
 
 def measure(counting: str, text: str) -> int:
     """In characters, if a newer host names a way that is not known here."""
     return COUNTINGS.get(counting, len)(text)
+
+
+def measure_lines(counting: str, text: str) -> int:
+    """The lines that count against a limit on lines."""
+    return line_count(markdown_body(text) if counting == MARKDOWN else text.rstrip())
 
 
 def utf16_length(text: str) -> int:
@@ -43,6 +51,12 @@ def distinct_entries(text: str) -> str:
     return ENTRY_DELIMITER.join(dict.fromkeys(entries_in(text)))
 
 
+def markdown_body(text: str) -> str:
+    """Without front matter, block comments and the space around it."""
+    body = without_asides(text)
+    return (with_plain_newlines(body) if "<!--" in text else body).strip(JS_SPACE)
+
+
 COUNTINGS: dict[str, Callable[[str], int]] = {
     "chars": len,
     "chars-trimmed": lambda text: len(with_plain_newlines(text).strip().removeprefix("\ufeff")),
@@ -52,4 +66,5 @@ COUNTINGS: dict[str, Callable[[str], int]] = {
     "utf16": utf16_length,
     "utf16-trimmed": lambda text: utf16_length(text.strip(JS_SPACE)),
     "utf16-end-trimmed": lambda text: utf16_length(text.rstrip(JS_SPACE)),
+    MARKDOWN: lambda text: utf16_length(markdown_body(text)),
 }

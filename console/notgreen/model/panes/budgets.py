@@ -22,16 +22,18 @@ PANE = PaneSpec(
             "unreadable": "The agent cannot open this file, or reads it wrongly.",
         },
         warn={
-            "over": "The file is over its limit, although it still loads whole.",
+            "over": "The file loads whole, but is over its limit: it crowds the prompt, or "
+            "refuses new entries.",
             "full": "The file is full, so the next thing that the agent learns will be refused.",
-            "drifted": "The agent refuses to change entries in a file of this shape.",
-            "unused": "The file has text that this release never loads.",
+            "drifted": "The file has lost the shape that the agent expects, so the agent refuses "
+            "to change its entries.",
+            "unused": "The file looks as if it should be loaded, but the agent never loads it.",
         },
         note={
             "near": "The file is close to its limit.",
         },
         idle={
-            "off": "The file is left out by design or by a setting.",
+            "off": "The file is left out on purpose, by the agent or by one of its settings.",
         },
         ok={
             "ok": "The model sees the whole file.",

@@ -5,7 +5,7 @@ import shlex
 from notgreen.model.evidence import Block, Evidence, Lines, Pairs, Table
 from notgreen.readings.budgets import BudgetFile, RefusedWrite
 from notgreen.rules.base import Trouble
-from notgreen.text.wording import local_time, one_line
+from notgreen.text.wording import count, local_time, one_line
 
 _SHOWN_WRITES = 20
 _WC_FLAGS = {"chars": "-m", "lines": "-l", "bytes": "-c"}
@@ -25,11 +25,13 @@ def file_evidence(file: BudgetFile, trouble: Trouble, refused: list[RefusedWrite
             [local_time(write.at), one_line(write.text, 2000), write.error, write.session]
             for write in reversed(refused[-_SHOWN_WRITES:])
         ]
-        blocks.append(Table("Refused writes", ["When", "Lost text", "Reply", "Session"], rows))
+        blocks.append(
+            Table("Refused writes", ["When", "What was lost", "The refusal", "Session"], rows)
+        )
     blocks.append(Pairs("Budget", _figures(file)))
     return Evidence(
         says_from=f"{file.path} is there",
-        really_from=f"the file as it is now: {file.counted}",
+        really_from=f"the file as it is now, counted in {file.counted}",
         blocks=blocks,
         remedy=trouble.remedy,
         snippet=trouble.snippet,
@@ -50,14 +52,17 @@ def _unseen(file: BudgetFile, last: int) -> Block:
 
 def _figures(file: BudgetFile) -> list[tuple[str, str]]:
     loads = file.injected or not file.used
+    comments = f"{count(file.comment_lines, 'line')}, which are neither sent nor counted"
     figures = {
-        "Used": f"{file.used:,} of {file.cap:,} {file.unit}",
-        "Left by the total": "" if file.room is None else f"{file.room:,}",
-        "Injected": f"{file.injected:,}",
+        "Used": f"{file.used:,} of {file.cap:,} {file.unit_name}",
+        "Room left by earlier files": "" if file.room is None else f"{file.room:,}",
+        "Reaches the model": f"{file.injected:,} {file.unit_name}",
+        "Comments and front matter": comments if file.comment_lines else "",
         "Entries": "" if file.entries is None else f"{file.entries:,}",
         "Given to": ", ".join(file.seen_by) if loads else "no session",
         "Never given to": ", ".join(file.not_seen_by) if loads else "",
         "Not certain": file.caveat,
-        "Refused writes": file.refused_unknown and f"not known: {file.refused_unknown}",
+        "Refused writes": file.refused_unknown
+        and f"They could not be looked up: {file.refused_unknown}",
     }
     return [(label, value) for label, value in figures.items() if value]

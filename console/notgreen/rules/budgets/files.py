@@ -9,19 +9,19 @@ from notgreen.rules.budgets.evidence import file_evidence
 from notgreen.rules.budgets.growth import days_until_full, forecast
 from notgreen.text.wording import count, one_line
 
-_MAKE_ROOM = "Merge, shorten or drop entries with `compact`"
+_MAKE_ROOM = "Use `compact` to merge, shorten or delete entries"
 
 
 def judge_file(file: BudgetFile, moment: Moment) -> Finding:
     since = moment.now - moment.config.budgets.refused_within
     refused = [write for write in file.refused if since <= write.at]
     troubles = list(_troubles(file, moment))
-    trouble = worst("budgets", troubles or [Trouble("ok", _usage(file))])
+    trouble = worst("budgets", troubles or [Trouble("ok", _all_well(file))])
     measure = "used" if file.unit == "chars" else file.unit
     days = None
     if trouble.state in ("ok", "near"):
         days = days_until_full(file.id, measure, file.used, file.limit, moment)
-    lost = f"; {count(len(refused), 'write')} lost" if refused else ""
+    lost = f" It has turned away {count(len(refused), 'write')} lately." if refused else ""
     return file.finding(
         trouble.state,
         says="exists",
@@ -38,53 +38,64 @@ def judge_file(file: BudgetFile, moment: Moment) -> Finding:
 
 
 def _usage(file: BudgetFile) -> str:
-    return f"{file.used:,} / {file.cap:,}" + ("" if file.unit == "chars" else f" {file.unit}")
+    return f"{file.used:,} of {file.cap:,} {file.unit_name}"
+
+
+def _all_well(file: BudgetFile) -> str:
+    if file.comment_lines:
+        return f"All but its comments and front matter reach the model. It uses {_usage(file)}."
+    return f"All of it reaches the model. It uses {_usage(file)}."
 
 
 def _troubles(file: BudgetFile, moment: Moment) -> Iterator[Trouble]:
     if out := file.left_out:
-        really = f"{file.used:,} {file.unit}: {out.reason}" if out.state == "unused" else out.reason
-        yield Trouble(out.state, really, out.remedy, out.snippet, cause=out.cause)
+        yield Trouble(out.state, out.reason, out.remedy, out.snippet, cause=out.cause)
         if not file.injected or out.state == "unreadable":
             return
     if out := file.garbled:
         yield Trouble(out.state, out.reason, out.remedy, out.snippet)
     if file.drift:
-        remedy = (
-            "The agent cannot replace or remove its entries. Saving it with `compact` mends it."
-        )
-        yield Trouble("drifted", f"edits are refused: {file.drift}", remedy)
+        really = f"The agent cannot change or remove entries, because {file.drift}."
+        remedy = "Open it with `compact` and save it. That puts it back into the right shape."
+        yield Trouble("drifted", really, remedy)
     if file.used > file.limit:
         yield _cut(file) if file.overflow == "cut" else _over(file)
     elif file.overflow == "refuse" and (full := _full(file, moment)):
         yield full
     elif 100 * file.used >= moment.config.budgets.near_percent * file.cap:
-        really = f"{_usage(file)}: {100 * file.used // file.cap}% used"
-        yield Trouble(
-            "near", really, _or_raise("Shorten it before it is full", file), file.raise_cap
-        )
+        really = f"It is {100 * file.used // file.cap}% full, with {_usage(file)}."
+        remedy = _or_raise("Use `compact` to shorten it before it is full", file)
+        yield Trouble("near", really, remedy, file.raise_cap)
 
 
 def _cut(file: BudgetFile) -> Trouble:
-    lines = count(file.unseen_lines, "line")
+    unseen = f"The model misses {count(file.unseen_lines, 'line')}"
     if file.room is None:
-        remedy = _or_raise("Shorten it with `compact`, moving detail into other notes", file)
-        really = f"{_usage(file)}: {lines} cut, {file.injected:,} injected"
-        return Trouble("truncated", really, remedy, file.raise_cap)
-    remedy = "The files before it use up the total. Shorten one of those, or raise the total."
+        remedy = _or_raise("Use `compact` to shorten it, and move detail into other notes", file)
+        return Trouble("truncated", f"{unseen}. {_too_long(file)}", remedy, file.raise_cap)
+    remedy = "All of the agent's files share one limit. Shorten an earlier one, or raise the total."
     if not file.room:
-        really = f"0 of {file.used:,} injected: the total is spent"
+        really = "The model sees none of it, because earlier files use up all the room."
         return Trouble("dropped", really, remedy, cause=file.total_id)
-    really = f"{file.injected:,} of {file.used:,} injected: the total leaves {file.room:,}"
+    really = (
+        f"{unseen}: earlier files leave room for {file.room:,} of its {file.used:,} "
+        f"{file.unit_name}."
+    )
     cause = file.total_id if file.used <= file.cap else None
     return Trouble("truncated", really, remedy, cause=cause)
 
 
+def _too_long(file: BudgetFile) -> str:
+    return f"It has {file.used:,} {file.unit_name}, and the limit is {file.cap:,}."
+
+
 def _over(file: BudgetFile) -> Trouble:
     if file.overflow == "warn":
-        remedy = "Shorten it with `compact`, moving detail into files that are read on demand."
-        return Trouble("over", f"{_usage(file)}: loaded whole, crowding every session", remedy)
-    really = f"{_usage(file)}: writes are refused"
+        remedy = "Use `compact` to shorten it. Move detail into files that are read only on demand."
+        return Trouble(
+            "over", f"It loads whole, but crowds every session. {_too_long(file)}", remedy
+        )
+    really = f"Overfull. Nothing more can be saved. {_too_long(file)}"
     return Trouble("over", really, _or_raise(_MAKE_ROOM, file), file.raise_cap)
 
 
@@ -93,13 +104,13 @@ def _full(file: BudgetFile, moment: Moment) -> Trouble | None:
     if free >= (moment.config.budgets.full_chars if file.unit == "chars" else 1):
         return None
     fits = free - file.entry_cost
-    refused = f"a write over {fits} chars" if fits > 0 else "the next write"
-    really = f"{_usage(file)}: {refused} is refused"
+    what = f"Anything over {count(fits, 'character')}" if fits > 0 else "The next thing it learns"
+    really = f"Full. {what} will be refused. It uses {_usage(file)}."
     return Trouble("full", really, _or_raise(_MAKE_ROOM, file), file.raise_cap)
 
 
 def _or_raise(remedy: str, file: BudgetFile) -> str:
-    return remedy + (", or raise the cap." if file.raise_cap else ".")
+    return remedy + (", or raise the limit." if file.raise_cap else ".")
 
 
 def _facts(file: BudgetFile, refused: list[RefusedWrite]) -> dict[str, object]:

@@ -25,4 +25,4 @@ def days_until_full(
 
 
 def forecast(days: int | None) -> str:
-    return f"; full in about {count(days, 'day')}" if days else ""
+    return f" At this pace it is full in about {count(days, 'day')}." if days else ""

@@ -1,79 +1,167 @@
 """MEMORY.md, of which Claude Code loads only the head."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from notgreen.access import files
 from notgreen.model.errors import Unreadable
 from notgreen.readings.budgets import BudgetFile, LeftOut
 from notgreen.readings.calls import call
-from notgreen.systems.claude_code.install import SYSTEM, USER, Install, owner_of_slug
-from notgreen.text.counting import JS_SPACE, line_count, utf8_length
+from notgreen.systems.claude_code.install import SYSTEM, USER, owner_of_slug, slug_of
+from notgreen.systems.claude_code.instructions import COUNTED, sessions_in
+from notgreen.systems.claude_code.prompt.context import Context
+from notgreen.text.counting import JS_SPACE, MARKDOWN, line_count, markdown_body, utf16_length
+from notgreen.text.markdown import asides
 from notgreen.toolkit.budgets.editing import Editable, EditBudget
-from notgreen.toolkit.budgets.encodings import with_encoding_checked
+from notgreen.toolkit.budgets.encodings import bad_line, with_encoding_checked
 from notgreen.toolkit.budgets.prompt_files import (
     MAX_FILE_BYTES,
     Loaded,
     PromptFile,
+    Span,
+    chars_within,
     end_of_lines,
     unjudged,
     whole,
+    without,
 )
 
 MAX_LINES = 200
-MAX_BYTES = 25_000
+MAX_CHARS = 25_000
+_LONGEST_SLUG = 200
+"""A longer one is cut here, and gets a hash."""
+_CUT_NOTICE = "\n\n> WARNING: MEMORY.md is"
+_LETTER = re.compile(f"[^{JS_SPACE}]")
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 _HINT = "Keep one short line per topic here, and the detail in a file beside it."
 
 
-def project_folders(install: Install) -> dict[Path, str]:
-    """Each folder under `projects`, with its owner."""
-    folders = filter(Path.is_dir, files.list_dir(install.folder / "projects"))
-    return {folder: owner_of_slug(folder.name) for folder in folders}
+class Memory(Struct):
+    path: Path
+    owner: str
+    context: Context
+    left_out: LeftOut | None
 
 
-def memory_folders(install: Install) -> dict[Path, str]:
-    if install.shared_memory:
-        return {install.shared_memory: USER}
-    return {folder / "memory": owner for folder, owner in project_folders(install).items()}
+def shared_memory(shared: Context) -> list[Memory]:
+    folder = _moved_folder(shared)
+    return [Memory(folder / "MEMORY.md", USER, shared, shared.memory_off)] if folder else []
 
 
-def read_memories(install: Install) -> list[Loaded]:
+def project_memories(shared: Context, contexts: list[Context], stores: list[Path]) -> list[Memory]:
+    """Each with the reason, if there is one, why no session loads it. A file need not exist."""
+    claims: dict[Path, list[Memory]] = {}
+    for context in contexts:
+        for memory in _claims(context, stores):
+            claims.setdefault(memory.path, []).append(memory)
+    for store in stores:
+        path, left_out = store / "memory/MEMORY.md", shared.memory_off or _moved_away(shared)
+        claims.setdefault(path, [Memory(path, owner_of_slug(store.name), shared, left_out)])
+    for memory in shared_memory(shared):
+        claims.pop(memory.path, None)
+    return [min(each, key=lambda memory: bool(memory.left_out)) for each in claims.values()]
+
+
+def _claims(context: Context, stores: list[Path]) -> Iterator[Memory]:
+    off, project = context.memory_off, context.project
+    if moved := _moved_folder(context):
+        yield Memory(moved / "MEMORY.md", project.owner, context, off)
+    off = off or _moved_away(context)
+    for stored in dict.fromkeys([context.root, project.stored]):
+        slug = slug_of(stored)
+        for store in stores:
+            if store.name[:_LONGEST_SLUG] == slug[:_LONGEST_SLUG]:
+                left_out = off or (None if stored == context.root else _not_the_root(context))
+                yield Memory(
+                    store / "memory/MEMORY.md", owner_of_slug(store.name), context, left_out
+                )
+
+
+def _moved_folder(context: Context) -> Path | None:
+    """Claude Code ignores a relative path."""
+    written = context.setting("autoMemoryDirectory")[0] or ""
+    return context.scope.locate(written) if written.startswith(("/", "~/")) else None
+
+
+def _moved_away(context: Context) -> LeftOut | None:
+    folder = _moved_folder(context)
+    reason = f"This file is not loaded: autoMemoryDirectory has moved the memory to {folder}."
+    return LeftOut("off", reason) if folder else None
+
+
+def _not_the_root(context: Context) -> LeftOut:
+    owner = owner_of_slug(slug_of(context.root))
+    return LeftOut(
+        "unused",
+        "This file is never loaded: Claude Code uses the memory of the git repository.",
+        f"Move its text into the MEMORY.md of {owner}.",
+    )
+
+
+def read_memories(memories: list[Memory]) -> list[Loaded]:
     loaded: list[Loaded] = []
-    for folder, owner in memory_folders(install).items():
-        path = folder / "MEMORY.md"
+    for memory in memories:
         try:
-            if (raw := files.read_bytes(path, MAX_FILE_BYTES)) is not None:
-                file = _measured(install, path, owner, raw.decode("utf-8", "replace"))
-                loaded.append(with_encoding_checked(file, raw))
+            if (raw := files.read_bytes(memory.path, MAX_FILE_BYTES)) is not None:
+                loaded.append(measured(memory, raw))
         except Unreadable as error:
-            loaded.append(unjudged(SYSTEM, owner, path.name, error))
+            loaded.append(unjudged(SYSTEM, memory.owner, memory.path.name, error))
     return loaded
 
 
-def _measured(install: Install, path: Path, owner: str, text: str) -> PromptFile:
-    body, start = text.strip(JS_SPACE), len(text) - len(text.lstrip(JS_SPACE))
-    head = body[: end_of_lines(body, MAX_LINES)].removesuffix("\n")
-    if utf8_length(head) > MAX_BYTES:
-        fitting = head.encode()[: MAX_BYTES + 1]
-        head = (fitting.rpartition(b"\n")[0] or fitting[:MAX_BYTES]).decode("utf-8", "ignore")
-    by_lines = line_count(body) / MAX_LINES >= utf8_length(body) / MAX_BYTES
-    size_of = line_count if by_lines else utf8_length
-    target = Editable(
-        path=path, counting="bytes-trimmed", cap=MAX_BYTES, max_lines=MAX_LINES, hint=_HINT
-    )
+def measured(memory: Memory, raw: bytes) -> PromptFile:
+    # Zero bytes are taken out, so English text in UTF-16 arrives well. Other scripts do not.
+    if not bad_line(raw) and not _CONTROL.search(raw):
+        raw = raw.replace(b"\0", b"")
+    text, path, left_out = raw.decode("utf-8", "replace"), memory.path, memory.left_out
+    body = markdown_body(text)
+    head = _head(body)
+    by_lines = line_count(body) / MAX_LINES >= utf16_length(body) / MAX_CHARS
+    size_of, cap = (line_count, MAX_LINES) if by_lines else (utf16_length, MAX_CHARS)
+    recorded = memory.context.recorded([path]) if body else None
+    if recorded is not None and path in recorded:
+        left_out = left_out if left_out and left_out.state == "off" else None
+        arrived = recorded[path].content.partition(_CUT_NOTICE)[0]
+        if arrived.rstrip() != head.rstrip() and arrived and body.startswith(arrived):
+            head, cap = arrived, size_of(arrived)  # another release, with another limit
+    elif recorded is not None:
+        left_out = left_out or memory.context.not_recorded("AutoMem", recorded)
+    target = Editable(path=path, counting=MARKDOWN, cap=MAX_CHARS, max_lines=MAX_LINES, hint=_HINT)
     reading = BudgetFile(
         system=SYSTEM,
-        owner=owner,
+        owner=memory.owner,
         subject=path.name,
         path=str(path),
         used=size_of(body),
-        cap=MAX_LINES if by_lines else MAX_BYTES,
-        unit="lines" if by_lines else "bytes",
-        injected=size_of(head),
-        counted=f"the first {MAX_LINES} lines or {MAX_BYTES:,} bytes load, whichever end first",
-        seen_by=["every session" if owner == USER else f"sessions in {owner}"],
+        cap=cap,
+        unit="lines" if by_lines else "chars",
+        injected=0 if left_out else size_of(head),
+        counted=f"lines and {COUNTED}. At most {MAX_LINES} lines and {MAX_CHARS:,} characters load",
+        seen_by=sessions_in([memory.owner]),
+        left_out=left_out,
         offers={"compact": call(EditBudget, target)},
     )
-    if not install.auto_memory:
-        reading.injected, reading.left_out = 0, LeftOut("off", "auto memory is switched off")
-        return PromptFile(reading, text, whole(text))
-    return PromptFile(reading, text, [(start + len(head), start + len(body))])
+    if left_out:
+        return with_encoding_checked(PromptFile(reading, text, whole(text)), raw)
+    hidden = _cut(text, head) if head != body else []
+    return with_encoding_checked(PromptFile(reading, text, hidden, asides(text)), raw)
+
+
+def _head(body: str) -> str:
+    head = body[: end_of_lines(body, MAX_LINES)].removesuffix("\n")
+    if utf16_length(head) <= MAX_CHARS:
+        return head
+    fits = chars_within(head, MAX_CHARS)
+    return head[: fits + 1].rpartition("\n")[0] or head[:fits]
+
+
+def _cut(text: str, head: str) -> list[Span]:
+    """The parts of the file that follow `head`, which differs from its start only in spacing."""
+    kept = without((0, len(text)), asides(text))
+    letters = (each for span in kept for each in _LETTER.finditer(text, *span))
+    first = next(islice(letters, len(_LETTER.findall(head)), None)).start()
+    return [(max(start, first), end) for start, end in kept if end > first]

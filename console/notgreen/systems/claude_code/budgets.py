@@ -5,31 +5,52 @@ from pathlib import Path
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
-from notgreen.systems.claude_code.auto_memory import read_memories
+from notgreen.systems.claude_code.auto_memory import (
+    Memory,
+    project_memories,
+    read_memories,
+    shared_memory,
+)
 from notgreen.systems.claude_code.install import Install
-from notgreen.systems.claude_code.instructions import read_project_files, read_user_files
+from notgreen.systems.claude_code.instructions import read_instructions
+from notgreen.systems.claude_code.prompt.context import Context, shared_context
+from notgreen.systems.claude_code.prompt.projects import Group, find_projects
+from notgreen.systems.claude_code.secrets import hide_secrets
 from notgreen.toolkit.budgets.prompt_files import outcome_of
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
-    own = Probe(
-        name="budgets", panes=("budgets",), read=call(read_own, install), path=install.folder
-    )
-    in_projects = (
-        Probe(
-            name=f"budgets-projects{mount.replace('/', '-')}",
-            panes=("budgets",),
-            read=call(read_projects, install, mount),
-            path=Path(mount) if mount else scope.home,
-        )
-        for mount in install.projects
-    )
-    return [own, *in_projects]
+    read = call(read_own, install)
+    return [Probe(name="budgets", panes=("budgets",), read=read, path=install.folder)]
 
 
 def read_own(scope: Scope, install: Install) -> Outcome:
-    return outcome_of([*read_user_files(scope, install), *read_memories(install)])
+    projects = find_projects(scope, install)
+    shared = shared_context(scope, install, projects.latest)
+    outcome = _outcome([shared], shared_memory(shared))
+    outcome.probes = [
+        Probe(
+            name=f"projects{mount.replace('/', '-')}",
+            panes=("budgets",),
+            read=call(read_projects, install, group),
+            path=Path(mount) if mount else scope.home,
+        )
+        for mount, group in projects.by_mount.items()
+        if group.projects or group.stores
+    ]
+    return outcome
 
 
-def read_projects(scope: Scope, install: Install, mount: str) -> Outcome:
-    return outcome_of(read_project_files(scope, install, mount))
+def read_projects(scope: Scope, install: Install, group: Group) -> Outcome:
+    contexts = [Context(scope, install, project) for project in group.projects]
+    unlisted = (each.stored for each in group.projects if each.stored not in install.projects)
+    hide_secrets(install.folder, None, map(scope.locate, unlisted))
+    shared = shared_context(scope, install, [])
+    return _outcome(contexts, project_memories(shared, contexts, group.stores))
+
+
+def _outcome(contexts: list[Context], memories: list[Memory]) -> Outcome:
+    instructions = read_instructions(contexts)
+    outcome = outcome_of([*instructions.files, *read_memories(memories)])
+    outcome.readings += instructions.totals
+    return outcome

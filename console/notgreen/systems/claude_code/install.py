@@ -6,12 +6,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from notgreen.access import files, tracking
-from notgreen.access.mount_table import mount_of, mount_table
-from notgreen.access.shapes import dig
+from notgreen.access.mount_table import MountEntry, mount_of, mount_table
+from notgreen.access.shapes import dig, section
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.secrets import hide_secrets
 from notgreen.systems.claude_code.settings import settings_in_effect
+from notgreen.text.counting import utf16_length
 
 SYSTEM = "claude-code"
 USER = "user"
@@ -24,11 +25,13 @@ class Install(Struct, kw_only=True):
     state_file: Path
     """`.claude.json`, which lists the projects and the MCP servers."""
     state_error: str
-    shared_memory: Path | None
-    """Where `autoMemoryDirectory` has moved the memory."""
-    auto_memory: bool
-    projects: dict[str, dict[str, Path]]
-    """Working folders by owner, under the mount that holds them: one may hang alone."""
+    projects: dict[str, bool]
+    """The folders that it lists, each with whether imports from outside it were approved."""
+
+
+def slug_of(folder: str) -> str:
+    """The name of its folder under `projects`. A character beyond 16 bits makes two dashes."""
+    return re.sub(r"[^a-zA-Z0-9]", lambda other: "-" * utf16_length(other[0]), folder)
 
 
 def owner_of_slug(slug: str) -> str:
@@ -42,7 +45,7 @@ def load_install(scope: Scope) -> Install:
     folder = scope.locate(moved or "~/.claude")
     if not files.exists(folder):
         raise Absent(f"no {folder}")
-    settings = settings_in_effect(folder / "settings.json")
+    settings_in_effect(folder / "settings.json")  # for the secrets in it
     state_file, state, state_error = (folder if moved else scope.home) / ".claude.json", None, ""
     try:
         with tracking.unwatched():  # rewritten at every turn
@@ -50,22 +53,17 @@ def load_install(scope: Scope) -> Install:
     except Unreadable as error:
         tracking.watch(state_file)
         state_error = str(error)
-    memory, known = dig(settings, "autoMemoryDirectory"), dig(state, "projects")
-    switch = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
-    disabled = str(scope.env.get(switch) or dig(settings, "env", switch)).lower() in ("1", "true")
-    projects: dict[str, dict[str, Path]] = {}
+    projects = {
+        stored: dig(entry, "hasClaudeMdExternalIncludesApproved") is True
+        for stored, entry in section(state, "projects").items()
+    }
     table = mount_table()
-    for stored in known if isinstance(known, dict) else ():
-        path = scope.locate(stored)
-        mount = mount_of(path, table)
-        owner = owner_of_slug(re.sub(r"[^a-zA-Z0-9]", "-", stored))
-        projects.setdefault(mount.path if mount and mount.remote else "", {})[owner] = path
-    hide_secrets(folder, state, projects.get("", {}).values())
-    return Install(
-        folder=folder,
-        state_file=state_file,
-        state_error=state_error,
-        shared_memory=scope.locate(memory) if isinstance(memory, str) and memory else None,
-        auto_memory=not disabled and dig(settings, "autoMemoryEnabled") is not False,
-        projects=projects,
-    )
+    located = map(scope.locate, projects)
+    hide_secrets(folder, state, [path for path in located if not remote_mount(path, table)])
+    return Install(folder=folder, state_file=state_file, state_error=state_error, projects=projects)
+
+
+def remote_mount(path: Path, table: list[MountEntry]) -> str:
+    """The mount that may hang under it. Empty on a local disk."""
+    mount = mount_of(path, table)
+    return mount.path if mount and mount.remote else ""

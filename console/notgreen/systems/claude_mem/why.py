@@ -21,8 +21,8 @@ from notgreen.toolkit.why.text_search import ALL_PROJECTS, Nearness, Steps, Text
 _PAGE = 256
 _SEARCHED_DAYS = 90
 _IF_NOWHERE = (
-    "It is in no observation, summary or prompt. If a session did deal with it, see in Recall "
-    "whether claude-mem is still capturing."
+    "It is in no observation, summary or prompt. If it did come up in a session, look in Recall "
+    "to see whether claude-mem is still recording."
 )
 _SEEN_BY = ["sessions that search"]
 
@@ -68,17 +68,18 @@ class _Index:
     def verdict(self, kind: Kind, row: dict[str, Any]) -> Verdict:
         held = f"It is in {kind.noun} {row['id']}"
         if chroma.is_off(self._install):
-            advice = f"{held}. Chroma is off, so search for its very words."
+            advice = f"{held}. Chroma is switched off, so a search finds only these exact words."
             return Verdict(Nearness.SEARCHABLE, advice, _SEEN_BY)
         if isinstance(self._ids, Unreadable):
             return Verdict(Nearness.UNKNOWN, f"{held}, but the index cannot be read: {self._ids}")
         if row["id"] not in self._ids[kind.table.prefix]:
-            advice = f"{held}, which Chroma lacks, so no search finds it. Index has the fix."
+            advice = f"{held}, which is missing from Chroma, so no search finds it. "
+            advice += "The project's row in Index says how to fix that."
             return Verdict(Nearness.NOT_INDEXED, advice)
         advice = f"{held}, which is indexed. Tell Claude to search its memory"
         written = row["created_at_epoch"]
         if isinstance(written, int | float) and written < self._oldest_ms:
-            advice += f" with a dateStart: without one, a search covers only {_SEARCHED_DAYS} days"
+            advice += f" with a dateStart, or it looks back only {_SEARCHED_DAYS} days"
         return Verdict(Nearness.SEARCHABLE, f"{advice}.", _SEEN_BY)
 
     @cached_property

@@ -23,18 +23,20 @@ from notgreen.toolkit.why.text_search import Nearness, Steps, TextSearch, Verdic
 
 _PAGE = 64
 _IF_NOWHERE = "It is in no memory, context file, skill or chat. Tell Hermes to remember it."
-_FROZEN = "A chat keeps the copy that it started with, so try /new."
+_FROZEN = "A chat keeps the version that it started with, so type /new in an older one."
 _FOLDERS = {
     "skills": Verdict(
         Nearness.SEARCHABLE,
-        "It is in a skill, which is read only on demand. Name the skill when you ask.",
+        "It is in a skill, which Hermes opens only when it sees a need. Name it when you ask.",
         ["chats that open the skill"],
     ),
     "memories": Verdict(
-        Nearness.NOT_INDEXED, "Hermes loads only MEMORY.md and USER.md from here. Move it into one."
+        Nearness.NOT_INDEXED,
+        "Hermes loads only MEMORY.md and USER.md from this folder. Move it into one of them.",
     ),
     "pending/memory": Verdict(
-        Nearness.REFUSED, "memory.write_approval holds this write back. Approve it."
+        Nearness.REFUSED,
+        "Hermes wants to save it, but memory.write_approval makes it wait for you. Approve it.",
     ),
 }
 
@@ -83,8 +85,8 @@ def _search_refusals(text_search: TextSearch, db: Database) -> None:
         if match := text_search.phrase.first(attempt.text, text_search.floor):
             advice = (
                 f"Hermes refused to add it to {write.store} on {local_time(attempt.at)}, in "
-                f'session {attempt.session}: "{attempt.error}" If the store is full, make room '
-                "(c in Budgets). Then tell it again."
+                f'session {attempt.session}: "{attempt.error}" If the file is full, make room '
+                "with `compact` in Budgets. Then tell Hermes again."
             )
             text_search.saw(match, attempt.text, Verdict(Nearness.REFUSED, advice), db.path, None)
 
@@ -127,7 +129,9 @@ def _verdict(row: Row) -> Verdict:
     fate: Fate = "present" if active and not row["ended_at"] else "ended"
     if compacted or row["end_reason"] == "compression":
         fate = "compacted"
-    aside = "Until then only session_search can find it." if active or compacted else ""
+    aside = (
+        "Other chats find it only if Hermes calls session_search." if active or compacted else ""
+    )
     return chat_verdict(
-        f"session {row['session_id']}", fate, row["role"] == "tool", "memory", aside
+        f"session {row['session_id']}", fate, row["role"] == "tool", "MEMORY.md", aside
     )

@@ -49,7 +49,7 @@ def load_declared(scope: Scope, budget: Budget) -> Loaded:
     except Unreadable as error:
         return unjudged(SYSTEM, "", path.name, error)
     if raw is None:
-        return unjudged(SYSTEM, "", path.name, f"{path}: no such file")
+        return unjudged(SYSTEM, "", path.name, f"There is no such file as {path}.")
     file = _measured(path, raw.decode("utf-8", "replace"), budget)
     # The user's program may well expect Latin-1, which counts the same.
     return with_encoding_checked(file, raw) if wide_text(raw) else file
@@ -77,7 +77,7 @@ def _measured(path: Path, text: str, budget: Budget) -> PromptFile:
         unit=unit,
         injected=measure(unit, text[:end]),
         overflow=budget.when_over,
-        counted=f"its {unit}; the cap is max_{unit} of its [[budget]]",
+        counted=f"characters and lines. The limit is max_{unit} in its [[budget]]",
         offers={"compact": call(EditBudget, target)},
     )
     return PromptFile(reading, text, [(end, len(text))])

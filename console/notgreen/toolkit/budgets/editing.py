@@ -16,7 +16,7 @@ from notgreen.model.evidence import Lines
 from notgreen.model.fixes import Editor, Fix, Options, Preview, Refused, Result, Work, judged
 from notgreen.moved import first_name_of
 from notgreen.readings.scope import Account, Scope
-from notgreen.text.counting import line_count, measure
+from notgreen.text.counting import measure, measure_lines
 from notgreen.text.wording import count
 from notgreen.toolkit.budgets.encodings import bad_line, conversion, marked_encoding
 from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES
@@ -43,7 +43,7 @@ class Editable(Struct, kw_only=True):
 class EditBudget(Fix):
     """A runtime with rules of its own overrides `prepared`, `reshaping` and `locked`."""
 
-    write_step = "Check that it has not changed, and replace it in one atomic write"
+    write_step = "Check that nobody has changed it meanwhile, and save the new text"
 
     def __init__(self, scope: Scope, target: Editable) -> None:
         self.scope = scope
@@ -68,7 +68,7 @@ class EditBudget(Fix):
         old = decoded(self._previewed)
         if name := marked_encoding(self._previewed):
             if options.content is None:
-                reason = f"{path} is saved as {name}: convert it to UTF-8 before editing it"
+                reason = f"{path} is saved as {name}. Convert it to UTF-8 before you edit it."
                 raise Refused(reason, conversion(path, self._previewed))
             old = self._previewed.decode(name, "replace")
         # The editor does not show a BOM, which may take room all the same.
@@ -92,7 +92,7 @@ class EditBudget(Fix):
             ),
         )
         if options.content is None:
-            preview.needs = "give the new text with --content FILE"
+            preview.needs = "Give the new text with --content FILE."
             return preview
         old, new = for_editing(old), for_editing(self._checked(self._previewed, options.content))
         removed, added = _only_in(old, new), _only_in(new, old)
@@ -105,10 +105,10 @@ class EditBudget(Fix):
     def run(self, options: Options, work: Work) -> Result:
         path, old = self.target.path, self._previewed
         if options.content is None or old is None:
-            raise Refused("there is no previewed text to save")
+            raise Refused("No text was previewed, so there is nothing to save.")
         new, owner = self._checked(old, options.content), self._owner()
         if encoded(new) == old:
-            return Result(effect="no effect", summary="the new text is the same as the old")
+            return Result(effect="no effect", summary="The new text is the same as the old.")
         work.step(f"Back up {path.name}")
         backup = work.backup_dir() / path.name
         write_atomically(backup, old, self.scope.user)
@@ -117,43 +117,47 @@ class EditBudget(Fix):
         work.step(self.write_step)
         with self.locked(owner):
             if self._read() != old:
-                raise Refused(f"{path} has changed since the preview; nothing was written")
+                raise Refused(f"{path} has changed since the preview, so nothing was written.")
             write_atomically(path, encoded(new), owner)
         work.step("Measure it again")
         before, now = (measure(self.target.counting, text) for text in (decoded(old), new))
-        summary = f"{before:,} to {now:,} of {self.target.cap:,}; new sessions get this text"
-        result = judged(work, work.look(), summary)
+        unit = "lines" if self.target.counting == "lines" else "characters"
+        change = f"It went from {before:,} to {now:,} {unit}, of {self.target.cap:,} allowed"
+        result = judged(work, work.look(), f"{change}. New sessions get the new text.")
         if result.effect == "no effect" and now < before:
-            result.effect, result.summary = "improving", f"{before:,} to {now:,}, {result.summary}"
+            result.effect, result.summary = "improving", f"{change}: {result.summary}"
         return result
 
     def _read(self) -> bytes:
         raw = files.read_bytes(self.target.path, MAX_FILE_BYTES)
         if raw is None:
-            raise Refused(f"{self.target.path} is no longer there")
+            raise Refused(f"{self.target.path} is no longer there.")
         return raw
 
     def _checked(self, raw: bytes, content: str) -> str:
         old = "" if marked_encoding(raw) else decoded(raw)
         target, text = self.target, self.prepared(old, restored(old, content))
         if not text.removeprefix(BOM).strip():
-            raise Refused("the new text is empty; to drop everything, delete the file")
+            raise Refused("The new text is empty. To remove everything, delete the file.")
         if (used := measure(target.counting, text)) > target.cap:
-            raise Refused(f"the new text is {used - target.cap:,} over the cap of {target.cap:,}")
-        if target.max_lines and (lines := line_count(text.rstrip())) > target.max_lines:
-            raise Refused(f"the new text has {lines:,} lines; the cap is {target.max_lines:,}")
+            raise Refused(
+                f"The new text is {used - target.cap:,} over the limit of {target.cap:,}."
+            )
+        if target.max_lines and (lines := measure_lines(target.counting, text)) > target.max_lines:
+            raise Refused(f"The new text has {lines:,} lines. The limit is {target.max_lines:,}.")
         return text
 
     def _owner(self) -> Account:
         real = self.target.path.resolve()
         inside = real.is_relative_to(self.scope.home.resolve())
         if self.scope.foreign and not inside and not self.target.declared:
-            raise Refused(f"{real} is outside {self.scope.home}: it may be the original's file")
+            reason = f"{real} is outside {self.scope.home}, so it may belong to another home."
+            raise Refused(reason)
         owner = owner_of(real)
         require_rights_of(owner)
         with acting_as(owner):
             if not os.access(real.parent, os.W_OK, effective_ids=True):
-                raise Refused(f"{owner.name} may not write in {real.parent}")
+                raise Refused(f"{owner.name} may not write in {real.parent}.")
         return owner
 
 

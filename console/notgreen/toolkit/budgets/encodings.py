@@ -60,12 +60,12 @@ def conversion(path: Path, raw: bytes) -> str:
 
 
 def unreadable(path: Path, raw: bytes, consequence: str) -> LeftOut:
-    remedy = "Save the file as UTF-8 with no BOM."
+    remedy = "Save the file as UTF-8, without a byte order mark (BOM)."
     if wide_text(raw):
         remedy += " Windows PowerShell writes UTF-16 with > and >>."
     else:
         remedy += " The editor of `compact` shows each wrong byte as a box, for you to retype."
-    reason = f"{not_utf8(raw)}, so {consequence}"
+    reason = f"{consequence}, because {not_utf8(raw)}."
     return LeftOut("unreadable", reason, remedy, conversion(path, raw))
 
 
@@ -73,8 +73,8 @@ def with_encoding_checked(file: PromptFile, raw: bytes) -> PromptFile:
     """For a file that its runtime loads without complaint, whatever its bytes."""
     reading, name = file.reading, marked_encoding(raw)
     if not_utf8(raw) and reading.injected:
-        what = "it" if name else "that text" if wide_text(raw) else "some letters"
-        reading.garbled = unreadable(Path(reading.path), raw, f"the model gets {what} garbled")
+        what = "this file" if name else "some text" if wide_text(raw) else "some letters"
+        reading.garbled = unreadable(Path(reading.path), raw, f"The model gets {what} garbled")
     if not name or not (reading.garbled or reading.left_out):
         return file
     # The evidence and `why` show what the user wrote, not what became of it.

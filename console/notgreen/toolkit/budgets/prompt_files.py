@@ -8,10 +8,8 @@ from notgreen.readings.base import Unjudged
 from notgreen.readings.budgets import BudgetFile
 from notgreen.readings.probes import Outcome
 from notgreen.text.counting import utf16_length
+from notgreen.text.markdown import Span as Span
 from notgreen.text.wording import one_line
-
-Span = tuple[int, int]
-"""A slice of a text, in code points."""
 
 MAX_FILE_BYTES = 16_000_000
 _SHOWN_LINES = 500
@@ -24,6 +22,8 @@ class PromptFile(Struct):
     text: str
     hidden: list[Span]
     """In order, and not overlapping."""
+    asides: tuple[Span, ...] = ()
+    """Comments and front matter that the runtime takes out. They are no loss."""
 
     def __post_init__(self) -> None:
         reading, room = self.reading, _SHOWN_CHARS
@@ -34,9 +34,14 @@ class PromptFile(Struct):
             if room > 0 and len(reading.unseen) < _SHOWN_LINES:
                 reading.unseen.append((number, line))
                 room -= len(line)
+        stripped = _touched_lines(self.text, self.asides)
+        reading.comment_lines = sum(bool(line.strip()) for _, line in stripped)
 
     def shows(self, span: Span) -> bool:
-        return all(span[1] <= start or end <= span[0] for start, end in self.hidden)
+        return not (_overlaps(span, self.hidden) or self.is_aside(span))
+
+    def is_aside(self, span: Span) -> bool:
+        return _overlaps(span, self.asides)
 
 
 Loaded = PromptFile | Unjudged
@@ -82,7 +87,11 @@ def chars_within(text: str, units: int) -> int:
     return len(head.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore"))
 
 
-def _touched_lines(text: str, hidden: list[Span]) -> Iterator[tuple[int, str]]:
+def _overlaps(span: Span, others: Iterable[Span]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)
+
+
+def _touched_lines(text: str, hidden: Iterable[Span]) -> Iterator[tuple[int, str]]:
     number, position = 1, 0
     for start, end in hidden:
         part = text[start:end]

@@ -29,7 +29,7 @@ def restored(old: str, edited: str) -> str:
     """The edited text, with all that `for_editing` and the editor changed put back."""
     if old.translate(_BOXES) != old:
         if old.translate(_BYTES) != old:
-            raise Refused("its bad bytes could not be kept as they are: save it as UTF-8 first")
+            raise Refused("An edit would damage bytes that are not UTF-8. Save it as UTF-8 first.")
         edited = edited.translate(_BYTES)
     if old.startswith(BOM):
         return BOM + _with_old_ends(old[1:], edited.removeprefix(BOM))

@@ -35,7 +35,7 @@ def search_edit_backups(text_search: TextSearch, scope: Scope) -> None:
             ):
                 advice = (
                     f"It was removed when {origin.name} was edited with notgreen on {when}. "
-                    f"The backup {backup} still has it: copy it back."
+                    f"The backup {backup} still has it."
                 )
                 verdict = Verdict(Nearness.COMPACTED_AWAY, advice)
                 text_search.saw(*found, verdict, backup, found[0].line(found[1]), owner)

@@ -11,17 +11,18 @@ Fate = Literal["present", "compacted", "ended"]
 
 def chat_verdict(session: str, fate: Fate, from_tool: bool, file: str, aside: str = "") -> Verdict:
     """`file` is where this runtime keeps what must last."""
-    save = f"Have it saved to {file}. {aside}".strip()
+    save = f"{aside} To keep it, save it to {file}.".strip()
     if from_tool:
-        advice = f"It was only a tool's output in {session}, which is the first to be cleared."
-        return Verdict(Nearness.PRUNED, f"{advice} Have the tool run again.")
+        advice = f"It was only in a tool's output in {session}. That is cleared first when a chat "
+        advice += "grows long."
+        return Verdict(Nearness.PRUNED, f"{advice} Ask the agent to run the tool again.")
     if fate == "compacted":
-        advice = f"It was said in {session}, then compacted, and the summary leaves it out."
+        advice = f"It was said in {session}, but was left out when that chat was summarised."
         return Verdict(Nearness.COMPACTED_AWAY, f"{advice} {save}")
     if fate == "ended":
         advice = f"It was said in {session}, which has ended, and no file holds it."
         return Verdict(Nearness.ENDED_CHAT, f"{advice} {save}")
-    advice = f"It was said in {session}, and lasts until that is compacted or reset."
+    advice = f"It was said in {session}, and is lost when that chat is compacted or reset."
     return Verdict(Nearness.ONLY_IN_CHAT, f"{advice} {save}", [f"only {session}"])
 
 

@@ -137,7 +137,7 @@ class TextSearch:
             for match in self.phrase.matches(file.text, self.floor):
                 if (shown := file.shows(match.span)) not in judged:
                     judged.add(shown)
-                    verdict = _shown(file, aside) if shown else _hidden(file)
+                    verdict = _shown(file, aside) if shown else _hidden(file, match)
                     path, owner = Path(file.reading.path), file.reading.owner
                     self.saw(match, file.text, verdict, path, match.line(file.text), owner)
 
@@ -189,12 +189,12 @@ class TextSearch:
             return found or [
                 Answer(owner=self._owner, diagnosis="never-written", advice=if_nowhere)
             ]
-        advice = "It is in nothing that could be read."
+        advice = "It was not found, but some places could not be read."
         found = found or [Answer(owner=self._owner, diagnosis="unknown", advice=advice)]
         troubles = list(dict.fromkeys(self._troubles))
         if rest := troubles[_TROUBLES_NAMED:]:
             troubles[_TROUBLES_NAMED:] = [f"and {len(rest):,} more"]
-        unread = f"Not searched: {'; '.join(troubles)}."
+        unread = f"These were not searched: {'; '.join(each.rstrip('.') for each in troubles)}."
         return [replace(each, advice=f"{each.advice} {unread}", complete=False) for each in found]
 
     def _told(self, sighting: _Sighting) -> Answer:
@@ -208,27 +208,35 @@ class TextSearch:
 
 
 def _shown(file: PromptFile, aside: str) -> Verdict:
-    advice = "It reaches the prompt."
+    advice = f"The model is given it, as part of {file.reading.subject}."
     if blind := file.reading.not_seen_by:
-        advice += f" These do not get {file.reading.subject}: {', '.join(blind)}."
-    aside = aside or "If it is ignored all the same, say it shorter and nearer the top."
+        advice += f" These do not get it: {', '.join(blind)}."
+    aside = aside or "If the agent still ignores it, say it more briefly and nearer the top."
     return Verdict(Nearness.IN_PROMPT, f"{advice} {aside}", file.reading.seen_by)
 
 
-def _hidden(file: PromptFile) -> Verdict:
+def _hidden(file: PromptFile, match: Match) -> Verdict:
     reading = file.reading
-    if left_out := reading.left_out:
-        why = f"{reading.subject}: {left_out.reason}."
-        return Verdict(Nearness.CUT, f"{why} {left_out.remedy} {left_out.snippet}".strip())
-    sizes = f"{reading.used:,} {reading.unit}"
-    if reading.room is not None:
-        advice = f"Earlier files leave room for {reading.room:,} of its {sizes}. Shorten those."
-        return Verdict(Nearness.CUT, advice)
-    return Verdict(
-        Nearness.CUT,
-        f"{reading.subject} has {sizes} and a cap of {reading.cap:,}, and this part is dropped. "
-        "Move it to the top, or shorten the file (c in Budgets).",
-    )
+    sizes = f"{reading.used:,} {reading.unit_name}"
+    if file.is_aside(match.span):
+        advice = (
+            f"It is in a comment or the front matter of {reading.subject}, which the model is "
+            "never given. Move it into the text itself."
+        )
+    elif out := reading.left_out:
+        advice = f"It is in {reading.subject}. {out.reason} {out.remedy} {out.snippet}"
+    elif reading.room is not None:
+        advice = (
+            f"It is in the part of {reading.subject} that is cut. Earlier files leave room for "
+            f"only {reading.room:,} of its {sizes}, so shorten those."
+        )
+    else:
+        advice = (
+            f"It is in the part of {reading.subject} that is cut. The file has {sizes}, and the "
+            f"limit is {reading.cap:,}. Move it to the top, or shorten the file with `compact` in "
+            "Budgets."
+        )
+    return Verdict(Nearness.CUT, advice.strip())
 
 
 def unsearchable(scope: Scope, reason: str) -> None:

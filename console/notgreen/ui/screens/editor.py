@@ -7,7 +7,7 @@ from textual.widgets import TextArea
 
 from notgreen.model.fixes import Editor
 from notgreen.moved import counting_once_called
-from notgreen.text.counting import line_count, measure
+from notgreen.text.counting import measure, measure_lines
 from notgreen.ui.drawing.bars import draw_keys
 from notgreen.ui.drawing.charts import gauge
 from notgreen.ui.drawing.lines import Line, paragraph
@@ -55,8 +55,9 @@ class EditorScreen(ModalScreen[str | None]):
 
     def _draw_gauge(self, width: int) -> list[Line]:
         editor, text = self._editor, self.area.text
-        used = measure(editor.counted_as or counting_once_called(editor.counting), text)
-        free, lines = editor.cap - used, line_count(text)
+        counting = editor.counted_as or counting_once_called(editor.counting)
+        used = measure(counting, text)
+        free, lines = editor.cap - used, measure_lines(counting, text)
         over = free < 0 or lines > (editor.max_lines or lines)
         style = "fail" if over else "warn" if free < editor.cap / 10 else "ok"
         figures = f" {used:,} / {editor.cap:,}: {abs(free):,} {'over' if free < 0 else 'free'}"

@@ -26,6 +26,6 @@ def context_cap(install: Install) -> ContextCap:
     learnt = LearntWindows(install).of(install.model, dig(model, "base_url"))
     window: Any = dig(model, "context_length") or learnt
     if not str(window).isdecimal():
-        return ContextCap(LEAST_CHARS, "the least that any model gets", known=False)
+        return ContextCap(LEAST_CHARS, "the lowest that any model gets", known=False)
     chars = max(LEAST_CHARS, min(int(int(window) * 4 * 0.06), MOST_CHARS))
-    return ContextCap(chars, f"that of a window of {int(window):,} tokens")
+    return ContextCap(chars, f"the one for a model with a window of {int(window):,} tokens")

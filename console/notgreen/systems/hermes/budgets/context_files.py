@@ -101,7 +101,8 @@ def _measured(
         used=used,
         cap=cap.chars,
         injected=0,
-        counted=f"its stripped text{'' if soul else ' and a heading'}; the cap is {cap.origin}",
+        counted=f"characters{'' if soul else ', with the heading that Hermes adds'}. "
+        f"The limit is {cap.origin}",
         raise_cap=shown(install, "config", "set", "context_file_max_chars", str(used * 6 // 5)),
         seen_by=["chats", "cron jobs" if soul else "cron jobs that work in this folder"],
         not_seen_by=["sub-agents"],
@@ -117,7 +118,8 @@ def _measured(
         return PromptFile(reading, text, [])
     if not cap.known and used <= MOST_CHARS:
         reason = (
-            f"{used:,} chars may be cut: the cap follows model.context_length, which is not set"
+            f"Some of its {used:,} characters may be cut. The limit depends on "
+            "model.context_length, which is not set."
         )
         return unjudged(SYSTEM, install.profile, path.name, reason)
     head, tail = int(cap.chars * 0.7), int(cap.chars * 0.2)
@@ -140,19 +142,21 @@ def _body(text: str, name: str) -> Span:
 
 def _left_out(path: Path, raw: bytes, chosen: str | None) -> LeftOut | None:
     if chosen:
-        return LeftOut("off", f"Hermes takes only {chosen} from this folder")
-    return unreadable(path, raw, "Hermes skips it") if bad_line(raw) else None
+        return LeftOut("off", f"This file is not loaded, because Hermes reads {chosen} instead.")
+    return unreadable(path, raw, "Hermes skips this file") if bad_line(raw) else None
 
 
 def _blocked(scope: Scope, install: Install, reading: BudgetFile, text: str) -> LeftOut | None:
     path, scanner = Path(reading.path), scanner_of(scope, install)
     start, end = _body(text, path.name)
     reading.caveat = scanner.caveat
-    remedy = "One hit of Hermes's injection scanner withholds the whole file. Reword that line."
+    remedy = "One such line is enough for Hermes to withhold the whole file. Reword it."
     if triggers := scanner.triggers_in(text[start:end], memory=False):
         line = triggers[0].line + text.count("\n", 0, start)
-        return LeftOut("blocked", f"all withheld for {triggers[0].name} at line {line}", remedy)
+        found = f"line {line} looks like an attack ({triggers[0].name})"
+        return LeftOut("blocked", f"Hermes withholds this file: {found}.", remedy)
     if recorded := recorded_block(scope, install, scanner, path):
         remedy += " Hermes's log does not say which line it was."
-        return LeftOut("blocked", f"all withheld for {', '.join(recorded.names)}", remedy)
+        found = f"a line looks like an attack ({', '.join(recorded.names)})"
+        return LeftOut("blocked", f"Hermes withholds this file: {found}.", remedy)
     return None

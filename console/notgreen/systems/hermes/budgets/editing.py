@@ -21,7 +21,7 @@ from notgreen.text.counting import (
 from notgreen.toolkit.budgets.editing import Editable, EditBudget
 from notgreen.toolkit.budgets.untouched import BOM
 
-HINT = "A line with only § parts two entries. Merge, shorten or drop them."
+HINT = "A line that holds only § separates two entries. Merge, shorten or delete entries."
 LOCK_SECONDS = 30.0
 _GAP = re.compile(r"(?<!\s)(?:\s*?(?<![^\r\n])[^\S\r\n]*§[^\S\r\n]*(?![^\r\n]))+\s*")
 """One or more lines with only a §, and all the space around them."""
@@ -39,12 +39,12 @@ class _ScannedEdit(EditBudget):
 
 
 class EditMemory(_ScannedEdit):
-    write_step = "Take Hermes's lock, check that it has not changed, and replace it atomically"
+    write_step = "Take Hermes's lock, check that the file has not changed, and save the new text"
 
     def reshaping(self, old: str) -> list[str]:
         if not _is_misshapen(old):
             return []
-        return ["any BOM, and stray space beside a §, which Hermes cannot work with"]
+        return ["any byte order mark and any stray space beside a §, which Hermes cannot work with"]
 
     def prepared(self, old: str, new: str) -> str:
         """A file in Hermes's own shape stays in it. Any other loses only what Hermes rejects."""
@@ -53,7 +53,8 @@ class EditMemory(_ScannedEdit):
             new = distinct_entries(_mended(new))
         for number, entry in enumerate(entries_in(new), 1):
             if names := self.scanner.withholds_entry_for(entry):
-                raise Refused(f"Hermes would withhold entry {number} for {', '.join(names)}")
+                found = f"as a possible attack ({', '.join(names)})"
+                raise Refused(f"Hermes would withhold entry {number} {found}. Reword it.")
         return new
 
     @contextmanager
@@ -67,7 +68,7 @@ class EditMemory(_ScannedEdit):
             while not _try_lock(descriptor):
                 if time.monotonic() > deadline:
                     raise Refused(
-                        f"{path} stayed locked for {LOCK_SECONDS:g}s; nothing was written"
+                        f"{path} stayed locked for {LOCK_SECONDS:g} s, so nothing was written."
                     )
                 time.sleep(0.02)
             yield
@@ -79,7 +80,8 @@ class EditContextFile(_ScannedEdit):
     def prepared(self, old: str, new: str) -> str:
         if triggers := self.scanner.triggers_in(new.removeprefix(BOM), memory=False):
             first = triggers[0]
-            raise Refused(f"Hermes would withhold it all for {first.name} at line {first.line}")
+            found = f"line {first.line} looks like an attack ({first.name})"
+            raise Refused(f"Hermes would withhold the whole file, because {found}.")
         return new
 
 

@@ -66,7 +66,7 @@ def read_memories(scope: Scope, install: Install) -> list[Loaded]:
         if store.name not in raws:
             continue
         if cap is not None and not (type(cap) in (int, float) and 1 <= cap < 2**53):
-            reason = f"memory.{store.cap_key} in config.yaml is not a number above 0"
+            reason = f"memory.{store.cap_key} in config.yaml must be a number above 0."
             loaded.append(unjudged(SYSTEM, install.profile, store.name, reason))
             continue
         text = with_plain_newlines(raws[store.name].decode("utf-8", "replace"))
@@ -88,9 +88,9 @@ def _measured(install: Install, store: Store, text: str, cap: int) -> BudgetFile
     path, used, entries = _path(install, store), len(distinct_entries(text)), entries_in(text)
     key, drift = f"memory.{store.cap_key}", ""
     if any(len(entry) > cap for entry in entries):
-        drift = "one entry alone is over the cap"
+        drift = "one entry alone is over the limit"
     elif has_stray_space(text):
-        drift = "blank lines or spaces beside a §"
+        drift = "there are blank lines or spaces beside a §"
     target = Editable(path=path, counting="distinct-entries", cap=cap, hint=HINT)
     return BudgetFile(
         system=SYSTEM,
@@ -101,7 +101,8 @@ def _measured(install: Install, store: Store, text: str, cap: int) -> BudgetFile
         cap=cap,
         injected=0,
         overflow="refuse",
-        counted=f"its distinct entries and the 3 characters between each two; the cap is {key}",
+        counted="characters, with repeated entries left out and 3 added between entries. "
+        f"The limit is {key}",
         raise_cap=shown(install, "config", "set", key, str((max(used, cap) // 1000 + 2) * 1000)),
         seen_by=["chats that start after it was written"],
         not_seen_by=["cron jobs", "sub-agents"],
@@ -116,14 +117,14 @@ def _left_out(
     scope: Scope, install: Install, store: Store, raws: dict[str, bytes]
 ) -> LeftOut | None:
     if dig(install.settings, "memory", store.switch) in (False, 0):
-        return LeftOut("off", f"memory.{store.switch} is false")
+        return LeftOut("off", f"This file is not loaded, because memory.{store.switch} is false.")
     if bad_line(raws[store.name]):
-        return unreadable(_path(install, store), raws[store.name], "no memory loads")
+        return unreadable(_path(install, store), raws[store.name], "Hermes loads no memory at all")
     if other := next((name for name, raw in raws.items() if bad_line(raw)), None):
         return LeftOut(
             "dropped",
-            f"not loaded, since {other} is not UTF-8",
-            f"Hermes loads both stores or neither. Mend {other}.",
+            f"Hermes does not load this file, because {other} is not UTF-8.",
+            f"Hermes loads both of its memory files or neither. Save {other} as UTF-8.",
             cause=finding_id("budgets", SYSTEM, scope.place, install.profile, other),
         )
     return None
@@ -149,9 +150,9 @@ def _inject(
         entries = count(len(hidden), "entry", "entries") if hidden else "an entry"
         reading.left_out = LeftOut(
             "blocked",
-            f"{entries} withheld for {', '.join(sorted(names))}",
-            "Hermes's injection scanner puts a placeholder in the prompt instead. Reword the "
-            "entry; an invisible character is often a BOM, or the joiner inside an emoji."
+            f"Hermes withholds {entries} as a possible attack ({', '.join(sorted(names))}).",
+            "The model gets a placeholder instead. Reword the entry. An invisible character is "
+            "often a byte order mark at the start of the file, or the joiner inside an emoji."
             + ("" if hidden else " Hermes's log does not say which entry it was."),
         )
     return hidden

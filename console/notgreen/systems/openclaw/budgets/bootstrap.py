@@ -26,15 +26,16 @@ from notgreen.toolkit.budgets.prompt_files import Loaded, PromptFile, Span, unju
 _LEAST_ROOM = 64
 _MISSING_NOTE = 23
 """The length of the note that stands for a missing file, less its path."""
-_COUNTED = "UTF-16 units without trailing space"
-_HINT = "Notes under memory/ have no cap, and the agent can search them."
+_COUNTED = "characters as JavaScript counts them, without the space at the end"
+_HINT = "Notes under memory/ have no limit, and the agent can search them."
 _LINES_ESTIMATED = (
-    "The injected size is from OpenClaw's own report. It differs from notgreen's estimate, so a "
-    "few of the lines shown as cut may reach the model, and a few others may not."
+    "The size that reaches the model is from OpenClaw's own report. It differs from notgreen's "
+    "estimate, so a few of the lines shown as cut may reach the model, and a few others may not."
 )
 _RISK = (
-    "OpenClaw's trust in this file: when the agent next writes to a file that was edited from "
-    "outside, it is marked untrusted and no longer injected. Asking the agent to shorten it is safe"
+    "OpenClaw's trust in this file. If the agent later writes to a file that someone else has "
+    "edited, OpenClaw marks it untrusted and stops loading it. It is safe to ask the agent to make "
+    "this change instead"
 )
 
 
@@ -47,7 +48,7 @@ class Bootstrap(Struct):
 def read_bootstrap(scope: Scope, install: Install, agent: Agent) -> Bootstrap:
     if not files.exists(agent.workspace):
         if agent.settings.get("workspace") and files.exists(agent.folder):
-            raise Unreadable(f"{agent.workspace}: the agent's workspace is not there")
+            raise Unreadable(f"The agent's workspace, {agent.workspace}, is not there.")
         raise Absent(f"no {agent.workspace}")
     return _Spending(scope, install, agent).spend()
 
@@ -69,7 +70,7 @@ class _Spending:
             folder=str(agent.workspace),
             cap=caps.total.chars,
             shares=[],
-            counted=f"{_COUNTED}, after each file's own cut; the cap is {caps.total.origin}",
+            counted=f"{_COUNTED}, after each file's own cut. The limit is {caps.total.origin}",
             raise_cap="",
         )
 
@@ -109,7 +110,7 @@ class _Spending:
             used=used,
             cap=USER_CAP if fixed else cap.chars,
             injected=0,
-            counted=f"{_COUNTED}; the cap is {'fixed for USER.md' if fixed else cap.origin}",
+            counted=f"{_COUNTED}. The limit is {'fixed for USER.md' if fixed else cap.origin}",
             raise_cap="" if fixed else self._raising(cap, used),
             seen_by=[kind for kind, gets in sessions.items() if gets],
             not_seen_by=[kind for kind, gets in sessions.items() if not gets],
@@ -123,7 +124,7 @@ class _Spending:
         reported = self._reports.left_after_cut(reading.subject, reading.used, limit)
         if reported and reading.used <= min(reading.cap, limit):
             reading.cap, reading.raise_cap = reported, ""
-            reading.counted = f"{_COUNTED}; the cap is what OpenClaw last reported injecting"
+            reading.counted = f"{_COUNTED}. The limit is what OpenClaw last reported loading"
         kept = alone = cut(text, path.name, reading.cap, release)
         reading.total_id = self._total.id
         if self._left < reading.cap:

@@ -43,8 +43,8 @@ def caps_of(scope: Scope, install: Install, agent: Agent, reports: Reports) -> C
         if install.version:
             return Cap(default, key, f"the default of {install.release}")
         if reported:
-            return Cap(reported, key, "from the newest stored systemPromptReport")
-        return Cap(default, key, "assumed, since nothing tells the version")
+            return Cap(reported, key, "the one that OpenClaw last reported")
+        return Cap(default, key, "assumed, because the release is not known")
 
     workspace = Path(report.workspace_dir) if scope.foreign and report.workspace_dir else None
     if scope.original_home and agent.workspace.is_relative_to(scope.home):

@@ -67,11 +67,11 @@ class Selection:
 
     def _switched_off(self, name: str) -> LeftOut | None:
         if self._agent.settings.get("contextInjection") == "never":
-            return LeftOut("off", 'contextInjection is "never"')
+            return LeftOut("off", 'This file is not loaded, because contextInjection is "never".')
         if name == "BOOTSTRAP.md" and self._records.set_up:
-            return LeftOut("off", "set-up is complete")
+            return LeftOut("off", "This file is no longer loaded, because the first run is over.")
         if name == "HEARTBEAT.md" and not self._release.reworked and self._heartbeat_is_off():
-            return LeftOut("off", "the heartbeat is off")
+            return LeftOut("off", "This file is not loaded, because the heartbeat is off.")
         return None
 
     def _heartbeat_is_off(self) -> bool:
@@ -92,18 +92,18 @@ class Selection:
             remedy = "Move its text into MEMORY.md, in capitals."
         elif name in self._release.retired:
             where = "AGENTS.md, which must have room" if name == "TOOLS.md" else "the heartbeat job"
-            remedy = f"This release no longer loads {name}. Its doctor moves the text into {where}."
+            remedy = f"OpenClaw's doctor can move the text into {where}."
         else:
             return None
         if not _BOILERPLATE.sub("", text).strip():
-            return LeftOut("off", "not loaded, and it holds only headings")
+            return LeftOut("off", "This file is not loaded, but it holds only headings.")
         snippet = "" if name == "memory.md" else shown(self._install, "doctor", "--fix")
-        return LeftOut("unused", "this version never injects it", remedy, snippet)
+        return LeftOut("unused", "This release of OpenClaw never loads this file.", remedy, snippet)
 
     def _refused(self, path: Path) -> LeftOut | None:
         status, real = path.stat(), path.resolve()
         if status.st_size > _LARGEST_LOADED:
-            reason = "OpenClaw will not open a file over 2 MiB"
+            reason = "OpenClaw will not open this file, because it is over 2 MiB."
             return LeftOut("unreadable", reason, "Move most of it into notes under memory/.")
         outside = not real.is_relative_to(self._agent.workspace.resolve())
         if outside or (path.is_symlink() and self._release.reworked):
@@ -116,14 +116,15 @@ class Selection:
         steps = (["cp", str(path), copy], ["mv", copy, str(path)])
         snippet = " && ".join(map(shlex.join, steps))
         remedy = "Replace the link with a copy."
-        return LeftOut("unreadable", f"OpenClaw will not open this {kind}", remedy, snippet)
+        reason = f"OpenClaw will not open this file, because it is a {kind}."
+        return LeftOut("unreadable", reason, remedy, snippet)
 
     def _distrusted(self, name: str) -> LeftOut | None:
         if self._records.origins.get(name) != "untrusted":
             return None
         return LeftOut(
             "blocked",
-            "marked untrusted, so none of it is injected",
+            "OpenClaw has marked this file untrusted, so the model sees none of it.",
             "The agent wrote to it after reading outside content, or after it was edited by hand. "
             "OpenClaw keeps that mark until the agent itself deletes the file. Review the text, "
             "and move what must be in every prompt into AGENTS.md.",

@@ -19,7 +19,7 @@ from notgreen.systems.openclaw.sessions.transcripts import (
     parsed,
     text_of,
 )
-from notgreen.text.wording import one_line
+from notgreen.text.wording import one_line, sentence
 from notgreen.toolkit.why.backups import backups_named
 from notgreen.toolkit.why.chats import Fate, chat_verdict, strings_in
 from notgreen.toolkit.why.phrases import Match
@@ -60,8 +60,8 @@ def _search_trimmed(
     if copy.session_id in keys:
         copy.key = keys[copy.session_id]
         advice = (
-            f"It was in {copy.key or f'session {copy.session_id}'} until notgreen trimmed that on "
-            f"{when}. The backup {path} still has it. Have it saved to MEMORY.md."
+            f"It was in {copy.key or f'session {copy.session_id}'} until notgreen trimmed that "
+            f"chat on {when}. The backup {path} still has it. To keep it, save it to MEMORY.md."
         )
         trimmed = Verdict(Nearness.COMPACTED_AWAY, advice)
         yield from _Reading(text_search, store, copy).search("", trimmed)
@@ -105,8 +105,11 @@ class _Reading:
         if from_tool:
             write = self._writes.pop(str(dig(message, "toolCallId")), None)
             if write and (dig(message, "isError") or dig(message, "details", "status") == "error"):
-                advice = f"A write in {self._session} failed: {one_line(text_of(event), 160)}"
-                self._report(write, Verdict(Nearness.REFUSED, f"{advice} Have it written again."))
+                advice = (
+                    f"The agent tried to write it down in {self._session}, and failed: "
+                    f"{sentence(one_line(text_of(event), 160))} Ask it to try again."
+                )
+                self._report(write, Verdict(Nearness.REFUSED, advice))
         elif kind == "message":
             self._writes.clear()
         content = dig(message, "content")

@@ -90,7 +90,9 @@ class Index:
                 return self._searchable()
         if row or path in self.covered:
             how = "has changed since it was indexed" if row else "has not been indexed yet"
-            advice = f"{name} {how}. Run `{self._reindex}`, or press i in Index."
+            advice = (
+                f"It is in {name}, which {how}. Run `{self._reindex}`, or use `reindex` in Index."
+            )
             return Verdict(Nearness.NOT_INDEXED, advice)
         return Verdict(Nearness.NOT_INDEXED, self._how_to_cover(path, name))
 
@@ -108,11 +110,14 @@ class Index:
     def _searchable(self) -> Verdict:
         built = self.store.identity
         if not built or is_mismatched(self._install, self._search, built):
-            advice = f"Its index was built with another model. Run `{self._reindex} --force`."
+            advice = (
+                "It is in a note, but no search can find it, because the index was built with "
+                f"another model. Run `{self._reindex} --force`."
+            )
             return Verdict(Nearness.NOT_INDEXED, advice)
         advice = (
-            "It is indexed, and comes back only if the agent searches. Put a rule near the top "
-            "of AGENTS.md: run memory_search before answering about past work."
+            "It is in a note, which the agent sees only if it searches its memory. Put a rule "
+            "near the top of AGENTS.md: run memory_search before answering about past work."
         )
         return Verdict(Nearness.SEARCHABLE, advice, _SEEN_BY)
 
@@ -120,9 +125,9 @@ class Index:
         if path.suffix != ".md":
             return f"Only .md files are indexed. Copy it from {name} into a note under memory/."
         if path.is_symlink() or (self._agent.workspace / Path(name).parts[0]).is_symlink():
-            return f"The index follows no link to {name}. Add its real folder to extraPaths."
+            return f"{name} is not indexed, being behind a link. Add its real folder to extraPaths."
         key = settings_key(self._install, self._agent)
         return (
-            f"No index covers {name}. Move it under memory/, or add "
+            f"It is in {name}, which is not indexed. Move it under memory/, or add "
             f'"{Path(name).parts[0]}" to extraPaths in {key}.'
         )

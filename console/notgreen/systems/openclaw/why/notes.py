@@ -38,7 +38,9 @@ def search_notes(
             try:
                 verdict = _garbled(path) or index.verdict(path)
             except Unreadable as error:
-                verdict = Verdict(Nearness.UNKNOWN, f"It is in a note, but {error}")
+                verdict = Verdict(
+                    Nearness.UNKNOWN, f"It is in a note that may not be indexed: {error}"
+                )
             text_search.saw(*found, verdict, path, found[0].line(found[1]))
         but.add(path)
         if text_search.read(0):

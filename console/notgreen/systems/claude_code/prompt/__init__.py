@@ -1,0 +1,1 @@
+"""What Claude Code puts into the prompt when a session starts."""
