@@ -11,9 +11,10 @@ from tests.setup.conftest import setup_rows
 from tests.support.in_process import states_of
 
 
-def session(home, ago, *attachments):
+def session(home, ago, *attachments, entrypoint="cli"):
     at = datetime.fromtimestamp(time.time() - ago, UTC).isoformat()
     shared = {"timestamp": at, "cwd": str(home / "shop"), "version": "2.1.358"}
+    shared["entrypoint"] = entrypoint
     rows = [{"type": "attachment", "attachment": each} for each in attachments]
     lines = (json.dumps(row | shared) for row in [*rows, {"type": "assistant"}])
     home.write(f".claude/projects/-shop/{ago}.jsonl", "\n".join(lines))
@@ -127,3 +128,55 @@ def test_a_plugin_answers_for_its_own_hooks(home):
 def test_claude_mems_worker_has_no_login(home, host, state):
     home.write(".claude-mem/settings.json", {"CLAUDE_MEM_WORKER_HOST": host})
     assert setup_rows(home, "claude_mem", now=time.time() + 1)["settings.json"].state == state
+
+
+@pytest.mark.parametrize(
+    ("hook", "recorded", "state"),
+    [
+        ({"type": "http", "url": "http://127.0.0.1:9"}, None, "loaded"),
+        ({"type": "http", "url": "http://127.0.0.1:9"}, "", "not-loaded"),
+        ({"type": "command", "command": "sh", "args": ["run", "x"]}, "sh run x", "not-loaded"),
+        ({"type": "command", "command": "run"}, "", "loaded"),
+        ({"type": "command", "command": "run", "async": True}, None, "unproven"),
+        ({"type": "command", "command": "run", "if": "Bash(git *)"}, None, "unproven"),
+        ({"type": "command", "command": "/no/such/script", "async": True}, None, "not-loaded"),
+        ({"type": "prompt", "prompt": "Is it done?"}, None, "unproven"),
+    ],
+)
+def test_silence_clears_only_a_hook_whose_failure_would_show(home, hook, recorded, state):
+    settings = {"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}
+    os.utime(home.write(".claude/settings.json", settings), (1, 1))
+    session(home, 60, *([] if recorded is None else [failed("UserPromptSubmit", recorded)]))
+    rows = setup_rows(home, "claude_code").values()
+    assert [row.state for row in rows if row.facts["kind"] == "hook"] == [state]
+
+
+def test_a_session_that_another_program_began_clears_nothing(home):
+    os.utime(home.write(".claude/settings.json", hooks("SessionStart", "greet")), (1, 1))
+    home.write(".claude.json", {"mcpServers": {"down": {}}})
+    delta = {"type": "deferred_tools_delta", "addedNames": ["WebFetch"]}
+    failures = {"failedMcpServers": [{"name": "down", "error": "Connection closed"}]}
+    session(home, 900, failed("SessionStart", "greet"), delta | failures)
+    for entrypoint, alarms in (("sdk-ts", 2), ("sdk-cli", 0)):
+        session(home, 60, delta, entrypoint=entrypoint)
+        states = list(states_of(setup_rows(home, "claude_code")).values())
+        assert states.count("not-loaded") == alarms
+
+
+def test_the_users_switch_turns_off_a_projects_hooks_unless_the_project_says_otherwise(home):
+    home.write(".claude/settings.json", {"disableAllHooks": True})
+    os.utime(home.write("shop/.claude/settings.json", hooks("SessionStart", "greet")), (1, 1))
+    session(home, 60)
+    assert setup_rows(home, "claude_code")["SessionStart greet"].state == "off"
+    home.write("shop/.claude/settings.local.json", {"disableAllHooks": False})
+    assert setup_rows(home, "claude_code")["SessionStart greet"].state == "loaded"
+
+
+def test_one_unreadable_project_hides_no_other_and_an_empty_server_file_is_no_fault(home):
+    home.write(".claude/CLAUDE.md", "")
+    home.write(".claude.json", {"projects": {str(home / name): {} for name in "abc"}})
+    (home / "a/.mcp.json").mkdir(parents=True)
+    home.write("b/.mcp.json", "")
+    home.write("c/.claude/settings.json", "{,}")
+    expected = {"settings": "unknown", "settings.json": "invalid"}
+    assert states_of(setup_rows(home, "claude_code")) == expected

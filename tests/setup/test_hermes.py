@@ -4,6 +4,7 @@ import os
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.setup.conftest import setup_rows, skill
@@ -53,10 +54,9 @@ def test_broken_yaml_says_what_runs_and_what_the_next_start_would_do(running):
 
 
 def test_plugins_and_servers_are_judged_by_the_last_time_they_were_tried(home):
-    servers = "{up: {}, down: {}, quiet: {}, parked: {enabled: false}}"
-    home.write(
-        ".hermes/config.yaml", f"plugins: {{enabled: [bad, mended]}}\nmcp_servers: {servers}"
-    )
+    servers = "{up: {}, down: {}, quiet: {}, parked: {enabled: 'no'}}"
+    text = f"plugins: {{enabled: [bad, mended]}}\nmcp_servers: {servers}"
+    os.utime(config := home.write(".hermes/config.yaml", text), (1, 1))
     for name in ("bad", "mended", "unlisted"):
         os.utime(home.write(f".hermes/plugins/{name}/plugin.yaml", f"name: {name}"), (1, 1))
     log(
@@ -77,6 +77,38 @@ def test_plugins_and_servers_are_judged_by_the_last_time_they_were_tried(home):
         **dict.fromkeys(["unlisted", "parked"], "off"),
         "quiet": "unproven",
     }
+    config.touch()  # the plugin may have been enabled only now
+    assert setup_rows(home, "hermes")["mended"].state == "unproven"
+
+
+def install_hermes(home, *packages):
+    for name in ("hermes_agent-0.19.0.dist-info", *packages):
+        home.write(f".hermes/hermes-agent/venv/lib/python3.11/site-packages/{name}/file", "")
+
+
+@pytest.mark.parametrize(
+    ("logged", "packages", "states"),
+    [
+        ("Starting Hermes Gateway...", ["mcp"], ("not-applied", "unproven")),
+        ("Starting Hermes Gateway...", [], ("applied", "not-loaded")),
+        ("Failed to connect to MCP server 'other': closed", ["mcp"], ("applied", "unproven")),
+    ],
+    ids=["added since the start", "no mcp package", "the start has left the log"],
+)
+def test_a_server_that_this_gateway_has_not_logged(running, logged, packages, states):
+    install_hermes(running, *packages)
+    running.write(".hermes/config.yaml", "mcp_servers: {clock: {command: sh}}")
+    before_the_start = time.time() - psutil.Process().create_time() + 60
+    log(running, (before_the_start, "MCP server 'clock' (stdio): registered 1"), (-1, logged))
+    rows = setup_rows(running, "hermes")
+    assert (rows["config.yaml"].state, rows["clock"].state) == states
+
+
+@pytest.mark.parametrize(("ago", "state"), [(400, "not-loaded"), (4000, "unproven")])
+def test_a_lost_server_is_an_alarm_while_its_retries_fail(home, ago, state):
+    home.write(".hermes/config.yaml", "mcp_servers: {clock: {}}")
+    log(home, (ago, "MCP server 'clock' failed after 5 reconnection attempts, parking: closed"))
+    assert setup_rows(home, "hermes")["clock"].state == state
 
 
 @pytest.mark.parametrize(

@@ -235,3 +235,22 @@ def test_skills(home):
         "kind": "skill",
         "reason": "needs the program no-such-program, which is missing",
     }
+
+
+@pytest.mark.parametrize(
+    ("snapshot", "state"),
+    [
+        ({}, "not-loaded"),
+        ({"skillFilter": ["mine"]}, "not-loaded"),
+        ({"skillFilter": ["other"]}, "unproven"),
+        ({"skillOverrides": {"mine": False}}, "unproven"),
+        ({"version": (NOW - 60) * 1000}, "unproven"),
+    ],
+)
+def test_a_skill_is_left_out_only_of_a_list_that_it_could_have_been_on(home, snapshot, state):
+    """The last list is older than the skill's folder, though not than its file."""
+    home.write(".openclaw/openclaw.json", {})
+    os.utime(home.write(".openclaw/workspace/skills/mine/SKILL.md", skill()), (1, 1))
+    entry = {"skillsSnapshot": {"skills": [], "version": (time.time() + 60) * 1000} | snapshot}
+    home.write(".openclaw/agents/main/sessions/sessions.json", {"agent:main:main": entry})
+    assert setup_rows(home, "openclaw")["mine"].state == state

@@ -50,7 +50,10 @@ def described_under(
             if not found or not stat.S_ISDIR(found.st_mode):
                 continue
             if files.exists(path := folder / file):
-                yield Described(path, _front_matter(path), changed_at(scope, path) or 0.0)
+                # One that was moved or unpacked here keeps the older time of its file.
+                arrived = found.st_ctime if scope.live and not scope.foreign else 0.0
+                at = max(changed_at(scope, path) or 0.0, arrived)
+                yield Described(path, _front_matter(path), at)
             else:
                 yield from described_under(scope, folder, file, depth - 1)
         except Unreadable as error:

@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from notgreen.access.mount_table import mount_of, mount_table
 from notgreen.access.shapes import section
+from notgreen.model.errors import Unreadable
+from notgreen.readings.base import Unjudged
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import version_order
-from notgreen.systems.claude_code.install import USER, Install, owner_of_slug
+from notgreen.systems.claude_code.install import SYSTEM, USER, Install, owner_of_slug
 from notgreen.systems.claude_code.settings import settings_in_effect
 from notgreen.systems.claude_code.setup.reading import Rows, switched_off
 from notgreen.systems.claude_code.setup.sessions import Session, latest_sessions
@@ -35,6 +37,7 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
 def read_own(scope: Scope, install: Install) -> Outcome:
     sessions = latest_sessions(scope, install.folder)
     rows = Rows(scope, install, USER, sessions)
+    rows.hooks_are_off = _hooks_are_off(install.folder / "settings.json")
     releases = [each.release for each in sessions if re.fullmatch(r"\d+\.\d+\.\d+", each.release)]
     rows.add_settings(
         install.folder / "settings.json", max(releases, key=version_order, default="")
@@ -77,16 +80,37 @@ def _by_mount(
 def read_projects(scope: Scope, install: Install, projects: list[Project]) -> Outcome:
     outcome = Outcome(examined=len(projects))
     for project in projects:
-        rows, own = (
-            Rows(scope, install, project.owner, project.sessions),
-            project.folder / ".claude",
-        )
-        off = project.switched_off + switched_off(settings_in_effect(own / "settings.local.json"))
-        rows.add_settings(own / "settings.local.json")
-        if own != install.folder:  # a session in the home folder
-            rows.add_settings(own / "settings.json")
-            rows.add_skills(own / "skills")
-        rows.add_server_file(project.folder / ".mcp.json", off)
-        rows.add_servers(dict.fromkeys(project.servers), install.state_file, off)
+        rows = Rows(scope, install, project.owner, project.sessions)
+        try:
+            _add_project(rows, install, project)
+        except Unreadable as error:  # it must not hide the other projects
+            rows.readings.append(
+                Unjudged(
+                    pane="setup",
+                    system=SYSTEM,
+                    owner=project.owner,
+                    subject="settings",
+                    reason=str(error),
+                )
+            )
         outcome.readings += rows.readings
     return outcome
+
+
+def _add_project(rows: Rows, install: Install, project: Project) -> None:
+    own = project.folder / ".claude"
+    shared, local = own / "settings.json", own / "settings.local.json"
+    rows.hooks_are_off = _hooks_are_off(local, shared, install.folder / "settings.json")
+    off = project.switched_off + switched_off(settings_in_effect(local))
+    rows.add_settings(local)
+    if own != install.folder:  # a session in the home folder
+        rows.add_settings(shared)
+        rows.add_skills(own / "skills")
+    rows.add_server_file(project.folder / ".mcp.json", off)
+    rows.add_servers(dict.fromkeys(project.servers), install.state_file, off)
+
+
+def _hooks_are_off(*paths: Path) -> bool:
+    """The first file that sets it decides, for the hooks of all."""
+    values = (settings_in_effect(path).get("disableAllHooks") for path in paths)
+    return next((value for value in values if value is not None), False) is True

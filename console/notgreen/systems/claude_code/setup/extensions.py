@@ -12,10 +12,11 @@ from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import Status
 from notgreen.systems.claude_code.settings import hooks_in, is_malformed
-from notgreen.systems.claude_code.setup.sessions import Session
+from notgreen.systems.claude_code.setup.sessions import HookRun, Session
 from notgreen.text.wording import local_time
-from notgreen.toolkit.setup.extensions import DISABLED
-from notgreen.toolkit.setup.launching import script_changed_at
+from notgreen.toolkit.setup.extensions import DISABLED, lacking
+from notgreen.toolkit.setup.launching import script_changed_at, surroundings_of, words_of
+from notgreen.toolkit.setup.skills import names_in
 
 _EVENTS = (
     *("PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "Notification"),
@@ -23,6 +24,7 @@ _EVENTS = (
     *("PostCompact", "PermissionRequest"),
 )
 """The common ones. There are more, so only a near miss is taken for a mistake."""
+_RUNS_UNSEEN = ("async", "asyncRewake", "if", "once")
 
 
 def hook_status(
@@ -36,16 +38,29 @@ def hook_status(
         reason = "is for an event that Claude Code does not have"
         return Status("not-loaded", reason, remedy=f"Write {meant[0]}.")
     command = str(hook.get("command") or "")
+    # These may not have run, or may have failed with no record.
+    is_unseen = hook["type"] not in ("command", "http") or any(map(hook.get, _RUNS_UNSEEN))
     for session in sessions:
-        run = session.hooks.get((event, str(hook.get("statusMessage") or command)))
+        run = _last_run(event, hook, session)
         if run and run.failure:
             if script_changed_at(scope, command) > run.at:
                 return Status("unproven", "has been changed since it failed, and has not run again")
             remedy = "Run its command by hand to see why. Claude Code carries on without it."
             return Status("not-loaded", f"{run.failure} at {local_time(run.at)}", run.error, remedy)
-        if run or (session.began > added_by and _had_its_turn(event, matcher, session)):
+        was_due = session.began > added_by and _had_its_turn(event, matcher, session)
+        if run or (was_due and not is_unseen and not session.is_embedded):
             return Status("loaded", "ran with no error in the last session that called for it")
+    program = next(iter(words_of(command)), "")
+    if surroundings_of(scope, None, {}).surely_lacks(program):
+        return lacking("program", [program], "Install it, make it executable, or correct the hook.")
     return Status("unproven", "has left no trace in the latest sessions")
+
+
+def _last_run(event: str, hook: Any, session: Session) -> HookRun | None:
+    words = [hook.get("command") or "", *names_in(hook.get("args"))]
+    names = [hook.get("statusMessage") or " ".join(map(str, words)) or None]
+    names += [""] * (hook["type"] == "http")
+    return next(filter(None, (session.hooks.get((event, str(n))) for n in names)), None)
 
 
 def _had_its_turn(event: str, matcher: str, session: Session) -> bool:
@@ -66,7 +81,7 @@ def server_status(name: str, sessions: list[Session]) -> Status:
             return Status("not-loaded", "needs a login", remedy="Log in with /mcp in Claude Code.")
         if any(tool.startswith(prefix) for tool in session.server_tools | session.tools):
             return Status("loaded", "started, and offered its tools")
-        if session.server_tools:
+        if session.server_tools and not session.is_embedded:
             break  # it did not fail there, so an older failure is over
     return Status("unproven", "has left no trace in the latest sessions")
 
@@ -93,13 +108,14 @@ def plugin_status(
     ):
         remedy = f"Run `claude plugin install {name}`, or remove it from enabledPlugins."
         return Status("not-loaded", "is enabled, but it is not installed", remedy=remedy)
+    latest = [session for session in sessions if not session.is_embedded][:1] or sessions[:1]
     parts = [
         (f"a {event} hook", hook_status(scope, event, matcher, hook, sessions, float("inf")))
         for folder in present[:1]
         for event, matcher, hook in hooks_in(section(_json(folder / "hooks/hooks.json")))
-        if not is_malformed(hook) and _is_recorded(event, hook, sessions[:1])
+        if not is_malformed(hook) and any(_last_run(event, hook, each) for each in latest)
     ]
-    servers = (each for session in sessions[:1] for each in session.servers)
+    servers = (each for session in latest for each in session.servers)
     parts += [
         ("an MCP server", server_status(s, sessions))
         for s in servers
@@ -114,11 +130,6 @@ def plugin_status(
     if parts or any(each.startswith((f"{short}:", f"mcp__plugin_{short}_")) for each in offered):
         return Status("loaded", "was at work in the latest sessions")
     return Status("unproven", "is enabled, and has left no trace in the latest sessions")
-
-
-def _is_recorded(event: str, hook: Any, sessions: list[Session]) -> bool:
-    command = str(hook.get("statusMessage") or hook.get("command"))
-    return any((event, command) in session.hooks for session in sessions)
 
 
 def _json(path: Path) -> Any:

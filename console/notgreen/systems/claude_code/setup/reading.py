@@ -32,6 +32,7 @@ class Rows(Extensions):
     def __init__(self, scope: Scope, install: Install, owner: str, sessions: list[Session]) -> None:
         super().__init__(SYSTEM, owner, f"the latest transcripts in {install.folder / 'projects'}")
         self.scope, self.install, self.owner, self.sessions = scope, install, owner, sessions
+        self.hooks_are_off = False
 
     def add_settings(self, path: Path, release: str | None = None) -> None:
         file = on_disk(self.scope, path)
@@ -42,8 +43,9 @@ class Rows(Extensions):
         added_by = file.changed_at or 0.0
         for event, matcher, hook in hooks_in(settings):
             status = hook_status(self.scope, event, matcher, hook, self.sessions, added_by)
-            status = DISABLED if settings.get("disableAllHooks") is True else status
-            name = hook_name(event, str(dig(hook, "command") or dig(hook, "type") or ""))
+            status = DISABLED if self.hooks_are_off else status
+            command = str(dig(hook, "command") or dig(hook, "type") or "")
+            name = hook_name(event, " ".join([command, *names_in(dig(hook, "args"))]))
             self.add("hook", name, ignored if rejected else status, path, rejected)
         for name, enabled in section(settings, "enabledPlugins").items():
             plugins = self.install.folder / "plugins"
@@ -52,7 +54,7 @@ class Rows(Extensions):
             self.add("plugin", name.partition("@")[0], status, path, rejected)
 
     def add_server_file(self, path: Path, switched_off: list[str]) -> None:
-        if file := on_disk(self.scope, path):
+        if (file := on_disk(self.scope, path)) and file.text.strip():  # an empty one loses nothing
             servers, rejected = self._add_config(file, json_object)
             self.add_servers(section(servers, "mcpServers"), path, switched_off, rejected)
 

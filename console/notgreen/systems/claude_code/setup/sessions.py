@@ -39,11 +39,13 @@ class Session(Struct, kw_only=True):
     began: float
     cwd: str
     release: str
+    is_embedded: bool = False
+    """A program began it through the SDK, and may have left the user's settings out of it."""
     passed: set[str] = set()
     """The events whose hooks have had their turn."""
     tools: set[str] = set()
     hooks: dict[tuple[str, str], HookRun] = {}
-    """The last run, by event and command."""
+    """The last run, by event and command. An HTTP hook is recorded with no command."""
     servers: dict[str, str] = {}
     """The error of each that failed."""
     server_tools: set[str] = set()
@@ -73,6 +75,7 @@ def _read(path: Path) -> Session | None:
         return None  # Spend reports it
     began, cwd, release = (_first(raw, key) for key in (b"timestamp", b"cwd", b"version"))
     session = Session(began=parse_time(began) or 0.0, cwd=cwd, release=release)
+    session.is_embedded = _first(raw, b"entrypoint") in ("sdk-ts", "sdk-py")
     session.passed = {event for event, mark in _EVENT_MARKS.items() if mark.search(raw)}
     session.tools = {name.decode() for name in _TOOL_USE.findall(raw)}
     for line in filter(_WANTED.search, raw.splitlines()):
@@ -92,7 +95,7 @@ def _first(raw: bytes, key: bytes) -> str:
 
 def _add(session: Session, attachment: dict[str, Any], at: float) -> None:
     kind = attachment.get("type")
-    hook = str(attachment.get("hookEvent")), str(attachment.get("command"))
+    hook = str(attachment.get("hookEvent")), str(attachment.get("command") or "")
     if kind == "hook_success":
         session.hooks[hook] = HookRun(at, "", "")
     elif kind == "hook_cancelled" and attachment.get("timedOut"):
@@ -102,7 +105,7 @@ def _add(session: Session, attachment: dict[str, Any], at: float) -> None:
         said = str(attachment.get("stderr") or "").partition("non-blocking status code: ")[2]
         # A hook is given the prompt and may print it. The shell's own complaint holds none of it.
         error = one_line(said.partition("\n")[0], 200) if status in (126, 127) else ""
-        failure = f"exited with status {status}" if isinstance(status, int) else "failed"
+        failure = f"exited with status {status}" if status else "gave no answer that could be used"
         session.hooks[hook] = HookRun(at, failure, error)
     elif kind == "skill_listing":
         session.skills.update(names_in(attachment.get("names")))

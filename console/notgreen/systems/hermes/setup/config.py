@@ -5,11 +5,10 @@ Hermes keeps no record of that. It reads most keys again at each turn, and a few
 
 import shlex
 from contextlib import suppress
-from pathlib import Path
 from pprint import pformat
 from typing import Any
 
-from notgreen.access import commands, files, tracking
+from notgreen.access import files, tracking
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.remembered import Remembered, digest
 from notgreen.access.shapes import dig, section
@@ -19,7 +18,13 @@ from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import ConfigFile, Gateway
 from notgreen.systems.hermes.install import MAX_CONFIG_BYTES, SYSTEM, Install, parse_config
-from notgreen.systems.hermes.setup.record import Record, read_record
+from notgreen.systems.hermes.setup.record import (
+    Record,
+    can_use_servers,
+    installed_package,
+    is_switched_off,
+    read_record,
+)
 from notgreen.systems.hermes.units.config_check import require_valid
 from notgreen.systems.hermes.units.gateway import usual_unit
 from notgreen.systems.hermes.units.restart import Restart
@@ -65,7 +70,7 @@ def read_config(scope: Scope, install: Install) -> Outcome:
     except Malformed as error:
         config.rejection = error.rejection
     else:
-        config.waiting = _waiting(scope, file, settings, record) if record.process else []
+        config.waiting = _waiting(scope, install, file, settings, record) if record.process else []
         if not config.waiting:
             config.proof = "config.yaml parses, and no change in it is known to need a restart."
             secrets = secrets_in(settings) | secrets_in(read_dotenv(install.home / ".env"))
@@ -75,7 +80,9 @@ def read_config(scope: Scope, install: Install) -> Outcome:
     return Outcome(readings=[config], examined=1)
 
 
-def _waiting(scope: Scope, file: OnDisk, settings: dict[str, Any], record: Record) -> list[str]:
+def _waiting(
+    scope: Scope, install: Install, file: OnDisk, settings: dict[str, Any], record: Record
+) -> list[str]:
     """If the file was edited before we first saw this gateway, only its log can tell."""
     store = Remembered(scope, "setup", f"at start {file.path}", tuple[float, dict[str, str]])
     present, changed_at = _read_at_start(settings), file.changed_at or 0.0
@@ -83,7 +90,12 @@ def _waiting(scope: Scope, file: OnDisk, settings: dict[str, Any], record: Recor
     # The kernel's time of a start is good to a second, and moves when the clock is set.
     if abs(began - record.began) > 2 or changed_at < record.began:
         began, at_start = record.began, dict(present)
-        if changed_at > began + _SERVERS_START_WITHIN and record.signs.of(*_SERVER_SIGNS):
+        # A server's absence from the log counts only while the log still holds the start.
+        if (
+            changed_at > began
+            and record.signs.of("started", since=began)
+            and (record.signs.of(*_SERVER_SIGNS, since=began) or can_use_servers(scope, install))
+        ):
             at_start = {key: value for key, value in present.items() if _was_tried(key, record)}
     for key in present:
         if _is_reloaded(key, record, changed_at):
@@ -105,14 +117,14 @@ def _is_reloaded(key: str, record: Record, changed_at: float) -> bool:
 
 def _was_tried(key: str, record: Record) -> bool:
     name = key.removeprefix(_SERVERS)
-    return name == key or bool(record.signs.of(*_SERVER_SIGNS, name=name))
+    return name == key or bool(record.signs.of(*_SERVER_SIGNS, name=name, since=record.began))
 
 
 def _read_at_start(settings: dict[str, Any]) -> dict[str, str]:
     values: dict[str, object] = {
         f"{_SERVERS}{name}": server
         for name, server in section(settings, "mcp_servers").items()
-        if dig(server, "enabled") is not False
+        if not is_switched_off(server)
     }
     values |= {f"hooks.{event}": hooks for event, hooks in section(settings, "hooks").items()}
     for name, platform in section(settings, "platforms").items():
@@ -123,15 +135,8 @@ def _read_at_start(settings: dict[str, Any]) -> dict[str, str]:
 
 
 def _release(scope: Scope, install: Install) -> str:
-    """From the installed package, without paying for a start of Hermes."""
-    venvs = [install.root / "hermes-agent/venv"]
-    if not scope.foreign and (
-        program := commands.which("hermes", commands.environment(scope.user))
-    ):
-        venvs.append(Path(program).resolve().parent.parent)
-    for venv in venvs:
-        for folder in venv.glob("lib/python*/site-packages/hermes_agent-*.dist-info"):
-            return folder.stem.partition("-")[2]
+    if package := installed_package(scope, install):
+        return package.stem.partition("-")[2]
     with suppress(Unreadable), tracking.unwatched():
         return str(dig(files.read_json(install.home / ".update_check"), "ver") or "")
     return ""

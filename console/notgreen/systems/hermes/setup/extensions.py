@@ -16,7 +16,12 @@ from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import Status
 from notgreen.systems.hermes.install import SYSTEM, Install
-from notgreen.systems.hermes.setup.record import Record, read_record
+from notgreen.systems.hermes.setup.record import (
+    Record,
+    can_use_servers,
+    is_switched_off,
+    read_record,
+)
 from notgreen.text.wording import local_time
 from notgreen.toolkit.setup.config_files import changed_at
 from notgreen.toolkit.setup.extensions import DISABLED, FOR_ANOTHER_SYSTEM, Extensions, lacking
@@ -36,6 +41,8 @@ from notgreen.toolkit.setup.skills import (
 
 _PLUGIN_FAILURES = ("plugin-failed", "plugin-empty", "plugin-unparsed")
 _STARTS_WITHIN = 60.0
+_LOSS_FADES = 900.0
+"""A lost server is tried every 5 minutes. Each failure is logged, and its return is not."""
 _HOOK_FAILURE_FADES = 86400.0
 """A hook that works logs nothing, so only time can end an alarm that no edit has answered."""
 
@@ -54,7 +61,7 @@ def read_extensions(scope: Scope, install: Install) -> Outcome:
         if (manifest := folder / "plugin.yaml").is_file():
             rows.add("plugin", folder.name, _plugin(scope, manifest, install, record), manifest)
     for name, server in section(install.settings, "mcp_servers").items():
-        rows.add("mcp", name, _server(name, server, record, around), config)
+        rows.add("mcp", name, _server(scope, install, name, server, record, around), config)
     for event, hooks in section(install.settings, "hooks").items():
         for command in names_in(
             [dig(hook, "command") for hook in hooks] if type(hooks) is list else []
@@ -130,25 +137,38 @@ def _plugin(scope: Scope, manifest: Path, install: Install, record: Record) -> S
         )
         return Status("not-loaded", f"failed to load at {local_time(failure.at)}", error, remedy)
     looked_at = record.began or (searches[-1].at if searches else 0.0)
-    if (
-        searches
-        and searches[-1].at > record.began
-        and looked_at + 1 > (changed_at(scope, manifest) or 0)
-    ):
-        return Status("loaded", "loaded with no error when Hermes last started")
-    return Status("unproven", "is enabled, and Hermes has logged no start since it was added")
+    if not searches or searches[-1].at <= record.began:
+        return Status("unproven", "is enabled, and Hermes has logged no start since it was added")
+    # Hermes does not log which ones it loaded, so this one may have been enabled too late.
+    for path in (manifest, install.home / "config.yaml"):
+        if (changed_at(scope, path) or 0) >= looked_at + 1:
+            return Status(
+                "unproven", f"has not failed, but {path.name} is newer than the last start"
+            )
+    return Status("loaded", "loaded with no error when Hermes last started")
 
 
-def _server(name: str, server: Any, record: Record, around: Surroundings) -> Status:
-    if dig(server, "enabled") is False:
+def _server(
+    scope: Scope, install: Install, name: str, server: Any, record: Record, around: Surroundings
+) -> Status:
+    if is_switched_off(server):
         return DISABLED
     troubles = ("server-failed", "server-lost", "server-distrusted")
     last = record.signs.last("server-up", *troubles, name=name)
-    if last is None:
+    if last is None or (last.what == "server-up" and last.at < record.began):
+        if can_use_servers(scope, install) is False:
+            remedy = "Install Hermes with its extra, as hermes-agent[mcp], and restart the gateway."
+            return Status("not-loaded", "is skipped: Hermes lacks its mcp package", remedy=remedy)
         remedy = "Restart Hermes. If that changes nothing, its optional mcp package is missing."
         return Status("unproven", "has not been logged as started, or as failing", remedy=remedy)
     if last.what == "server-up":
         return Status("loaded", "started, and offered its tools")
+    if last.what == "server-lost":
+        lost = f"was out of reach at {local_time(last.at)}"
+        if (scope.now or time.time()) - last.at > _LOSS_FADES:
+            return Status("unproven", f"{lost}, and no failure has been logged since")
+        remedy = "Bring it back up. Hermes tries again every 5 minutes."
+        return Status("not-loaded", lost, last.text, remedy)
     program = dig(server, "command")
     if "PATH" not in section(server, "env") and around.surely_lacks(program):
         remedy = f"Install it, or correct mcp_servers.{name}.command. Then restart the gateway."
@@ -184,7 +204,7 @@ def _shell_hook(
         return Status(
             "not-loaded", reason, remedy="Try it with `hermes hooks test`, and repair it."
         )
-    if registered:
+    if registered and registered.at >= record.began:
         return Status("loaded", "is registered, and has not failed lately")
     return Status("unproven", "has not been logged as registered, or as failing")
 

@@ -1,13 +1,15 @@
 """What Hermes logged of its plugins, MCP servers and hooks, and the gateway that runs now."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 from msgspec import Struct
 
-from notgreen.access import tracking
+from notgreen.access import commands, tracking
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.processes import has_open
+from notgreen.access.shapes import dig
 from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.log import read_log
@@ -16,9 +18,13 @@ from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.setup.launching import hook_name
 from notgreen.toolkit.setup.signs import Sign, Signs, signs_in, with_remembered
 
-_HINTS = ("load plugin", "register()", "plugin.yaml", "discovery complete", "MCP server", " hook ")
+_HINTS = (
+    *("load plugin", "register()", "plugin.yaml", "discovery complete"),
+    *("MCP server", " hook ", "Starting Hermes"),
+)
 _HOOK = r"\(event=(?P<name>\S+ command=.*?)\)"
 _LOGGED = {
+    "started": r"Starting Hermes Gateway",  # by then it has tried each MCP server
     "plugins-searched": r"Plugin discovery complete",
     "plugin-failed": r"Failed to load plugin '(?P<name>[^']+)': (?P<text>.*)",
     "plugin-empty": r"Plugin '(?P<name>[^']+)' (?P<text>has no register\(\) function)",
@@ -53,6 +59,28 @@ def read_record(scope: Scope, install: Install) -> Record:
         if process and (not scope.foreign or has_open(process, install.home)):
             record.began, record.process = process.create_time(), process
     return record
+
+
+def installed_package(scope: Scope, install: Install) -> Path | None:
+    """Its `dist-info` folder, which tells enough without paying for a start of Hermes."""
+    venvs = [install.root / "hermes-agent/venv"]
+    if not scope.foreign and (
+        program := commands.which("hermes", commands.environment(scope.user))
+    ):
+        venvs.append(Path(program).resolve().parent.parent)
+    pattern = "lib/python*/site-packages/hermes_agent-*.dist-info"
+    return next((folder for venv in venvs for folder in venv.glob(pattern)), None)
+
+
+def can_use_servers(scope: Scope, install: Install) -> bool | None:
+    """Without its optional mcp package it skips them all in silence. None if out of sight."""
+    package = installed_package(scope, install)
+    return package.with_name("mcp").is_dir() if package else None
+
+
+def is_switched_off(server: object) -> bool:
+    enabled = dig(server, "enabled")
+    return enabled is False or str(enabled).strip().lower() in ("false", "no", "off")
 
 
 def _by_hook(sign: Sign) -> Sign:

@@ -144,7 +144,7 @@ def _server(
             return Status(
                 "not-loaded", f"failed to start at {local_time(failure.at)}", error, remedy
             )
-    return Status("unproven", "is not failing, but OpenClaw does not record a start that works")
+    return Status("unproven", "has not been seen to fail, and OpenClaw logs no start that works")
 
 
 def _hook(hook: Described, install: Install, record: Record, around: Surroundings) -> Status:

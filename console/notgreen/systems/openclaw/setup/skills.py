@@ -7,7 +7,7 @@ import pyjson5
 from msgspec import Struct
 
 from notgreen.access import files, tracking
-from notgreen.access.shapes import dig
+from notgreen.access.shapes import dig, section
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import Status
@@ -26,12 +26,17 @@ _NEWEST = f"SELECT entry_json FROM session_nodes ORDER BY updated_at DESC LIMIT 
 class Offered(Struct):
     """The skills of an agent's newest sessions."""
 
-    names: set[str] | None = None
-    """None if no session has a list."""
+    names: set[str] = set()
+    filters: list[list[str] | None] = []
+    """For each list, the only skills that were considered for it. A chat may have its own."""
     listed_at: float = 0.0
     """Every skill that was on disk by then was considered."""
     last_turn: float = 0.0
     """When the latest turn began."""
+
+    def leaves_out(self, name: str) -> bool:
+        considered = any(only is None or name in only for only in self.filters)
+        return considered and name not in self.names
 
 
 def offered_to(scope: Scope, install: Install, agents: list[Agent]) -> Offered:
@@ -44,10 +49,12 @@ def offered_to(scope: Scope, install: Install, agents: list[Agent]) -> Offered:
             began = _epoch(dig(entry, "startedAt"))
             began = began if 0 < began <= turn else turn - _TURN_SETS_UP_WITHIN
             offered.last_turn = max(offered.last_turn, began)
-        listed, at = (dig(entry, "skillsSnapshot", key) for key in ("skills", "version"))
-        if isinstance(listed, list):
-            offered.names = (offered.names or set()) | {str(dig(each, "name")) for each in listed}
-            offered.listed_at = max(offered.listed_at, _epoch(at))
+        snapshot = section(entry, "skillsSnapshot")
+        if isinstance(listed := snapshot.get("skills"), list):
+            offered.names |= {str(dig(each, "name")) for each in listed}
+            offered.listed_at = max(offered.listed_at, _epoch(snapshot.get("version")))
+            only = [] if snapshot.get("skillOverrides") else snapshot.get("skillFilter")
+            offered.filters.append(None if only is None else names_in(only))
     return offered
 
 
@@ -77,15 +84,15 @@ def skill_status(
         return DISABLED
     if all(isinstance(names, list) and skill.name not in names for names in allowed):
         return Status("off", "is not among the skills that the agent is allowed")
-    is_listed = skill.name in (offered.names or ())
+    is_listed = skill.name in offered.names
     if is_for_another_system(names_in(gates.get("os"))) and not is_listed:
         return FOR_ANOTHER_SYSTEM
     if not str(skill.fields.get("description") or "").strip():
         remedy = f"Begin {skill.path} with a block between --- lines that has a description."
         return Status("not-loaded", "has no description, so OpenClaw skips it", remedy=remedy)
-    is_left_out = offered.names is not None and not is_listed
+    is_left_out = offered.leaves_out(skill.name)
     # A skill that was listed may have been given new needs since.
-    is_in_doubt = not is_listed or skill.changed_at > offered.last_turn
+    is_in_doubt = not is_listed or (around.certain and skill.changed_at > offered.last_turn)
     if is_in_doubt and (unmet := unmet_needs(gates, entry, install, around, is_left_out)):
         return unmet
     if is_listed:
