@@ -35,6 +35,16 @@ def broken_server(rig):
     return {"command": sys.executable, "args": [str(write(rig.home / "clock.py", "exit(1)"))]}
 
 
+def facts(watch, sent):
+    return watch.rows("setup")[sent["subject"]]["facts"]
+
+
+def each_is_sent(watch, causes):
+    for ending, cause in causes.items():
+        sent = watch.alerted(ending)
+        assert cause in sent["really"] + sent["error"]
+
+
 def fix(rig, row, name):
     done = rig.run("notgreen", "fix", row, name, "--yes", "--json", check=False)
     assert done.stdout, done.stderr
@@ -90,9 +100,9 @@ def invalid_edit_is_found_refused_and_reverted(rig, watch):
     good, pid = rig.config_path.read_bytes(), openclaw_pid(rig)
     rig.configure(mistype)
     row = watch.alerted("/openclaw.json")
-    assert (row["state"], row["facts"]["key"]) == ("invalid", "agents.defaults.heartbeat.evry")
+    assert (row["state"], facts(watch, row)["key"]) == ("invalid", "agents.defaults.heartbeat.evry")
     assert "An older config is still running" in row["really"]
-    assert row["facts"]["release"] == rig.version
+    assert facts(watch, row)["release"] == rig.version
 
     refused = fix(rig, "units/openclaw/gateway", "restart")
     assert refused["effect"] == "refused" and "agents.defaults.heartbeat" in refused["summary"]
@@ -121,8 +131,7 @@ def test_openclaw(tmp_path, model_server):
                 "/skill:recipes": "no description",
                 "/mcp:clock": "failed to start",
             }
-            for ending, cause in causes.items():
-                assert cause in watch.alerted(ending)["facts"]["reason"]
+            each_is_sent(watch, causes)
             assert len(watch.sent()) == len(causes), watch.sent()
 
             invalid_edit_is_found_refused_and_reverted(rig, watch)
@@ -132,7 +141,7 @@ def test_openclaw(tmp_path, model_server):
                 lambda config: config["agents"]["defaults"].update(model={"primary": "mock/m2"})
             )
             row = wait_for(lambda: watch.sent("alert", "/openclaw.json")[1:], "a second alert")[0]
-            assert (row["state"], row["facts"]["keys"]) == (
+            assert (row["state"], facts(watch, row)["keys"]) == (
                 "not-applied",
                 ["agents.defaults.model.primary"],
             )
@@ -193,14 +202,13 @@ def test_hermes(hermes):
             "/mcp:clock": "failed to start",
             "/hook:pre_llm_call note.sh": "exited with status 3",
         }
-        for ending, cause in causes.items():
-            assert cause in watch.alerted(ending)["facts"]["reason"]
+        each_is_sent(watch, causes)
 
         good, first = hermes.config_path.read_text(), pid()
         hermes.config_path.write_text(good + "timezone: [UTC\n")
         row = watch.alerted("/config.yaml")
-        assert (row["state"], row["facts"]["line"]) == ("invalid", good.count("\n") + 1)
-        assert row["facts"]["release"] == "0.19.0"
+        assert (row["state"], facts(watch, row)["line"]) == ("invalid", good.count("\n") + 1)
+        assert facts(watch, row)["release"] == "0.19.0"
         refused = fix(hermes, "units/hermes/default/gateway", "restart")
         assert (refused["effect"], pid()) == ("refused", first)
         assert fix(hermes, row["id"], "revert")["effect"] == "fixed"
@@ -212,7 +220,7 @@ def test_hermes(hermes):
         write(hermes.home / "clock.py", MCP_SERVER)
         hermes.configure(lambda c: c["mcp_servers"].update(second=c["mcp_servers"]["clock"]))
         row = wait_for(lambda: watch.sent("alert", "/config.yaml")[1:], "a second alert")[0]
-        assert (row["state"], row["facts"]["keys"]) == ("not-applied", ["mcp_servers.second"])
+        assert (row["state"], facts(watch, row)["keys"]) == ("not-applied", ["mcp_servers.second"])
 
         write(home / "plugins/tickets/__init__.py", "def register(context): pass\n")
         write(home / ".env", "CRM_API_KEY=made-up-key\n")
@@ -240,8 +248,7 @@ def test_claude_code(claude_code):
             "/mcp:clock": "failed to start",
             "/plugin:helper": "not installed",
         }
-        for ending, cause in causes.items():
-            assert cause in watch.alerted(ending)["facts"]["reason"]
+        each_is_sent(watch, causes)
         write(hook, "#!/bin/sh\n").chmod(0o755)
         write(rig.home / "clock.py", MCP_SERVER)
         write(rig.config_path, settings | {"enabledPlugins": {"helper@nowhere": False}})
@@ -255,7 +262,10 @@ def test_claude_code(claude_code):
         write(rig.config_path, settings | {"cleanupPeriodDays": "90"})
         assert "did not load" in rig.ask("hello").stderr
         row = watch.alerted("/settings.json")
-        assert (row["facts"]["key"], row["facts"]["release"]) == ("cleanupPeriodDays", "2.1.358")
+        assert (facts(watch, row)["key"], facts(watch, row)["release"]) == (
+            "cleanupPeriodDays",
+            "2.1.358",
+        )
         assert fix(rig, row["id"], "revert")["effect"] == "fixed"
         assert "did not load" not in rig.ask("hello").stderr
         watch.recovered("/settings.json")
