@@ -41,6 +41,7 @@ def failed(event, command, status=1, said="what a person wrote"):
         ('{"permissions": {\n\n"allow": "Bash"}}', "permissions.allow", 3),
         ('{"hooks": {"PreToolUse": [{"command": "x"}]}}', "hooks.PreToolUse", 1),
         ('{\n// note\n"model": "opus"}', None, 2),
+        ('{\n"other": NaN}', None, 2),
         ("[]", None, None),
     ],
 )
@@ -140,6 +141,7 @@ def test_claude_mems_worker_has_no_login(home, host, state):
         ({"type": "command", "command": "run", "async": True}, None, "unproven"),
         ({"type": "command", "command": "run", "if": "Bash(git *)"}, None, "unproven"),
         ({"type": "command", "command": "/no/such/script", "async": True}, None, "not-loaded"),
+        ({"type": "comand", "command": "run"}, None, "not-loaded"),
         ({"type": "prompt", "prompt": "Is it done?"}, None, "unproven"),
     ],
 )

@@ -187,13 +187,14 @@ def test_a_plugin_that_failed_stays_failed_until_a_start_loads_it(volume):
 def test_a_server_failure_ends_with_a_later_turn_and_its_arguments_are_not_kept(volume):
     volume.edit({"mcp": {"servers": {"cal": {"command": "cal"}}}}, ago=6000)
     volume.logs(900, 'failed to start server "cal" (cal hunter2): Connection closed')
-    for began, state in ((905, "not-loaded"), (600, "unproven")):
+    turns = (905, "main", "not-loaded"), (600, "cron:1", "unproven"), (600, "main", "loaded")
+    for began, chat, state in turns:
         times = {
             "startedAt": (NOW - began) * 1000,
             "systemPromptReport": {"generatedAt": (NOW - 590) * 1000},
         }
         volume.home.write(
-            ".openclaw/agents/main/sessions/sessions.json", {"agent:main:main": times}
+            ".openclaw/agents/main/sessions/sessions.json", {f"agent:main:{chat}": times}
         )
         assert volume.rows()["cal"].state == state
     kept = list((volume.home / ".local/state").rglob("*.json"))

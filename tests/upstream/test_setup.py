@@ -1,10 +1,12 @@
 """Setup, on the real programs: each fault reaches a webhook once, and clears when repaired."""
 
 import json
+import shutil
 import sys
 from contextlib import contextmanager
 
 import psutil
+import pytest
 
 from notgreen.systems.claude_code.settings import KINDS
 from tests.upstream.openclaw import TOKEN, OpenClaw
@@ -37,6 +39,11 @@ def broken_server(rig):
 
 def facts(watch, sent):
     return watch.rows("setup")[sent["subject"]]["facts"]
+
+
+def states(rig):
+    report = rig.run("notgreen", "check", "--json", "--only", "setup", check=False).stdout
+    return {row["subject"]: row["state"] for row in json.loads(report)["findings"]}
 
 
 def each_is_sent(watch, causes):
@@ -96,7 +103,7 @@ def mistype(config):
 
 
 def invalid_edit_is_found_refused_and_reverted(rig, watch):
-    wait_for(lambda: watch.rows("setup")["openclaw.json"]["state"] == "applied", "a first look")
+    wait_for(lambda: states(rig)["openclaw.json"] == "applied", "a first look")
     good, pid = rig.config_path.read_bytes(), openclaw_pid(rig)
     rig.configure(mistype)
     row = watch.alerted("/openclaw.json")
@@ -155,22 +162,21 @@ def test_openclaw(tmp_path, model_server):
             assert restarted["effect"] == "fixed", restarted
             rig.turn("hello", session="after")
             assert model_server.chats[-1]["model"] == "m2"
+            wait_for(lambda: watch.sent("recovery", "/openclaw.json")[1:], "a second recovery")
             for ending in causes:
                 watch.recovered(ending)
             assert len(watch.sent("alert", "/openclaw.json")) == 2
-            states = {name: row["state"] for name, row in watch.rows("setup").items()}
-            assert states == dict.fromkeys(["greeter", "on-start", "scan", "recipes"], "loaded") | {
-                "openclaw.json": "applied",
-                "clock": "unproven",
-                "ollama": "off",
-            }
+            loaded = dict.fromkeys(["greeter", "on-start", "scan", "recipes", "clock"], "loaded")
+            assert states(rig) == loaded | {"openclaw.json": "applied", "ollama": "off"}
 
 
-def test_an_openclaw_that_records_no_edits(tmp_path, model_server):
+def test_a_stock_openclaw_that_records_no_edits(tmp_path, model_server):
     with (
         OpenClaw(tmp_path, model_server, "2026.7.1") as rig,
         watching(rig.start(), debounce=3) as watch,
     ):
+        rig.turn("hello")
+        assert states(rig) == {"openclaw.json": "applied", "ollama": "off"}
         invalid_edit_is_found_refused_and_reverted(rig, watch)
         assert len(watch.sent()) == 1, watch.sent()
 
@@ -229,7 +235,18 @@ def test_hermes(hermes):
         assert restarted["effect"] == "fixed", restarted
         for ending in causes:
             watch.recovered(ending)
-        assert {row["state"] for row in watch.rows("setup").values()} == {"applied", "loaded"}
+        wait_for(lambda: watch.sent("recovery", "/config.yaml")[1:], "a second recovery")
+        assert set(states(hermes).values()) == {"applied", "loaded"}
+
+
+def test_a_stock_hermes_is_quiet_until_a_server_is_added_behind_our_back(hermes):
+    (hermes.state_dir / ".no-bundled-skills").unlink()
+    hermes.start().chat("hello")
+    hermes.python("from tools.skills_sync import sync_skills; sync_skills(quiet=True)")
+    assert states(hermes) == {"config.yaml": "applied"}
+    shutil.rmtree(hermes.home / ".local/state/notgreen")
+    hermes.configure(lambda config: config.update(mcp_servers={"clock": broken_server(hermes)}))
+    assert states(hermes) == {"config.yaml": "not-applied", "clock": "unproven"}
 
 
 def test_claude_code(claude_code):
@@ -255,8 +272,7 @@ def test_claude_code(claude_code):
         rig.ask("hello")
         for ending in causes:
             watch.recovered(ending)
-        states = {row["state"] for row in watch.rows("setup").values()}
-        assert states == {"applied", "loaded", "off"}
+        assert set(states(rig).values()) == {"applied", "loaded", "off"}
 
         watch.forget()
         write(rig.config_path, settings | {"cleanupPeriodDays": "90"})
@@ -270,6 +286,38 @@ def test_claude_code(claude_code):
         assert "did not load" not in rig.ask("hello").stderr
         watch.recovered("/settings.json")
         assert len(watch.sent()) == 1, watch.sent()
+
+
+def test_claude_codes_other_kinds_of_hook_and_of_session(claude_code):
+    rig = claude_code
+    rig.ask("hello")
+    assert states(rig) == {}
+    hooks = [
+        {"type": "http", "url": rig.url},  # nothing listens there
+        {"type": "command", "command": "ls", "args": ["/no/such/file"]},
+        {"type": "command", "command": "false", "async": True},
+        {"type": "command", "command": "true"},
+    ]
+    write(rig.config_path, {"hooks": {"UserPromptSubmit": [{"hooks": hooks}]}})
+    expected = {"http": "not-loaded", "ls": "not-loaded", "false": "unproven", "true": "loaded"}
+    expected = {f"UserPromptSubmit {name}": state for name, state in expected.items()}
+    rig.ask("hello")
+    assert states(rig) == expected | {"settings.json": "applied"}
+    rig.env["CLAUDE_CODE_ENTRYPOINT"] = "sdk-ts"
+    rig.ask("hello", "--setting-sources", "")
+    assert states(rig) == expected | {"settings.json": "applied"}
+
+
+@pytest.mark.parametrize(("event", "state"), [("PreToolUse", "invalid"), ("Stop", "applied")])
+def test_a_mistyped_hook_voids_claude_codes_file_only_if_it_guards_tools(claude_code, event, state):
+    hooks = {
+        "SessionStart": [{"hooks": [{"type": "command", "command": "touch ran"}]}],
+        event: [{"hooks": [{"type": "comand", "command": "true"}]}],
+    }
+    write(claude_code.config_path, {"hooks": hooks})
+    claude_code.ask("hello")
+    assert (claude_code.project / "ran").exists() == (state == "applied")
+    assert states(claude_code)["settings.json"] == state
 
 
 def test_claude_code_rejects_every_value_that_we_say_it_does(claude_code):

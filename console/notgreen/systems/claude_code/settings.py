@@ -1,6 +1,7 @@
 """Claude Code's settings files. One bad value makes it ignore the whole file, and it records that
 nowhere. So the values are checked here, against what release 2.1.358 was seen to reject."""
 
+import difflib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -100,6 +101,10 @@ def hooks_in(settings: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
 
 
 def is_malformed(hook: Any) -> bool:
-    if not isinstance(dig(hook, "type"), str) or isinstance(hook.get("timeout"), str):
+    kind = dig(hook, "type")
+    if not isinstance(kind, str) or isinstance(hook.get("timeout"), str):
         return True
-    return hook["type"] == "command" and not isinstance(hook.get("command"), str)
+    # Later releases may have more types, so only a near miss is taken for a mistake.
+    if kind != "command":
+        return bool(difflib.get_close_matches(kind.lower(), ["command"], 1, 0.85))
+    return not isinstance(hook.get("command"), str)

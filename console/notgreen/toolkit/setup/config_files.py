@@ -68,8 +68,11 @@ def sha256(raw: bytes) -> str:
 
 
 def json_object(path: Path, text: str) -> dict[str, Any]:
+    def refuse(word: str) -> None:  # Python alone takes NaN and Infinity
+        raise json.JSONDecodeError(f"{word} is not a JSON value", text, text.find(word))
+
     try:
-        value = json.loads(text)
+        value = json.loads(text, parse_constant=refuse)
     except json.JSONDecodeError as error:
         rejection = Rejection(syntax="is not valid JSON", line=error.lineno, error=error.msg)
         raise Malformed(path, rejection) from None

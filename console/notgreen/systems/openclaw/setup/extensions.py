@@ -16,7 +16,13 @@ from notgreen.readings.setup import Status
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.reloads import Record, read_record
-from notgreen.systems.openclaw.setup.skills import gates_of, offered_to, skill_status, unmet_needs
+from notgreen.systems.openclaw.setup.skills import (
+    Offered,
+    gates_of,
+    offered_to,
+    skill_status,
+    unmet_needs,
+)
 from notgreen.text.wording import local_time
 from notgreen.toolkit.setup.extensions import DISABLED, FOR_ANOTHER_SYSTEM, Extensions, lacking
 from notgreen.toolkit.setup.launching import Surroundings, surroundings_of
@@ -45,7 +51,7 @@ def read_shared(scope: Scope, install: Install) -> Outcome:
             "plugin", name, _plugin(name, folder, install, record), folder or install.config_path
         )
     for name, server in section(install.settings, "mcp", "servers").items():
-        status = _server(name, server, record, offered.last_turn, around)
+        status = _server(name, server, record, offered, around)
         rows.add("mcp", name, status, install.config_path)
     for hook in described_under(scope, install.state_dir / "hooks", "HOOK.md", depth=1):
         rows.add_described("hook", hook, _hook(hook, install, record, around))
@@ -126,7 +132,7 @@ def _plugin(name: str, folder: Path | None, install: Install, record: Record) ->
 
 
 def _server(
-    name: str, server: Any, record: Record, last_turn: float, around: Surroundings
+    name: str, server: Any, record: Record, offered: Offered, around: Surroundings
 ) -> Status:
     """Servers start at a turn. A failure is logged each time, and a success never."""
     if dig(server, "enabled") is False:
@@ -137,7 +143,9 @@ def _server(
     if "PATH" not in env and around.surely_lacks(program):
         remedy = f"Install it on the gateway's PATH, or correct mcp.servers.{name}.command."
         return replace(lacking("program", [program], remedy), error=error)
-    if failure and last_turn < failure.at + _SERVERS_START_WITHIN:
+    if failure and offered.last_chat_turn >= failure.at + _SERVERS_START_WITHIN:
+        return Status("loaded", "was tried again at a later turn, and did not fail")
+    if failure and offered.last_turn < failure.at + _SERVERS_START_WITHIN:
         edits = record.signs.of("changed", since=failure.at)
         if not any(f"mcp.servers.{name}" in edit.text for edit in edits):
             remedy = "Run its command by hand to see why. OpenClaw tries again at the next turn."

@@ -20,7 +20,7 @@ from notgreen.toolkit.setup.skills import Described, is_for_another_system, name
 
 _SESSIONS_READ = 3
 _TURN_SETS_UP_WITHIN = 60.0
-_NEWEST = f"SELECT entry_json FROM session_nodes ORDER BY updated_at DESC LIMIT {_SESSIONS_READ}"
+_NEWEST = "SELECT session_key, entry_json FROM session_nodes ORDER BY updated_at DESC LIMIT ?"
 
 
 class Offered(Struct):
@@ -33,6 +33,8 @@ class Offered(Struct):
     """Every skill that was on disk by then was considered."""
     last_turn: float = 0.0
     """When the latest turn began."""
+    last_chat_turn: float = 0.0
+    """The same without jobs, which may be allowed too few tools to start any MCP server."""
 
     def leaves_out(self, name: str) -> bool:
         considered = any(only is None or name in only for only in self.filters)
@@ -42,13 +44,15 @@ class Offered(Struct):
 def offered_to(scope: Scope, install: Install, agents: list[Agent]) -> Offered:
     entries = [entry for agent in agents for entry in _newest_entries(scope, install, agent)]
     offered = Offered()
-    for entry in entries:
+    for key, entry in entries:
         turn = _epoch(dig(entry, "systemPromptReport", "generatedAt"))
         if turn <= (scope.now or turn):
             # Its servers start before its prompt is made, and may take a while to fail.
             began = _epoch(dig(entry, "startedAt"))
             began = began if 0 < began <= turn else turn - _TURN_SETS_UP_WITHIN
             offered.last_turn = max(offered.last_turn, began)
+            if ":cron:" not in key:
+                offered.last_chat_turn = max(offered.last_chat_turn, began)
         snapshot = section(entry, "skillsSnapshot")
         if isinstance(listed := snapshot.get("skills"), list):
             offered.names |= {str(dig(each, "name")) for each in listed}
@@ -58,15 +62,16 @@ def offered_to(scope: Scope, install: Install, agents: list[Agent]) -> Offered:
     return offered
 
 
-def _newest_entries(scope: Scope, install: Install, agent: Agent) -> list[Any]:
+def _newest_entries(scope: Scope, install: Install, agent: Agent) -> list[tuple[str, Any]]:
     """Sessions reports a store that cannot be read."""
     with suppress(Unreadable, Absent), tracking.unwatched():
         with open_store(scope, install, agent) as store:
             if store.db:
-                return [files.parse_json(row[0], "") for row in store.db.rows(_NEWEST)]
+                rows = store.db.rows(_NEWEST, [_SESSIONS_READ])
+                return [(str(key), files.parse_json(entry, "")) for key, entry in rows]
             index = files.read_json(store.path)
-        entries = list(index.values()) if isinstance(index, dict) else []
-        return sorted(entries, key=lambda each: -_epoch(dig(each, "updatedAt")))[:_SESSIONS_READ]
+        entries = section(index).items()
+        return sorted(entries, key=lambda each: -_epoch(dig(each[1], "updatedAt")))[:_SESSIONS_READ]
     return []
 
 
