@@ -182,3 +182,21 @@ def test_one_unreadable_project_hides_no_other_and_an_empty_server_file_is_no_fa
     home.write("c/.claude/settings.json", "{,}")
     expected = {"settings": "unknown", "settings.json": "invalid"}
     assert states_of(setup_rows(home, "claude_code")) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "state"),
+    [
+        ('python3 "$CLAUDE_PROJECT_DIR"/gone.py', "not-loaded"),
+        ("python3 ~/shop/gone.py --strict", "not-loaded"),
+        ("python3 ${CLAUDE_PROJECT_DIR}/guard.py /no/such/output", "loaded"),
+        ("$HOME/shop/gone.py || true", "loaded"),
+    ],
+)
+def test_a_hook_whose_script_is_gone_though_no_failure_is_recorded(home, command, state):
+    home.write(".claude/CLAUDE.md", "")
+    home.write("shop/guard.py", "")
+    os.utime(home.write("shop/.claude/settings.json", hooks("SessionStart", command)), (1, 1))
+    session(home, 60)
+    rows = setup_rows(home, "claude_code").values()
+    assert [row.state for row in rows if row.facts["kind"] == "hook"] == [state]

@@ -17,6 +17,17 @@ def test_a_missing_comma_in_openclaws_config(home):
     assert {row["cause"] for row in checked.rows(state="unknown")} == {root["id"]}
 
 
+def test_openclaws_last_good_copy_keeps_its_other_alarms_in_sight(home):
+    home.write(".openclaw/openclaw.json", "{,}")
+    home.write(".openclaw/openclaw.json.last-good", {"agents": {"list": [{"id": "shop"}]}})
+    home.write(".openclaw/workspace/skills/bare/SKILL.md", "No description.")
+    found = {row["id"]: row["state"] for row in home.check("--only", "setup").alarms()}
+    assert found == {
+        "setup/openclaw/openclaw.json": "invalid",
+        "setup/openclaw/shop/skill:bare": "not-loaded",
+    }
+
+
 def test_broken_yaml_never_lifts_a_cap_that_was_passed(home):
     home.write(".hermes/memories/MEMORY.md", "x" * 600)
     config = "memory:\n  memory_char_limit: 500\n"

@@ -4,8 +4,14 @@ import json
 
 import pytest
 
+from notgreen.model.fixes import Refused
+from notgreen.systems.openclaw.install import load_install
+from notgreen.systems.openclaw.units.config_check import require_valid
+from notgreen.toolkit.setup.config_files import on_disk
+from notgreen.toolkit.setup.last_run import keep_as_last_run
 from tests.support import eventually
 from tests.support.fix_runs import fix
+from tests.support.in_process import scope_of
 from tests.support.systemd import Manager
 from tests.units.test_containers import container, engine  # noqa: F401
 from tests.units.test_gateways import only_openclaw
@@ -29,6 +35,21 @@ def test_it_is_refused_with_the_key_and_the_gateway_stays_up(gateway, keys, name
     edit(gateway, **keys)
     status, result = fix(gateway.home, gateway.id, "restart")
     assert status == 3 and f"because of {named}" in result["summary"]
+    assert process.poll() is None
+
+
+@only_openclaw
+def test_it_is_refused_when_the_config_that_ran_is_gone(gateway):
+    edit(gateway, mode="local")
+    process, scope = gateway.start(), scope_of(gateway.home)
+    file = on_disk(scope, gateway.folder / "openclaw.json")
+    keep_as_last_run(scope, file, [])
+    edit(gateway)
+    assert "because of gateway.mode" in fix(gateway.home, gateway.id, "restart")[1]["summary"]
+    file.path.unlink()
+    (gateway.folder / "agents").mkdir(exist_ok=True)
+    with pytest.raises(Refused, match=r"openclaw\.json is gone"):
+        require_valid(*load_install(scope, gateway.folder, ""))
     assert process.poll() is None
 
 

@@ -294,12 +294,12 @@ def test_claude_codes_other_kinds_of_hook_and_of_session(claude_code):
     assert states(rig) == {}
     hooks = [
         {"type": "http", "url": rig.url},  # nothing listens there
-        {"type": "command", "command": "ls", "args": ["/no/such/file"]},
+        {"type": "command", "command": "cat", "args": ["/no/such/file"]},
         {"type": "command", "command": "false", "async": True},
         {"type": "command", "command": "true"},
     ]
     write(rig.config_path, {"hooks": {"UserPromptSubmit": [{"hooks": hooks}]}})
-    expected = {"http": "not-loaded", "ls": "not-loaded", "false": "unproven", "true": "loaded"}
+    expected = {"http": "not-loaded", "cat": "not-loaded", "false": "unproven", "true": "loaded"}
     expected = {f"UserPromptSubmit {name}": state for name, state in expected.items()}
     rig.ask("hello")
     assert states(rig) == expected | {"settings.json": "applied"}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from notgreen.access import files
 from notgreen.model.errors import Unreadable
 from notgreen.readings.agents import DeclaredAgent
 from notgreen.readings.calls import call
@@ -37,9 +38,11 @@ def survey(scope: Scope, state_dir: Path, profile: str) -> Outcome:
         return _survey(*load_install(scope, state_dir, profile))
     except Unreadable as error:
         path = find_config(scope, state_dir, profile)
-        if isinstance(error, Malformed) and (earlier := last_run_text(scope, path)):
+        if isinstance(error, Malformed):
+            last_good = path.with_name(f"{path.name}.last-good")
             with suppress(Unreadable):  # a running gateway goes on with these settings, too
-                return _survey(*load_install(scope, state_dir, profile, earlier))
+                if earlier := last_run_text(scope, path) or files.read_text(last_good):
+                    return _survey(*load_install(scope, state_dir, profile, earlier))
         # Nothing else can be read, but Setup can still say what is wrong with the config.
         scope, bare = load_install(scope, state_dir, profile, "{}")
         probe = replace(config_probe(scope, bare), scope=scope)

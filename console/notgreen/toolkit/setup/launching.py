@@ -12,9 +12,13 @@ from msgspec import Struct
 from notgreen.access import commands, files, tracking
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
+from notgreen.readings.setup import Status
 from notgreen.toolkit.setup.config_files import changed_at
 
 _RUNS_A_SCRIPT = re.compile(r"(ba|z)?sh|python[\d.]*|node|bun|npx|uvx?|run|env|-.*|\w+=.*")
+
+_HOME = re.compile(r"^\$\{?HOME\}?/")
+_WHOLE_PATH = re.compile(r"~?/[\w./@+-]+")
 
 
 class Surroundings(Struct):
@@ -57,17 +61,31 @@ def words_of(command: str) -> list[str]:
 
 def hook_name(event: str, command: str) -> str:
     """By its event and script. The arguments may hold secrets."""
-    words = words_of(command)
-    named = (word for word in words if not _RUNS_A_SCRIPT.fullmatch(Path(word).name))
-    script = next(named, "").split() or [""]
+    script = _script_of(command).split() or [""]
     return f"{event} {Path(script[0]).name[:40]}".strip()
+
+
+def lost_script(scope: Scope, command: str) -> Status | None:
+    """Python exits 2 on a script that is gone, which a runtime takes for the hook's own "no"."""
+    script = _HOME.sub("~/", _script_of(command))
+    if scope.live and not scope.foreign and _WHOLE_PATH.fullmatch(script) and "||" not in command:
+        with suppress(Unreadable):
+            if not files.exists(scope.locate(script)):
+                remedy = "Put it back, or correct the hook. It may be blocking what it guards."
+                return Status("not-loaded", f"runs {script}, which is missing", remedy=remedy)
+    return None
+
+
+def _script_of(command: str) -> str:
+    words = words_of(command)
+    return next((word for word in words if not _RUNS_A_SCRIPT.fullmatch(Path(word).name)), "")
 
 
 def script_changed_at(scope: Scope, command: str) -> float:
     """When a file of the home that the command names was last changed; 0 if it names none."""
     times = [0.0]
     for word in words_of(command)[:3]:
-        path = scope.locate(re.sub(r"^\$\{?HOME\}?/", "~/", word))
+        path = scope.locate(_HOME.sub("~/", word))
         if "/" in word and path.is_relative_to(scope.home):
             with suppress(Unreadable), tracking.unwatched():
                 if (found := files.status(path)) and changed_at(scope, path):

@@ -14,8 +14,8 @@ from notgreen.readings.setup import Status
 from notgreen.systems.claude_code.settings import hooks_in, is_malformed
 from notgreen.systems.claude_code.setup.sessions import HookRun, Session
 from notgreen.text.wording import local_time
-from notgreen.toolkit.setup.extensions import DISABLED, lacking
-from notgreen.toolkit.setup.launching import script_changed_at, surroundings_of, words_of
+from notgreen.toolkit.setup.extensions import DISABLED
+from notgreen.toolkit.setup.launching import script_changed_at
 from notgreen.toolkit.setup.skills import names_in
 
 _EVENTS = (
@@ -50,9 +50,6 @@ def hook_status(
         was_due = session.began > added_by and _had_its_turn(event, matcher, session)
         if run or (was_due and not is_unseen and not session.is_embedded):
             return Status("loaded", "ran with no error in the last session that called for it")
-    program = next(iter(words_of(command)), "")
-    if surroundings_of(scope, None, {}).surely_lacks(program):
-        return lacking("program", [program], "Install it, make it executable, or correct the hook.")
     return Status("unproven", "has left no trace in the latest sessions")
 
 

@@ -1,5 +1,6 @@
 """The rows of the user's own settings, and of each project's."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from notgreen.model.errors import Unreadable
 from notgreen.readings.base import finding_id
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import ConfigFile, Status
-from notgreen.systems.claude_code.install import SYSTEM, Install
+from notgreen.systems.claude_code.install import SYSTEM, USER, Install
 from notgreen.systems.claude_code.settings import hooks_in, parse_settings
 from notgreen.systems.claude_code.setup.extensions import hook_status, plugin_status, server_status
 from notgreen.systems.claude_code.setup.sessions import Session
@@ -19,10 +20,11 @@ from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.setup.config_files import Malformed, OnDisk, json_object, on_disk
 from notgreen.toolkit.setup.extensions import DISABLED, Extensions
 from notgreen.toolkit.setup.last_run import keep_as_last_run, last_run_text
-from notgreen.toolkit.setup.launching import hook_name
+from notgreen.toolkit.setup.launching import hook_name, lost_script
 from notgreen.toolkit.setup.revert import Sources, offer_revert
 from notgreen.toolkit.setup.skills import described_under, names_in
 
+_PROJECT_DIR = r"\$\{?CLAUDE_PROJECT_DIR\}?"
 _PROOF = "{} parses, and holds no value that Claude Code is known to reject."
 
 
@@ -43,9 +45,15 @@ class Rows(Extensions):
         added_by = file.changed_at or 0.0
         for event, matcher, hook in hooks_in(settings):
             status = hook_status(self.scope, event, matcher, hook, self.sessions, added_by)
-            status = DISABLED if self.hooks_are_off else status
             command = str(dig(hook, "command") or dig(hook, "type") or "")
-            name = hook_name(event, " ".join([command, *names_in(dig(hook, "args"))]))
+            command = " ".join([command, *names_in(dig(hook, "args"))])
+            name = hook_name(event, command)
+            if self.owner != USER:
+                command = re.sub(_PROJECT_DIR, lambda _: str(path.parent.parent), command)
+            if self.hooks_are_off:
+                status = DISABLED
+            elif status.state != "not-loaded":
+                status = lost_script(self.scope, command) or status
             self.add("hook", name, ignored if rejected else status, path, rejected)
         for name, enabled in section(settings, "enabledPlugins").items():
             plugins = self.install.folder / "plugins"

@@ -28,6 +28,7 @@ from notgreen.toolkit.setup.extensions import DISABLED, FOR_ANOTHER_SYSTEM, Exte
 from notgreen.toolkit.setup.launching import (
     Surroundings,
     hook_name,
+    lost_script,
     script_changed_at,
     surroundings_of,
     words_of,
@@ -194,6 +195,8 @@ def _shell_hook(
     program = next(iter(words_of(command)), "")
     if around.surely_lacks(program):
         return lacking("program", [program], "Install it, make it executable, or correct the hook.")
+    if lost := lost_script(scope, command):
+        return lost
     since = max(now - _HOOK_FAILURE_FADES, script_changed_at(scope, command))
     failure = record.signs.last("hook-failed", name=name, since=since)
     # Before a tool call, a hook may exit with an error in order to block the call.

@@ -1,6 +1,7 @@
 """Would OpenClaw start on its config as it is now?"""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from notgreen.access.shapes import dig
@@ -30,6 +31,11 @@ def require_valid(scope: Scope, install: Install) -> str:
     """Raises `Refused` if it would not. Returns a warning if OpenClaw could not be asked."""
     file = on_disk(scope, install.config_path)
     if file is None:
+        if _ran_in_local_mode(scope, install.config_path):
+            raise Refused(
+                f"A restart would leave the gateway down, because {install.config_path} is gone. "
+                "Nothing was changed. Put the file back first."
+            )
         return ""
     try:
         settings = parse_settings(scope, file.path, file.text, [])
@@ -77,11 +83,15 @@ def _blocks_start(scope: Scope, file: OnDisk, settings: dict[str, Any]) -> Rejec
     if bind := open_bind(settings):
         error = f'the gateway refuses to bind to {bind} while it is "none"'
         return Rejection(key="gateway.auth.mode", error=error)
-    # A gateway that ran without it was started with --allow-unconfigured.
-    earlier = last_run(scope, file.path)
-    if not dig(settings, "gateway", "mode") and earlier and _SETS_MODE.search(earlier.hidden_text):
+    if not dig(settings, "gateway", "mode") and _ran_in_local_mode(scope, file.path):
         return Rejection(key="gateway.mode", error='the gateway starts only if it is "local"')
     return None
+
+
+def _ran_in_local_mode(scope: Scope, path: Path) -> bool:
+    """A gateway that ran without that setting was started with --allow-unconfigured."""
+    earlier = last_run(scope, path)
+    return bool(earlier and _SETS_MODE.search(earlier.hidden_text))
 
 
 def _refusal(scope: Scope, file: OnDisk, rejection: Rejection) -> Refused:
