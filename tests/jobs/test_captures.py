@@ -1,7 +1,12 @@
 """The homes that the real programs wrote, against what is known to be true of them."""
 
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+INBOX_TRIAGE = "863c8ac8-d44b-4a34-9108-da86ad4df388"
 OLDER = {
     "inbox-triage": "ok",
     "weekly-report": "failing",
@@ -95,3 +100,28 @@ def test_a_store_that_is_cut_short_is_unknown_and_named(capture, name, store):
     home.write(store, (home / store).read_bytes()[:3000])
     (only,) = home.check("--only", "jobs").rows()
     assert only["state"] == "unknown" and store in only["really"]
+
+
+def test_a_run_recorded_as_ok_whose_transcript_ends_in_an_error_is_failing(capture):
+    home = capture("openclaw-2026.4.15")
+    run = json.loads((home / ".openclaw/cron/runs" / f"{INBOX_TRIAGE}.jsonl").read_text())
+    path = home / f".openclaw/agents/main/sessions/{run['sessionId']}.jsonl"
+    events = [json.loads(line) for line in path.read_text().splitlines()]
+    reply = [e["message"] for e in events if e.get("message", {}).get("role") == "assistant"][-1]
+    reply |= {"content": [], "stopReason": "error", "errorMessage": "HTTP 400"}
+    path.write_text("".join(f"{json.dumps(event)}\n" for event in events))
+    row = home.check("--only", "jobs").row(subject="inbox-triage")
+    assert (row["says"], row["state"]) == ("ok", "failing") and "HTTP 400" in row["really"]
+
+
+def test_a_daily_hermes_job_whose_next_run_jumped_ahead_is_overdue(capture):
+    home, ran = capture("hermes-0.19.0"), "2026-12-21T03:00:09+00:00"
+    store = json.loads((home / ".hermes/cron/jobs.json").read_text())
+    job = next(each for each in store["jobs"] if each["name"] == "nightly-journal")
+    job |= {"last_run_at": ran, "created_at": "2026-12-01T10:00:00+00:00"}
+    home.write(".hermes/cron/jobs.json", store)
+    with closing(sqlite3.connect(home / ".hermes/cron/executions.db")) as ledger, ledger:
+        moved = "UPDATE executions SET claimed_at = ?1, finished_at = ?1 WHERE job_id = ?2"
+        ledger.execute(moved, (ran, job["id"]))
+    row = home.check("--only", "jobs", env={"TZ": "UTC"}).row(subject="nightly-journal")
+    assert row["state"] == "overdue" and "12-22 03:00" in row["really"]

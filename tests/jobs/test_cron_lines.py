@@ -1,4 +1,4 @@
-"""One crontab line at a time: its syntax, its command, and its turns."""
+"""One crontab line at a time: its syntax, its command, and its scheduled runs."""
 
 import subprocess
 from datetime import datetime
@@ -9,7 +9,7 @@ import pytest
 from notgreen.access.mount_table import mount_table
 from notgreen.readings.jobs import Run
 from notgreen.systems.cron.commands import mangled, unrunnable
-from notgreen.systems.cron.missed_runs import Watch, missed_turn
+from notgreen.systems.cron.missed_runs import missed_run
 from notgreen.systems.cron.syntax import parse
 from tests.support.needs import need_programs
 
@@ -58,8 +58,8 @@ def test_a_time_that_never_comes_has_no_expression(written, plain):
 @pytest.mark.parametrize(
     ("command", "why"),
     [
-        ("tar cf /tmp/$(date +%F).tar .", "cut at a %"),
-        ("cat a > b-$(date +%F)", "cut at a %"),
+        ("tar cf /tmp/$(date +%F).tar .", "at a %"),
+        ("cat a > b-$(date +%F)", "at a %"),
         (r"tar cf /tmp/$(date +\%F).tar .", None),
         ("cat >> notes%first line%second line", None),
         ("true # at 90% full", None),
@@ -104,12 +104,21 @@ def at(text):
         ("30 2 * * *", "03-27T02:30+01", "03-01T00:00Z", "03-28T12:00+02", None),
         ("30 2 * * *", "10-31T02:30+02", "10-01T00:00Z", "10-31T12:00+01", None),
         ("0 9 * * *", "10-30T09:00+02", "10-01T00:00Z", "10-31T08:30+01", None),
-        # With no start on record, one turn is not enough.
+        # With no start on record, one missed run is not enough.
         ("0 9 * * *", None, "06-01T12:00+02", "06-02T12:00+02", None),
-        ("0 9 * * *", None, "06-01T08:00+02", "06-02T12:00+02", "06-02T09:00+02"),
+        ("0 9 * * *", None, "06-01T08:00+02", "06-02T12:00+02", "06-01T09:00+02"),
+        # The first missed run is named, however many have followed it.
+        ("*/5 * * * *", "06-01T09:00+02", "05-01T00:00Z", "06-03T12:00+02", "06-01T09:05+02"),
+        # cronie draws a time from the range, and draws again when it reloads the file.
+        ("6~15 9 * * *", "06-01T09:07+02", "05-01T00:00Z", "06-02T09:14+02", None),
+        ("6~15 9 * * *", "06-02T09:07+02", "05-01T00:00Z", "06-02T12:00+02", None),
+        ("6~15 9 * * *", "06-01T09:14+02", "05-01T00:00Z", "06-02T09:16+02", "06-02T09:15+02"),
+        ("~ 2~4 * * *", "06-01T03:30+02", "05-01T00:00Z", "06-02T04:50+02", None),
+        ("~ 2~4 * * *", "06-01T03:30+02", "05-01T00:00Z", "06-02T05:00+02", "06-02T04:59+02"),
     ],
 )
-def test_a_turn_is_missed_only_if_cron_stood_ready(expression, last, since, now, missed):
-    runs, watch = [Run("ran", at(last) + 1)] if last else [], Watch(since=at(since), until=at(now))
-    found = missed_turn(expression, ZoneInfo("Europe/Berlin"), runs, 1.0, watch)
+def test_a_run_is_missed_only_if_cron_stood_ready(expression, last, since, now, missed):
+    (line,) = parse(f"{expression} true\n", "root", "cronie")
+    runs = [Run("ran", at(last) + 1)] if last else []
+    found = missed_run(line, ZoneInfo("Europe/Berlin"), runs, 1.0, [(at(since), at(now))])
     assert found == (missed and at(missed))

@@ -13,11 +13,16 @@ from notgreen.demo import jobs as demo
 from notgreen.demo.stage import Stage
 from notgreen.systems.openclaw.install import load_install
 from notgreen.systems.openclaw.jobs.reading import read_jobs
+from notgreen.text.wording import local_time
 from tests.support.in_process import judged, scope_of, states_of
+from tests.support.model_calls import ago, answer
+from tests.support.openclaw_home import OpenClawHome, said
 
 NOW = 1_800_000_000
 HOUR = 3600
 WRONG_SHAPE = 'main job requires payload.kind="systemEvent"'
+FAILS = {"text": [], "stopReason": "error", "errorMessage": "HTTP 400"}
+USES_TOOL = {"text": [{"type": "toolCall", "id": "c", "name": "exec"}], "stopReason": "toolUse"}
 
 
 def ms(seconds_ago):
@@ -171,3 +176,92 @@ def test_a_job_is_hollow_until_it_changes_the_file_that_it_should(home, database
     checked = home.check("--only", "jobs")
     names = ("morning-brief", "paper-digest", "misspelt")
     assert [checked.row(subject=name)["state"] for name in names] == ["ok", "hollow", "unknown"]
+
+
+def test_a_frequent_job_is_overdue_from_its_first_missed_run(home):
+    often = {"kind": "cron", "expr": "*/5 * * * *", "tz": "UTC"}
+    every = {"kind": "every", "everyMs": 60_000}
+    nickname = {"kind": "cron", "expr": "@hourly", "tz": "UTC"}
+    soon, dead = {"nextRunAtMs": ms(-300)}, {"lastRunAtMs": ms(48 * HOUR)}
+    never = soon | {"lastRunAtMs": None, "lastRunStatus": None}
+    cases = [
+        ("overdue", job("dead", soon | dead, schedule=often)),
+        ("overdue", job("dead-interval", dead | {"nextRunAtMs": ms(-30)}, schedule=every)),
+        ("overdue", job("dead-nickname", dead | {"nextRunAtMs": ms(-HOUR)}, schedule=nickname)),
+        ("overdue", job("never-tried", never, schedule=often)),
+        ("broken", job("no-next-run", {"nextRunAtMs": None}, schedule=often)),
+        ("ok", job("alive", soon | {"lastRunAtMs": ms(0)}, schedule=often)),
+        ("not-due", job("just-made", never, schedule=often, createdAtMs=ms(100))),
+        ("ok", job("just-enabled", soon | dead, schedule=often, updatedAtMs=ms(100))),
+        ("ok", job("was-off", soon | dead | {"startupCatchupAtMs": ms(-300)}, schedule=often)),
+    ]
+    store(home, *(each for _, each in cases))
+    found = read(home)
+    assert states_of(found) == {each["name"]: state for state, each in cases}
+    assert local_time(NOW - 48 * HOUR + 300) in found["dead"].really
+
+
+@pytest.mark.parametrize(
+    ("error", "words", "suspect"),
+    [
+        ("FailoverError: 500 boom", "HTTP 500 from the model server", "models/openclaw/lan/big"),
+        ("OAuth token refresh failed", "refused the key or login", "models/openclaw/lan/big"),
+        ("cron: job interrupted by gateway restart", "was interrupted", "units/openclaw/gateway"),
+        ("Call to 'sendMessage' failed! (401: Unauthorized)", "not be sent to telegram", None),
+    ],
+)
+def test_a_failure_is_told_in_the_row_and_points_to_what_would_explain_it(
+    home, error, words, suspect
+):
+    payload = {"kind": "agentTurn", "message": "go", "model": "lan/big"}
+    state = {"lastRunStatus": "error", "lastError": error}
+    store(home, job("sync", state, payload=payload, delivery={"channel": "telegram"}))
+    row = read(home)["sync"]
+    assert words in row.really and row.quote == error and row.facts["model"] == "lan/big"
+    assert (row.suspects or [None])[-1] == suspect
+
+
+def test_jobs_left_in_the_folder_of_the_old_name_will_never_run(home):
+    store(home, job("moved"))
+    home.write(".clawdbot/cron/jobs.json", {"version": 1, "jobs": [job("moved")]})
+    assert states_of(read(home)) == {"moved": "ok"}
+    home.write(".clawdbot/cron/jobs.json", {"version": 1, "jobs": [job("moved"), job("left")]})
+    assert read(home)["left"].state == "broken"
+
+
+@pytest.mark.parametrize("left", [[], ["rent-check"]], ids=["imported", "stranded"])
+def test_jobs_left_beside_the_database_are_one_alarm(home, database, left):
+    before = states_of(read(home, None))
+    imported, off = job("morning-brief"), job("off", enabled=False)
+    home.write(".openclaw/cron/jobs.json", {"version": 1, "jobs": [imported, off, *map(job, left)]})
+    found = read(home, None)
+    broken = dict.fromkeys(left and [*left, "cron/jobs.json"], "broken")
+    assert states_of(found) == before | broken
+    assert all(found[name].cause == found["cron/jobs.json"].id for name in left)
+
+
+@pytest.mark.parametrize(
+    ("replies", "mode", "state"),
+    [
+        ([FAILS], "none", "failing"),
+        ([USES_TOOL, FAILS], "none", "failing"),
+        ([FAILS, {}], "none", "ok"),
+        ([{"text": []}], "none", "hollow"),
+        ([USES_TOOL, {"text": []}], "announce", "hollow"),
+        ([USES_TOOL, {"text": []}], "none", "ok"),
+        ([{"text": "NO_REPLY"}], "announce", "ok"),
+    ],
+)
+def test_a_run_recorded_as_ok_is_held_against_its_model_calls(home, replies, mode, state):
+    began = time.time() - 600
+    ran = {
+        "lastRunAtMs": began * 1000,
+        "lastDurationMs": 60_000,
+        "nextRunAtMs": (began + HOUR) * 1000,
+    }
+    store(home, job("sync", ran, createdAtMs=(began - 1) * 1000, delivery={"mode": mode}))
+    calls = [answer(590 - number, **reply) for number, reply in enumerate(replies)]
+    OpenClawHome(home, "2026.4.15").chat(
+        "cron:sync", said("[cron:sync sync] go", at=ago(599)), *calls
+    )
+    assert read(home, None)["sync"].state == state

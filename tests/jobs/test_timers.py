@@ -84,6 +84,25 @@ def test_every_kind_of_timer_gets_its_state(home, backend):
     assert rows["fails"]["cause"] == checked.row(subject="fails.service")["id"]
 
 
+def test_a_hung_run_that_holds_up_a_frequent_timer_is_overdue(home):
+    manager = Manager(home, config='[jobs]\ngrace = "1s"\nstuck_after = "1s"')
+    hangs = "Type=oneshot; ExecStart=/bin/sleep 600"
+    often = f"{SOON}; OnCalendar=*:*:0/2"
+    timers = {"clock": often, "interval": f"{SOON}; OnUnitActiveSec=1s", "rare": SOON}
+    manager.write("service", **dict.fromkeys(timers, hangs))
+    manager.write("service", daemon="ExecStart=/bin/sleep 600; Restart=always")
+    manager.start("timer", **timers, daemon=often)
+    manager.start("timer", daily="OnCalendar=Mon..Fri 3:00", fifth="OnCalendar=*:0/5")
+    expected = {"clock": "overdue", "interval": "overdue", "rare": "unproven", "daemon": "unproven"}
+
+    def rows():
+        return by_name(home.check("--only", "jobs"), "jobs")
+
+    eventually(lambda: expected.items() <= states(rows()).items(), 60)
+    words = {name: row["facts"]["schedule"] for name, row in rows().items()}
+    assert (words["daily"], words["fifth"]) == ("every Mon to Fri at 03:00", "every 5 minutes")
+
+
 def test_a_slow_journal_is_asked_first_where_it_decides_the_state(home):
     manager, gate = Manager(home), home.write("gate", "")
     gated = f"{WORKS}; [Unit]; ConditionPathExists={gate}"
@@ -125,7 +144,7 @@ def test_the_distributions_own_timers_raise_no_alarm(home, backend):
     assert "resting" in states(by_name(checked, "jobs")).values()
 
 
-def test_run_proves_a_mended_job_and_has_no_effect_on_a_skipped_one(home):
+def test_run_proves_a_repaired_job_and_has_no_effect_on_a_skipped_one(home):
     manager = Manager(home)
     script = home.write("job.sh", "exit 1")
     skipped = f"{WORKS}; [Unit]; ConditionPathExists=/gone"

@@ -5,23 +5,25 @@ from notgreen.config.base import Name, Positive, Seconds, Section
 
 class Jobs(Section, kw_only=True, frozen=True):
     grace: Seconds = Seconds(300)
-    """How late a job may be before it is `overdue`, where its scheduler has no grace of its own."""
+    """How late a job may start before it is `overdue`. Hermes has a limit of its own instead."""
     stuck_after: Seconds = Seconds(2 * 3600)
-    """How long a job may stay marked running, where no process can be asked about it."""
+    """How long a run may last before it is `stuck` (if its process cannot be seen) or `overdue`
+    (if it holds up the next run)."""
     vanished_for: Seconds = Seconds(7 * 86400)
-    """How long a one-shot job that has had its turn is judged on it."""
+    """How long to keep reporting a one-time job's only run, or a job that OpenClaw set aside."""
     busy_skips: Positive = 2
-    """How many skips in a row are still `resting` when the reason is that the agent was busy."""
+    """How many times in a row a job may be skipped because its agent is busy, with no alarm."""
     placeholders: tuple[Name, ...] = ("placeholder", "stub", "not implemented", "todo: implement")
-    """A run is `hollow` when its output is short and the last line has one of these as a clause."""
+    """Words that mark a job as unfinished. A run is `hollow` when its output is short and one of
+    them stands by itself in the last line, as in "Sync complete (placeholder)"."""
     crontabs: bool = True
     """Whether to read the user's and the system's crontabs."""
     cron_folder: Name = "/etc"
-    """Where `crontab`, `cron.d` and the run-parts folders are."""
+    """The folder that holds `crontab`, `cron.d`, `cron.daily` and the like."""
 
 
 class Job(Section, kw_only=True, frozen=True):
-    """What a job must leave behind to count as having done its work."""
+    """A file that a job must change. If a run leaves it as it was, the job is `hollow`."""
 
     name: Name
     """The job's name as the pane shows it, or its finding's id."""

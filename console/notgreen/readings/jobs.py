@@ -106,6 +106,8 @@ class ScheduledJob(Reading, kw_only=True):
     """The scheduler's row in Units, to which an overdue or stuck job points."""
     models: list[str] = []
     """What it calls, as its row in Models is named."""
+    channel: str = ""
+    """The chat service that its result goes to, as its row in Chats names it."""
     revive: str = ""
     """A command that starts the scheduler again."""
 

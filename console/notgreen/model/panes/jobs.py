@@ -18,24 +18,24 @@ PANE = PaneSpec(
             "never-ran": "It was skipped every time that it was due.",
             "skipping": "It used to run, and is now skipped every time.",
             "stuck": "It is marked as running, but its process is gone.",
-            "failing": "Its last run failed.",
-            "broken": "It cannot run the next time that it is due.",
-            "overdue": "It was due, and did not start.",
+            "failing": "Its last run failed, or the call to its model did.",
+            "broken": "It cannot run until something is corrected.",
+            "overdue": "It missed a scheduled run, and has not run since.",
         },
         warn={
             "undelivered": "It ran, but its result reached nobody.",
             "hollow": "It is recorded as ok, but it did no work.",
         },
         note={
-            "unproven": "Nothing shows whether it runs.",
+            "unproven": "Nothing shows yet whether it works.",
         },
         idle={
             "not-due": "Its first run is still to come.",
             "disabled": "It is switched off.",
-            "resting": "It was skipped by design, as in quiet hours.",
+            "resting": "It was skipped on purpose, for example in quiet hours.",
         },
         ok={
-            "ok": "It ran.",
+            "ok": "Its last run worked.",
         },
     ),
 )

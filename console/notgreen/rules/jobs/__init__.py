@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from notgreen.model.evidence import Attempts, Block, Evidence, Pairs
 from notgreen.model.findings import Finding, instant
+from notgreen.readings.chats import Channel
 from notgreen.readings.jobs import RUNS_KEPT, Product, ScheduledJob
 from notgreen.readings.models import model_suspects
 from notgreen.rules.base import Moment, Readings, Trouble, worst
-from notgreen.rules.jobs.errors import is_of_its_model
+from notgreen.rules.chats.conversations import channel_suspects
+from notgreen.rules.jobs.errors import is_of_delivery, is_of_its_model, was_interrupted
 from notgreen.rules.jobs.hollow import hollow_troubles, is_product_of
 from notgreen.rules.jobs.record import Record
 from notgreen.rules.jobs.troubles import at_ease, is_retired, troubles
@@ -17,7 +19,8 @@ from notgreen.text.wording import local_time
 def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     jobs, products = readings.of(ScheduledJob), readings.of(Product)
     for job in jobs:
-        yield _finding(job, [each for each in products if is_product_of(each, job)], moment)
+        own = [each for each in products if is_product_of(each, job)]
+        yield _finding(job, own, readings, moment)
     for product in products:
         if not any(is_product_of(product, job) for job in jobs):
             remedy = "Give [[job]] the name or the id that this pane shows, or remove the entry."
@@ -29,7 +32,9 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
             )
 
 
-def _finding(job: ScheduledJob, products: list[Product], moment: Moment) -> Finding:
+def _finding(
+    job: ScheduledJob, products: list[Product], readings: Readings, moment: Moment
+) -> Finding:
     record = Record.of(job)
     if is_retired(job, record, moment):
         really = "It was to run only once, and is done." if job.spent else "It is switched off."
@@ -52,12 +57,13 @@ def _finding(job: ScheduledJob, products: list[Product], moment: Moment) -> Find
             "schedule": job.schedule,
             "last_attempt": _iso(record.last.at if record.last else None),
             "next_run": _iso(job.next_run if job.enabled else None),
+            "model": job.models[0] if job.models else None,
             **job.facts,
         },
         fixes=_fixes(job, shown),
         quote=shown.quote,
         cause=shown.cause,
-        suspects=_suspects(job, shown),
+        suspects=_suspects(job, record, shown, readings),
         measures={"streak": streak} if (streak := _bad_streak(job, record)) is not None else None,
         evidence=Evidence(
             says_from=job.says_from,
@@ -70,11 +76,17 @@ def _finding(job: ScheduledJob, products: list[Product], moment: Moment) -> Find
     )
 
 
-def _suspects(job: ScheduledJob, shown: Trouble) -> list[str]:
-    """A job that failed on its model points to that model's row, so one dead key is one alarm."""
-    if job.broken or shown.state == "undelivered" or not is_of_its_model(job, shown.quote):
+def _suspects(job: ScheduledJob, record: Record, shown: Trouble, readings: Readings) -> list[str]:
+    """The rows that would explain its failure, so that one dead key or gateway is one alarm."""
+    if job.broken:
         return []
-    return model_suspects(job, *job.models)
+    if shown.state == "undelivered" or is_of_delivery(job, shown.quote):
+        at = (record.last and record.last.at) or 0
+        channels = readings.of(Channel) if job.channel else []
+        return channel_suspects(job, job.channel, "", at, channels)
+    if job.scheduler_id and was_interrupted(shown.quote):
+        return [job.scheduler_id]
+    return model_suspects(job, *job.models) if is_of_its_model(job, shown.quote) else []
 
 
 def _bad_streak(job: ScheduledJob, record: Record) -> int | None:

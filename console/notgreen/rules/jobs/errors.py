@@ -8,7 +8,9 @@ _OF_A_MODEL = re.compile(
     r"(?i)\b(40[0-4]|429|5\d\d|llm|models?|provider|api key|o?auth\w*|log ?in|sign in|billing"
     r"|credits?|quota|rate.?limit\w*|overloaded|connection error|empty response)\b|FailoverError"
 )
-_OF_THE_JOB = re.compile(r"(?i)deliver|channel|\bscript\b|not allowed")
+_OF_DELIVERY = r"deliver|sendMessage|channel is required|un(known|supported) channel"
+_INTERRUPTED = r"interrupted|restart|shut ?down"
+_OF_THE_JOB = re.compile(rf"(?i){_OF_DELIVERY}|channel|\bscript\b|not allowed")
 _STATUS = re.compile(r"(?i)(?:^|: |\(|\b(?:HTTP|status|code):? )([45]\d\d)\b(?![.,]\d| ?m?s\b)")
 _EXIT = re.compile(r"(?i)\bexit(?:ed)?(?: with)? (?:code|status) (-?\d+)")
 _OF_MODELS = {
@@ -23,9 +25,16 @@ _OF_MODELS = {
 }
 _OF_ANY_JOB = {
     r"timed? ?out": "it ran out of time",
-    r"interrupted|restart|shut ?down": "the run was interrupted",
-    r"deliver|channel": "its result could not be delivered",
+    _INTERRUPTED: "the run was interrupted",
 }
+
+
+def is_of_delivery(job: ScheduledJob, error: str) -> bool:
+    return not job.model_failed and bool(re.search(_OF_DELIVERY, error, re.I))
+
+
+def was_interrupted(error: str) -> bool:
+    return bool(re.search(_INTERRUPTED, error, re.I))
 
 
 def is_of_its_model(job: ScheduledJob, error: str) -> bool:
@@ -40,6 +49,8 @@ def gist(job: ScheduledJob, error: str) -> str:
     of_model = is_of_its_model(job, error)
     if exited := _EXIT.search(error):
         return f"its command exited with status {exited[1]}"
+    if job.channel and is_of_delivery(job, error):
+        return f"its result could not be sent to {job.channel}"
     if status := _STATUS.search(error):
         return f"HTTP {status[1]} from {'the model' if of_model else 'a'} server"
     kinds = _OF_MODELS | _OF_ANY_JOB if of_model else _OF_ANY_JOB

@@ -33,11 +33,11 @@ def mangled(command: str) -> Reason | None:
     if re.search(r"(^|\s)#[^'\"]*$", run):
         return None  # whatever is cut or added is in a comment
     if _PERCENT.search(command) and not _takes_input(run):
-        remedy = "cron ends a command at the first bare %. Write each as \\%."
-        return Reason("its command is cut at a %", remedy, _PERCENT.sub(r"\\%", command))
+        remedy = "cron ends a command at the first % that has no backslash. Write each as \\%."
+        return Reason("cron cuts its command at a %", remedy, _PERCENT.sub(r"\\%", command))
     if run.endswith("\r"):
-        remedy = "Its last word gets a carriage return. Save the file with Unix line endings."
-        return Reason("a Windows line ending", remedy)
+        remedy = "cron takes the line ending for part of the command. Save it with Unix endings."
+        return Reason("its line has a Windows line ending", remedy)
     return None
 
 
@@ -97,14 +97,14 @@ def _missing(
     with suppress(OSError):
         if "/" in program and not os.stat(places[0]).st_mode & 0o111:
             snippet = shlex.join(["chmod", "+x", places[0]])
-            return Reason(f"{places[0]} is not executable", "Let it be run.", snippet)
+            return Reason(f"{places[0]} is not executable", "Make it executable.", snippet)
     return None
 
 
 def missing_reason(path: str, role: str) -> Reason:
     if path.endswith("\r"):
         return Reason("its script has Windows line endings", "Save it with Unix line endings.")
-    remedy = f"cron logs a start all the same. Put the {role} back, or remove the job."
+    remedy = f"Put the {role} back, or remove the job. cron logs a start even though it fails."
     return Reason(f"{path} is missing", remedy)
 
 

@@ -4,6 +4,8 @@ import json
 import re
 import time
 from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
 
 import psutil
 from msgspec import Struct
@@ -12,6 +14,7 @@ from notgreen.access import commands
 from notgreen.model.errors import Unreadable
 from notgreen.readings.jobs import Run
 from notgreen.systems.cron.commands import as_run
+from notgreen.systems.cron.missed_runs import Span
 from notgreen.systems.cron.syntax import Line
 
 _WINDOW = 3000
@@ -20,7 +23,16 @@ _MATCHES = ("SYSLOG_FACILITY=9", "SYSLOG_IDENTIFIER=CRON", "SYSLOG_IDENTIFIER=CR
 _STARTED = re.compile(r"\((\S+)\) CMD \((?:\[(\d+)\] )?(.*)\)", re.S)
 _FAILED = re.compile(r"\(CRON\) error \(grandchild #(\d+) failed with exit status (\d+)\)")
 
+_NAP = 30.0
+
 Key = tuple[str, str]
+
+
+class _Event(NamedTuple):
+    at: float
+    uptime: float
+    """It stands still while the box sleeps."""
+    message: str
 
 
 def key_of(line: Line) -> Key:
@@ -40,14 +52,14 @@ class Log(Struct):
     since: float | None = None
     """From this time on, every start is here."""
     users: set[str] = set()
-    minutes: set[int] = set()
-    """Those in which cron started anything."""
+    awake: list[Span] = []
+    """The stretches since then in which the box neither slept nor had its clock set."""
 
 
 def read_log(lines: list[Line]) -> Log:
     """Empty where the journal is missing or closed to us."""
     events = _journal()
-    log = Log(since=events[0][0] if events else None)
+    log = Log(since=events[0].at if events else None, awake=_awake(events))
     _take(log, events)
     if len(events) >= _WINDOW:
         # Frequent jobs crowd rare ones out of the window; a whole message is found by its index.
@@ -57,28 +69,44 @@ def read_log(lines: list[Line]) -> Log:
     return log
 
 
-def _take(log: Log, events: list[tuple[float, str]]) -> None:
+def _awake(events: list[_Event]) -> list[Span]:
+    """cron does not make up a run that fell due while the box slept."""
+    spans: list[Span] = []
+    for earlier, later in pairwise([*events, _Event(time.time(), time.monotonic(), "")]):
+        if abs((later.at - earlier.at) - (later.uptime - earlier.uptime)) < _NAP:
+            begun = spans.pop()[0] if spans and spans[-1][1] == earlier.at else earlier.at
+            spans.append((begun, later.at))
+    return spans
+
+
+def _take(log: Log, events: list[_Event]) -> None:
     by_pid: dict[str, tuple[Key, int]] = {}
-    for at, message in events:
+    for at, _, message in events:
         if started := _STARTED.fullmatch(message):
             key = _key(started[1], started[3])
             runs = log.runs.setdefault(key, [])
             by_pid[started[2]] = key, len(runs)
             runs.append(Run("ran", at))
             log.users.add(started[1])
-            log.minutes.add(int(at // 60))
         elif (failed := _FAILED.fullmatch(message)) and failed[1] in by_pid:
             key, index = by_pid[failed[1]]
             log.runs[key][index] = Run("failed", log.runs[key][index].at)
             log.statuses[key] = failed[2]
 
 
-def _journal(*matches: str) -> list[tuple[float, str]]:
+def _journal(*matches: str) -> list[_Event]:
     options = ("--quiet", "--all", "--output=json", "--output-fields=MESSAGE", f"--lines={_WINDOW}")
     with suppress(Unreadable, ValueError):
         printed = commands.run(["journalctl", *options, *_MATCHES, *matches], timeout=_SECONDS)
         entries = [json.loads(row) for row in printed.stdout.split("\n") if row[:1] == "{"]
-        return [(int(each["__REALTIME_TIMESTAMP"]) / 1e6, str(each["MESSAGE"])) for each in entries]
+        return [
+            _Event(
+                int(each["__REALTIME_TIMESTAMP"]) / 1e6,
+                int(each["__MONOTONIC_TIMESTAMP"]) / 1e6,
+                str(each["MESSAGE"]),
+            )
+            for each in entries
+        ]
     return []
 
 
@@ -87,6 +115,8 @@ class Scheduler(Struct):
     started_at: float | None = None
     hidden: bool = False
     """Other users' processes cannot be seen from here."""
+    any_mode: bool = False
+    """It was started with `-p`."""
 
     @property
     def is_down(self) -> bool:
@@ -103,10 +133,7 @@ def find_scheduler() -> Scheduler:
     if not found:
         return Scheduler(hidden=1 not in psutil.pids())
     started_at, pid = min(found)
-    return Scheduler(pid, started_at)
-
-
-def has_slept() -> bool:
-    """Whether the box has been suspended since it booted. cron makes up no turn."""
-    clock = getattr(time, "CLOCK_BOOTTIME", None)
-    return clock is None or time.clock_gettime(clock) - time.monotonic() > 60
+    scheduler = Scheduler(pid, started_at)
+    with suppress(psutil.Error):
+        scheduler.any_mode = any(re.match(r"-[a-z]*p", w) for w in psutil.Process(pid).cmdline())
+    return scheduler

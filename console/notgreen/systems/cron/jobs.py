@@ -28,7 +28,7 @@ def read_cron(scope: Scope) -> Outcome:
         raise Absent(f"no crontab in {reader.folder}, nor of {scope.user.name}")
     quiet = reader.examined - len(readings)
     readings += scheduler_reading(reader.scheduler, reader.own_jobs)
-    detail = f"{count(quiet, 'packaged job')} with nothing to show" if quiet else ""
+    detail = f"{count(quiet, 'packaged job')} with no fault" if quiet else ""
     return Outcome(
         readings=readings, examined=reader.examined, detail=detail, not_watched=reader.closed
     )
@@ -41,7 +41,7 @@ class _Reader:
         self.examined = self.own_jobs = 0
         self.closed: list[str] = []
         self.scheduler = evidence.find_scheduler()
-        self._debian = tables.is_debians()
+        self._dialect = tables.installed_dialect()
         self._packaged = tables.packaged_files()
 
     def readings(self) -> Iterator[Reading]:
@@ -53,7 +53,7 @@ class _Reader:
                 yield from self._unreadable(name, error)
         lines = [line for table in found for line in table.lines if line.written]
         tracking.hide(secrets_in([[line.settings, line.command] for line in lines]))
-        rows = Rows(self.scope, self.scheduler, lines)
+        rows = Rows(self.scope, self.scheduler, self._dialect, lines)
         for table in found:
             yield from self._of_table(table, rows)
         working = [line for table in found if not table.ignored for line in table.lines]
@@ -68,9 +68,12 @@ class _Reader:
     def _sources(self) -> Iterator[tuple[str, Callable[[], Table | None]]]:
         user = self.scope.user
         for owner in [user, account(0)] if is_stand_in_for(user) else [user]:
-            yield f"crontab of {owner.name}", partial(tables.user_table, owner, self._debian)
+            yield f"crontab of {owner.name}", partial(tables.user_table, owner, self._dialect)
         for path in [self.folder / "crontab", *self._listed("cron.d")]:
-            yield str(path), partial(tables.system_table, path, self._debian)
+            yield (
+                str(path),
+                partial(tables.system_table, path, self._dialect, self.scheduler.any_mode),
+            )
 
     def _listed(self, name: str) -> list[Path]:
         try:

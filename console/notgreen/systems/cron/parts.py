@@ -24,7 +24,7 @@ def why_passed_over(path: Path, debian: bool, mounts: list[MountEntry]) -> Reaso
             return missing_reason(missing.path, missing.role)
         found = files.status(path, watch=False)
         if found and not found.st_mode & stat.S_IXUSR:
-            remedy = "run-parts passes it over. If that is meant, rename it to end in .disabled."
+            remedy = "run-parts skips it. If that is meant, rename it to end in .disabled."
             snippet = shlex.join(["sudo", "chmod", "+x", str(path)])
             return Reason("it is not executable", remedy, snippet)
         with suppress(Unreadable), files.opened(path) as file:

@@ -12,8 +12,8 @@ from notgreen.access.mount_table import mount_table
 from notgreen.readings.jobs import RUNS_KEPT, Reason, ScheduledJob, streak
 from notgreen.readings.scope import Scope
 from notgreen.systems.cron import commands, evidence, parts, tables
-from notgreen.systems.cron.missed_runs import Watch, missed_turn
-from notgreen.systems.cron.syntax import Line
+from notgreen.systems.cron.missed_runs import Span, due_by, missed_run
+from notgreen.systems.cron.syntax import Dialect, Line
 from notgreen.systems.cron.tables import Table
 from notgreen.systems.cron.units import SCHEDULER_ID, START, SYSTEM
 from notgreen.text.wording import one_line
@@ -22,16 +22,23 @@ from notgreen.toolkit.jobs import schedules
 _SEE_STARTS = "journalctl -t CRON -t cron -t CROND -n 50"
 _NO_JOURNAL = Reason(
     "this user cannot read cron's log",
-    "cron's only record is the system's log. Members of systemd-journal may read it.",
+    "cron records its starts only in the system's journal. Join the group that may read it:",
     'sudo usermod -aG systemd-journal "$USER"',
 )
+_NOT_LOGGED = Reason(
+    "the leading - tells cron not to log it", "Remove the - if you want its starts checked."
+)
+_BY_ITS_FILE = "Run it by hand, or look at what it should have written."
+_NO_START = Reason("cron's log has no start of it", "Look again after its next scheduled run.")
 
 
 class Rows:
-    def __init__(self, scope: Scope, scheduler: evidence.Scheduler, lines: list[Line]) -> None:
+    def __init__(
+        self, scope: Scope, scheduler: evidence.Scheduler, dialect: Dialect, lines: list[Line]
+    ) -> None:
         self.scope = scope
         self.scheduler = scheduler
-        self._debian = tables.is_debians()
+        self._dialect = dialect
         self._mounts = mount_table()
         self._log = evidence.read_log(lines) if lines else evidence.Log()
 
@@ -52,11 +59,18 @@ class Rows:
         job = _job(line.user, subject, f"{name}/{digest}", table.command)
         job.details = [("Command", line.command), ("Where", f"{table.name}, line {line.number}")]
         if line.fault:
-            job.unproven = Reason(f"Debian's cron would refuse it for {line.fault}; yours may not")
+            job.schedule = line.written
+            if self._dialect == "cronie":
+                job.broken = Reason(f"its line has {line.fault}", "Correct the line.")
+            else:
+                remedy = "Debian's cron would refuse the line. Check that yours accepts it."
+                job.unproven = Reason(f"its line seems to have {line.fault}", remedy)
             return job
         self._add_evidence(job, line, table.changed_at)
         home = tables.home_of(line.user) or self.scope.user.home
-        never = Reason("its time never comes", "Correct its days, or a range that runs backwards.")
+        never = Reason(
+            "no date fits its schedule", "Correct its days, or a range that runs backwards."
+        )
         job.broken = (
             (None if line.expression else never)
             or commands.mangled(line.command)
@@ -70,11 +84,11 @@ class Rows:
         folder, period = path.parent, path.parent.suffix[1:]
         job = _job("root", str(path), str(path), shlex.join(["run-parts", "--test", str(folder)]))
         job.schedule = period
-        job.broken = parts.why_passed_over(path, self._debian, self._mounts)
+        job.broken = parts.why_passed_over(path, self._dialect == "debian", self._mounts)
         if period != "hourly" and os.path.exists("/usr/sbin/anacron"):
-            job.unproven = Reason("anacron runs it, and logs no script by name")
+            job.unproven = Reason("anacron does not log each script", _BY_ITS_FILE)
         elif caller is None:
-            job.unproven = Reason(f"no crontab that we can read runs {folder}")
+            job.unproven = Reason(f"no readable crontab runs {folder}", _BY_ITS_FILE)
         elif not job.broken:
             changed_at = path.lstat().st_ctime
             self._add_evidence(job, caller, changed_at)
@@ -82,36 +96,47 @@ class Rows:
             job.attempts = job.executed = 0
             job.missed = None  # the caller's row raises that alarm
             if streak(job.runs, "failed"):
-                job.runs, job.unproven = [], Reason(f"some script in {folder} failed")
+                why = f"one of the scripts in {folder} failed"
+                job.runs, job.unproven = [], Reason(why, "Run it by hand to see if it is this one.")
         return job
 
     def _add_evidence(self, job: ScheduledJob, line: Line, changed_at: float | None) -> None:
-        log, scheduler, now = self._log, self.scheduler, time.time()
+        log, now = self._log, time.time()
         runs = log.runs.get(evidence.key_of(line), [])
         job.runs, job.attempts, job.executed = runs[-RUNS_KEPT:], len(runs), len(runs)
         job.says = "started" if runs else job.says
         if status := log.statuses.get(evidence.key_of(line)):
-            job.setback = Reason(f"exit status {status}", "Run its command by hand to see why.")
-        job.unproven = _NO_JOURNAL if log.since is None else Reason("the log holds no start of it")
+            why = f"its command exited with status {status}"
+            job.setback = Reason(why, "Run the command by hand to see why.")
+        job.unproven = _NO_JOURNAL if log.since is None else _NO_START
+        if not line.logged:
+            job.runs, job.attempts, job.executed, job.unproven = [], 0, 0, _NOT_LOGGED
         if line.expression in ("", "@reboot"):
             job.schedule = "at each boot" if line.expression else line.written
             return
-        named = None if self._debian else schedules.zone_named(line.settings.get("CRON_TZ", ""))
-        zone = named or schedules.zone_in()
-        job.schedule = schedules.cron_in_words(
-            line.written if " " in line.written else line.expression
-        )
-        job.next_run = schedules.due_after(line.expression, now, zone)
-        # A cron that was started later had no part in the turns before that.
-        since = log.since and max(log.since, scheduler.started_at or psutil.boot_time())
+        named = "" if self._dialect == "debian" else line.settings.get("CRON_TZ", "")
+        zone = schedules.zone_named(named) or schedules.zone_in()
+        job.schedule, job.next_run = _in_words(line, named), due_by(line, now, zone)
+        if line.logged:
+            job.missed = missed_run(line, zone, runs, changed_at, self._watched(line, now))
+            if changed_at and (due_by(line, changed_at, zone) or 0) > now:
+                job.unproven = None  # it has not been due since it was written
+
+    def _watched(self, line: Line, now: float) -> list[Span]:
         # Without rights to the system's journal, we may still see our own starts in it.
-        since = since if line.user in log.users or os.geteuid() == 0 else None
-        watch = Watch(since=since, until=now - self.scope.config.jobs.grace)
-        watch.awake = log.minutes if evidence.has_slept() and not scheduler.is_down else None
-        job.missed = missed_turn(line.expression, zone, runs, changed_at, watch)
-        last_turn = schedules.due_before(line.expression, now, zone)
-        if changed_at and last_turn and last_turn < changed_at:
-            job.unproven = None  # it has not been due since it was written
+        if line.user not in self._log.users and os.geteuid() != 0:
+            return []
+        # A cron that was started later had no part in the runs before that.
+        started = self.scheduler.started_at or psutil.boot_time()
+        settled = now - self.scope.config.jobs.grace
+        return [(max(since, started), min(until, settled)) for since, until in self._log.awake]
+
+
+def _in_words(line: Line, zone: str) -> str:
+    written = line.written.removeprefix("-")
+    if line.latest:
+        return f"at a random time ({written})"
+    return schedules.cron_in_words(written if " " in written else line.expression, zone)
 
 
 def _job(owner: str, subject: str, key: str, command: str) -> ScheduledJob:

@@ -1,29 +1,27 @@
-"""Parses a crontab as Debian's cron does."""
+"""Parses a crontab as Debian's cron does, or as cronie does."""
 
 import calendar
 import re
+from typing import Literal
 
 from msgspec import Struct
 
-_NICKNAMES = {
-    "@reboot": "@reboot",
-    "@yearly": "0 0 1 1 *",
-    "@annually": "0 0 1 1 *",
-    "@monthly": "0 0 1 * *",
-    "@weekly": "0 0 * * 0",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@hourly": "0 * * * *",
-}
+from notgreen.toolkit.jobs.cron import MONTHS, NICKNAMES, WEEKDAYS
+
+Dialect = Literal["debian", "cronie", "other"]
+
+_NICKNAMES = NICKNAMES | {"@reboot": "@reboot"}
 _FIELDS = (
     ("minute", 0, 59, ""),
     ("hour", 0, 23, ""),
     ("day of the month", 1, 31, ""),
-    ("month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
-    ("day of the week", 0, 7, "sun mon tue wed thu fri sat"),
+    ("month", 1, 12, MONTHS),
+    ("day of the week", 0, 7, WEEKDAYS),
 )
 _SETTING = re.compile(r"""([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'].*?))\s*""")
 _RANGE = re.compile(r"(?:\*|([a-z0-9]+)(?:-([a-z0-9]+))?)(?:/(\d+))?")
+_EMPTY_SETTING = re.compile(r"\w+\s*=\s*")
+_RANDOM = re.compile(r"(\w*)~(\w*)")
 _LONGEST_COMMAND = 998
 _LEAP_YEAR = 2000
 
@@ -34,6 +32,9 @@ class Line(Struct, kw_only=True):
     """Its schedule, as written."""
     expression: str = ""
     """The same in plain numbers, or "@reboot". Empty if the time never comes."""
+    latest: str = ""
+    """Where cron draws a time at random: the latest, while `expression` is the earliest."""
+    logged: bool = True
     user: str = ""
     command: str = ""
     settings: dict[str, str] = {}
@@ -42,7 +43,7 @@ class Line(Struct, kw_only=True):
     """Why cron refuses it."""
 
 
-def parse(text: str, user: str | None) -> list[Line]:
+def parse(text: str, user: str | None, dialect: Dialect = "debian") -> list[Line]:
     """With no `user`, each line names its own."""
     lines: list[Line] = []
     settings: dict[str, str] = {}
@@ -52,11 +53,50 @@ def parse(text: str, user: str | None) -> list[Line]:
             continue
         if setting := _SETTING.fullmatch(row):
             settings = settings | {setting[1]: setting[2] or setting[3] or setting[4] or ""}
-        else:
+        elif dialect != "cronie":
             lines.append(_entry(Line(number=number, settings=settings), row, user))
+        elif not _EMPTY_SETTING.fullmatch(row):
+            lines.append(_cronie_entry(Line(number=number, settings=settings), row, user))
         if number == len(rows):
             lines.append(Line(number=number, fault="no newline at its end"))
     return lines
+
+
+def _cronie_entry(line: Line, row: str, user: str | None) -> Line:
+    """cronie adds `-` for a line that is not logged, `~` for a random time, and the option `-n`."""
+    line.logged = not row.startswith("-")
+    _entry(line, row.removeprefix("-"), user)
+    line.command = re.sub(r"^-n\s+", "", line.command)
+    if len(line.command) > _LONGEST_COMMAND:
+        line.fault = ""  # its limit is far higher
+    if "~" in line.written:
+        try:
+            line.expression, line.latest = (
+                _expression(_drawn(line.written, end)) for end in (0, 1)
+            )
+            line.fault = ""
+        except ValueError as error:
+            line.fault = f"a bad {error}"
+    if not line.logged:
+        line.written = f"-{line.written}"
+        line.fault = (
+            line.fault if user in (None, "root") else "a leading -, which only root may use"
+        )
+    return line
+
+
+def _drawn(written: str, end: int) -> list[str]:
+    """The fields, with each random range replaced by its first (0) or last (1) value."""
+    words = written.split()
+    if len(words) != len(_FIELDS):
+        raise ValueError("schedule")
+    return [
+        ",".join(
+            found[end + 1] or str(limits[end]) if (found := _RANDOM.fullmatch(part)) else part
+            for part in word.split(",")
+        )
+        for word, (_, *limits, _) in zip(words, _FIELDS, strict=True)
+    ]
 
 
 def _entry(line: Line, row: str, user: str | None) -> Line:

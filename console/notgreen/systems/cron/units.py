@@ -9,7 +9,7 @@ from notgreen.text.wording import count
 SYSTEM = "cron"
 SCHEDULER_ID = finding_id("units", SYSTEM, "", "", "daemon")
 START = "sudo systemctl start cron || sudo service cron start"
-NOT_RUNNING = Reason("cron is not running", "Start it.", START, cause=SCHEDULER_ID)
+NOT_RUNNING = Reason("cron is not running", "Start cron.", START, cause=SCHEDULER_ID)
 
 
 def scheduler_reading(scheduler: Scheduler, own_jobs: int) -> list[Daemon]:
@@ -22,7 +22,7 @@ def scheduler_reading(scheduler: Scheduler, own_jobs: int) -> list[Daemon]:
         subject="cron daemon",
         key="daemon",
         answer="answers" if scheduler.pid else "silent",
-        seen="its process is alive" if scheduler.pid else "no such process",
+        seen="its process is alive" if scheduler.pid else "no cron process is running",
         says="installed",
         needed_for=count(own_jobs, "job"),
         pid=scheduler.pid,

@@ -46,7 +46,7 @@ def from_journal(events: list[journal.Entry]) -> Attempts:
 
 
 _UNMET_DEPENDENCY = Reason(
-    "a unit that it requires did not start", "Mend the unit in its Requires=, or remove that line."
+    "a unit that it requires did not start", "Fix the unit in its Requires=, or remove that line."
 )
 
 

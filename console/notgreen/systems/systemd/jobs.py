@@ -14,7 +14,7 @@ from notgreen.readings.jobs import Reason, ScheduledJob
 from notgreen.readings.scope import Scope
 from notgreen.systems.systemd import attempts
 from notgreen.systems.systemd.fixes import RunTimersService
-from notgreen.systems.systemd.schedule import in_words, next_run, why_it_cannot_fire
+from notgreen.systems.systemd.schedule import held_up_run, in_words, next_run, why_it_cannot_fire
 from notgreen.toolkit.systemd import journal
 from notgreen.toolkit.systemd.client import Client, Properties, is_stock
 from notgreen.toolkit.systemd.manager import SYSTEM, Manager
@@ -28,6 +28,7 @@ _JOURNAL_SECONDS = 1.0
 class Timers:
     def __init__(self, scope: Scope, manager: Manager, client: Client) -> None:
         self._grace = scope.config.jobs.grace
+        self._stuck_after = scope.config.jobs.stuck_after
         self._manager = manager
         self._client = client
         self._services: dict[str, str] = {}
@@ -76,7 +77,8 @@ class Timers:
         if service and service["LoadState"] == "loaded":
             self._add_attempts(job, timer, service, stock)
         elif job.enabled and timer["LastTriggerUSec"]:
-            job.unproven = Reason(f"it starts {timer['Unit']}, which keeps no record of runs")
+            remedy = "Look at the services that it starts."
+            job.unproven = Reason(f"{timer['Unit']} keeps no record of runs", remedy)
         if not stock:
             job.broken = why_it_cannot_fire(manager, timer, service, bool(job.runs))
             job.enabled = job.enabled or job.broken is not None
@@ -92,15 +94,18 @@ class Timers:
             known = attempts.with_latest(self._journalled(name), timer, service)
         job.runs, job.setback = known.runs, known.setback
         job.facts = {"service": name}
-        job.details = [("starts", name)]
+        job.details = [("Starts", name)]
         job.offers = {"run": call(RunTimersService, manager, name)}
         last = job.runs[-1] if job.runs else None
         if last is None and job.enabled and timer["LastTriggerUSec"]:
-            job.unproven = Reason("systemd has a stamp, but no record that it ran")
+            job.unproven = Reason("systemd has no record of its last run", "Run it now to check.")
         elif last and last.result == "running":
             job.running_since, job.runner_alive = last.at, True
+            # A service that systemd keeps alive is meant to outlast the timer that starts it.
+            if last.at and time.time() - last.at > self._stuck_after and service["Restart"] == "no":
+                job.missed = held_up_run(timer, last.at)
         if last and job.setback and last.result == "skipped" and stock:
-            job.resting = f"does not apply to this box: {job.setback.why}"
+            job.resting = f"{job.setback.why} on this box"
         elif last and job.setback and last.result == "failed":
             cause = finding_id("units", SYSTEM, "", manager.name, name)
             job.setback = replace(job.setback, cause=cause, fixes=("run",))

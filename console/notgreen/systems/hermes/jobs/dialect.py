@@ -16,16 +16,29 @@ def read_cron(expression: str) -> Cron | None:
     minutes, hours, days, months, weekdays, *more = fields
     days, weekdays = ("*" if {"*", "?"} & set(f.split(",")) else f for f in (days, weekdays))
     weekdays = re.sub(r"l(\d)", r"\1l", in_numbers(weekdays, WEEKDAYS, 0))
+    days, weekdays = _unwrapped(days, 1, 31), _unwrapped(weekdays, 0, 6)
+    # A weekday such as `1#2` overrules the day. A full range counts as a star beside a step.
+    if re.search("[#l]", weekdays) or ("*" in weekdays and _is_full(days, 1, 31)):
+        days = "*"
+    elif "*" in days and _is_full(weekdays, 0, 6):
+        weekdays = "*"
     plain = [
         *(_unwrapped(seconds, 0, 59) for seconds in more[:1]),
         _unwrapped(minutes, 0, 59),
         _unwrapped(hours, 0, 23),
-        _unwrapped(days, 1, 31),
+        days,
         _unwrapped(in_numbers(months, MONTHS, 1), 1, 12),
-        _unwrapped(weekdays, 0, 6),
+        weekdays,
     ]
-    both_days = "*" in (days, weekdays) or bool(re.search("[#l]", weekdays))
-    return Cron(" ".join(plain), both_days, more[1] if len(more) == 2 else "*")
+    return Cron(" ".join(plain), "*" in (days, weekdays), more[1] if len(more) == 2 else "*")
+
+
+def _is_full(field: str, low: int, high: int) -> bool:
+    ranges = filter(None, map(_RANGE.fullmatch, field.split(",")))
+    covered = {
+        value for each in ranges for value in range(int(each[1]), min(int(each[2]), high) + 1)
+    }
+    return covered >= set(range(low, high + 1))
 
 
 def _unwrapped(field: str, low: int, high: int) -> str:

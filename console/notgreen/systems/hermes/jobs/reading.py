@@ -123,6 +123,7 @@ def _scheduled(
     if (model := job.model or install.model) and not job.no_agent:
         where = {"provider": job.provider, "base_url": job.base_url}
         reading.models = [Routes(scope, install).to(model, where).key or model]
+    reading.channel = job.channel
     named = (("Script", job.script), ("Model", job.model), ("Delivery", job.deliver))
     reading.details = [(label, str(value)) for label, value in named if value]
     # The ledger keeps 1,000 rows for all jobs together.

@@ -36,6 +36,7 @@ class Job(Struct, kw_only=True):
     no_agent: bool = False
     prompt: str | None = None
     deliver: Any = None
+    origin: Any = None
     model: str | None = None
     provider: str | None = None
     base_url: str | None = None
@@ -52,6 +53,13 @@ class Job(Struct, kw_only=True):
     @property
     def active(self) -> bool:
         return self.enabled and self.state != "paused"
+
+    @property
+    def channel(self) -> str:
+        """The platform that its result goes to, if that is a single one."""
+        target = dig(self.origin, "platform") if self.deliver == "origin" else self.deliver
+        is_one = isinstance(target, str) and "," not in target and target not in ("local", "all")
+        return str(target).partition(":")[0] if is_one else ""
 
 
 class Execution(Struct, kw_only=True):

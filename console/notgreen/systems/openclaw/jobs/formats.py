@@ -60,6 +60,7 @@ class State(Stored):
     consecutive_skipped: float | None = None
     schedule_error_count: float | None = None
     schedule_activated_at_ms: float | None = None
+    startup_catchup_at_ms: float | None = None
     last_delivered: bool | None = None
     last_delivery_status: str | None = None
     last_delivery_error: str | None = None
@@ -129,7 +130,7 @@ class Record(Struct):
 class Leftover(Struct):
     """A place that holds jobs, and that the gateway does not read."""
 
-    kind: Literal["file", "database", "moved", "quarantine"]
+    kind: Literal["file", "old folder", "database", "moved", "quarantine"]
     name: str
     where: str
     records: list[Record] = []

@@ -90,9 +90,7 @@ def _reading(
         error_streak=max(streak(runs, "failed"), int(state.consecutive_errors or 0)),
         next_run=timing.next_run(job),
         grace=scope.config.jobs.stuck_after if state.queued_at_ms else None,
-        missed=timing.missed_run(
-            job, history.running_since or (last.at if last else None), store.keeps_receipts
-        ),
+        missed=_missed(install, store, job, history.running_since or (last.at if last else None)),
         running_since=history.running_since,
         runner_alive=_runner_alive(scope, store, history),
         scheduler_id=install.gateway_id,
@@ -108,7 +106,7 @@ def _reading(
     )
     entry = _entry_of(last, history)
     diagnosis = Diagnosis(install, job, entry, store.keeps_receipts)
-    reading.broken = diagnosis.broken()
+    reading.broken, reading.channel = diagnosis.broken(), _channel(job, entry)
     result = last.result if last else None
     if result == "failed" or reading.gave_up:
         reading.setback = diagnosis.failed()
@@ -144,6 +142,21 @@ def _models(install: Install, job: Job) -> list[str]:
     return [resolve_model(install.settings, str(name))] if calls_one else []
 
 
+def _channel(job: Job, entry: Entry | None) -> str:
+    named = job.delivery.channel if job.delivery and job.announces else None
+    channel = dig(entry and entry.delivery, "resolved", "channel") or named
+    return channel if isinstance(channel, str) and channel != "last" else ""
+
+
+def _missed(install: Install, store: Store, job: Job, attempt: float | None) -> float | None:
+    """A run that fell due while the gateway was off is made up, or dropped on request."""
+    if timing.awaits_catch_up(job, None if store.keeps_receipts else store.started_at):
+        return None
+    if dig(install.settings, "cron", "skipMissedJobs") is True:
+        attempt = max(attempt or 0, store.started_at or 0)
+    return timing.missed_run(job, attempt, store.keeps_receipts)
+
+
 def _note_waiting(reading: ScheduledJob, job: Job, scope: Scope) -> None:
     """Why it has not run, where that is no attempt's doing."""
     state = job.state
@@ -151,7 +164,12 @@ def _note_waiting(reading: ScheduledJob, job: Job, scope: Scope) -> None:
         remedy = (
             "Restart the gateway, which loads the job. If that does not help, check its schedule."
         )
-        unscheduled = Reason("the gateway has given it no next run", remedy, reading.revive)
+        unscheduled = Reason(
+            "the gateway has given it no next run",
+            remedy,
+            reading.revive,
+            cause=reading.scheduler_id,
+        )
         now = scope.now or time.time()
         is_new = (
             now - (seconds(job.updated_at_ms or job.created_at_ms) or now) < scope.config.jobs.grace

@@ -34,6 +34,8 @@ class Store(Struct, kw_only=True):
     written_here: bool = True
     """False if its gateway knows it by another path, as one in a container does."""
     leftovers: list[Leftover] = []
+    started_at: float | None = None
+    """When the gateway last started."""
 
 
 def stored_jobs(scope: Scope, install: Install) -> list[Job]:
@@ -50,7 +52,7 @@ def stored_jobs(scope: Scope, install: Install) -> list[Job]:
 def open_store(scope: Scope, install: Install) -> Iterator[Store]:
     moved = dig(install.settings, "cron", "store")
     file = scope.locate(moved) if isinstance(moved, str) else install.state_dir / "cron/jobs.json"
-    has_file, leftovers = files.exists(file), _quarantine_file(file)
+    has_file, leftovers = files.exists(file), _quarantine_file(file) + _old_folder(install, file)
     if files.exists(install.database):
         with database(install.database) as state:
             if "cron_jobs" in state.tables():
@@ -111,7 +113,25 @@ def _database_store(state: Database, rows: list[sqlite3.Row], file: Path) -> Sto
         keeps_receipts=history.keeps_receipts,
         written_here=key == str(file),
         leftovers=moved + _quarantine_table(state, key),
+        started_at=_last_start(state),
     )
+
+
+def _last_start(state: Database) -> float | None:
+    if "started_at_ms" not in state.columns("gateway_boot_lifecycle"):
+        return None
+    return seconds(state.rows("SELECT max(started_at_ms) FROM gateway_boot_lifecycle")[0][0])
+
+
+def _old_folder(install: Install, live: Path) -> list[Leftover]:
+    """The folder of OpenClaw's former name is read only while there is no new one."""
+    file = install.state_dir.parent / ".clawdbot/cron/jobs.json"
+    if install.state_dir.name == ".openclaw" and files.exists(file):
+        with suppress(Unreadable):
+            if file.parent.resolve() != live.parent.resolve():
+                name = ".clawdbot/cron/jobs.json"
+                return [Leftover("old folder", name, str(file), records_in_file(file))]
+    return []
 
 
 def _unimported(state: Database, file: Path) -> list[Leftover]:

@@ -87,6 +87,9 @@ def _advice(install: Install, place: Leftover) -> tuple[str, str, str]:
     if place.kind == "file":
         remedy = "Let OpenClaw import the file. If you no longer want its jobs, rename it."
         return f"OpenClaw no longer reads {place.name}", remedy, doctor
+    if place.kind == "old folder":
+        remedy = f"{_CREATE_AGAIN} Then rename the file."
+        return f"OpenClaw no longer reads {place.name}", remedy, ""
     if place.kind == "quarantine":
         remedy = f"OpenClaw's doctor says what is wrong with each. {_CREATE_AGAIN}"
         return "OpenClaw set aside what it could not load", remedy, shown(install, "doctor")

@@ -10,6 +10,7 @@ from notgreen.toolkit.jobs.missed import missed_cron, missed_interval
 
 _USUAL_STAGGER = 300.0
 _SLACK = 60.0
+_CATCH_UP_WITHIN = 300.0
 _EVENTS = {"on-exit": "when a watched command exits", "stream": "on each batch from a stream"}
 
 
@@ -46,6 +47,14 @@ def first_run_by(job: Job, attempt: float) -> bool:
     else:
         first = created + (seconds(job.schedule.every_ms) or attempt - created)
     return first is not None and attempt <= first + _stagger(job) + _SLACK
+
+
+def awaits_catch_up(job: Job, gateway_started: float | None) -> bool:
+    """A gateway that starts puts late jobs off for two minutes. Only recent releases mark them."""
+    upcoming = job.state.next_run_at_ms or 0
+    if gateway_started:
+        return 0 < upcoming / 1000 - gateway_started < _CATCH_UP_WITHIN
+    return upcoming == job.state.startup_catchup_at_ms
 
 
 def missed_run(job: Job, last_attempt: float | None, marks_activation: bool) -> float | None:
