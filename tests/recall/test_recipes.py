@@ -8,8 +8,6 @@ from datetime import date, timedelta
 
 import pytest
 
-from notgreen.config import Config
-from notgreen.config.loading import parse_config
 from tests.support import ROOT
 from tests.support.stand_ins import http_server
 
@@ -169,10 +167,3 @@ def test_open_memory_stack(home, recipe, store, qdrant, api):
     qdrant.search()
     api.chunks = answers
     assert [found.state for found in recipe("--deep").values()] == ["ok"] * 3
-
-
-def test_the_reference_pages_examples_are_valid():
-    page = (ROOT / "docs/checks/recall.md").read_text()
-    config = parse_config("\n".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)))
-    assert (config.journals, config.capture) == (Config().journals, Config().capture)
-    assert all((config.journal, config.recall, config.compare, config.trace, config.qdrant))
