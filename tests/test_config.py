@@ -1,5 +1,7 @@
 import pytest
 
+from notgreen.config import reference
+from notgreen.config.keys import ACTIONS, keymap
 from notgreen.config.loading import ConfigError, load_config
 
 
@@ -34,6 +36,19 @@ def test_a_config_saved_on_windows_reads_the_same(home, encoding):
     text = '[refresh]\r\npoll = "2m"\r\n[[ignore]]\r\nid = "jobs/夜"\r\nreason = "é"\r\n'
     config = load_config(home.configure(text.encode(encoding)), required=True)
     assert (config.refresh.poll, config.ignore[0].id) == (120, "jobs/夜")
+
+
+def test_no_default_key_is_taken_twice():
+    assert {action: ",".join(keys) for action, keys in keymap({}).items()} == {
+        action: keys for action, (keys, _) in ACTIONS.items()
+    }
+
+
+def test_every_key_has_a_meaning_that_lists_its_choices():
+    keys = {(table.heading, key.name): key for table in reference.tables() for key in table.keys}
+    assert not [name for name, key in keys.items() if not key.meaning.endswith((".", '"'))]
+    assert keys["[console]", "theme"].meaning.endswith('"auto", "dark", "light" or "ansi".')
+    assert keys["[[alert]]", "verdicts"].meaning.endswith('"fail", "unknown" or "warn".')
 
 
 def test_only_a_config_that_was_asked_for_must_exist(home):

@@ -16,7 +16,7 @@ ADDED = {
         from notgreen.model.pane_spec import PaneSpec, states
 
         PANE = PaneSpec(
-            title="Weather", key="W", position=5000, states=states(fail={"iced": "It is frozen."})
+            title="Weather", key="Z", position=5000, states=states(fail={"iced": "It is frozen."})
         )
     """,
     "rules/weather.py": """
@@ -77,7 +77,7 @@ def test_they_appear_in_the_json_and_in_the_commands_help(home, package):
 def test_they_appear_in_the_console_and_in_its_help(home, package):
     with terminal(NOTGREEN) as window:
         window.wait_for("It is -4 degrees.")
-        window.press("W")
+        window.press("Z")
         window.press(":")
         for letter in "weather":
             window.press(letter)

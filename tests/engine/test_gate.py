@@ -81,7 +81,7 @@ async def test_one_fix_at_a_time_across_consoles_and_it_outlives_its_own(home, t
         async with toy("wait") as first, aclosing(started(first, await previewed(first))) as fixing:
             await until_it_has_begun(fixing)
         result = await result_of(started(second, await previewed(second)))
-        assert "another fix is at work" in result.summary
+        assert "Another fix is already working" in result.summary
         home.write("go", "")
         await until(lambda: row(second, subject="toy", state="ok"))
         while not all(attempt.result for attempt in await second.audit()):

@@ -35,7 +35,7 @@ def test_a_change_on_disk_shows_and_resizing_redraws(notes):
 @pytest.mark.parametrize("locale", [{"LANG": "C"}, {"LC_ALL": "en_US.ISO-8859-1"}])
 def test_a_locale_without_utf8_gets_ascii(notes, command, locale):
     with terminal([*NOTGREEN, *command], (150, 40), **locale) as window:
-        assert window.wait_for("FAIL truncated").isascii()
+        assert window.wait_for("FAIL Budgets").isascii()
 
 
 def test_the_linux_console_gets_16_colours_and_its_own_glyphs(notes):
@@ -49,7 +49,7 @@ def test_without_colour_the_selected_row_still_stands_out(notes):
         window.wait_for("FAIL truncated", "live")
         codes = set(";".join(re.findall(r"\x1b\[([\d;]*)m", window.styled)).split(";"))
         assert codes <= {"", "0", "1", "2", "7", "22", "27", "39", "49"}
-        selected = next(line for line in window.styled.splitlines() if "exists" in line)
+        selected = next(line for line in window.styled.splitlines() if "FAIL Budgets" in line)
         assert re.search(r"\x1b\[(\d+;)*7m", selected)
 
 
@@ -65,8 +65,8 @@ def test_copy_reaches_the_clipboard_through_tmux(notes):
     ("opening", "opened", "following", "expected"),
     [
         ("?", "this row's log", "S", "Sources"),
-        ("?", "this row's log", "5", "This pane has nothing"),
-        ("/", "filter: words", "5", "This pane has nothing"),
+        ("?", "this row's log", "5", "nothing to watch here"),
+        ("/", "words that must", "5", "nothing to watch here"),
         ("a", "Reason", "Enter", "esc back"),
     ],
 )
@@ -149,7 +149,7 @@ def test_the_documented_unit_shows_the_kiosk_on_a_tty_and_comes_back(home, notes
         with suppress(OSError):
             while True:
                 shown.extend(os.read(screen, 1 << 16))
-        return sum(b"truncated" in run for run in shown.split(b"\x1b[?1049h"))
+        return sum(b"notes.md" in run for run in shown.split(b"\x1b[?1049h"))
 
     eventually(lambda: starts() == 1)
     os.write(screen, b"q")
@@ -163,8 +163,8 @@ def test_a_workspace_on_a_hung_mount_freezes_nothing(home):
     home.write(".openclaw/openclaw.json", settings)
     notes = plant_budget(home)
     with terminal(NOTGREEN, (200, 60)) as window:
-        window.wait_for("FAIL hung", "no answer", "FAIL truncated")
+        window.wait_for("hung", "FAIL Mounts", "FAIL Budgets")
         notes.write_text(SHORT)
-        window.wait_for("truncated", gone=True)
+        window.wait_for("FAIL Budgets", "FAIL truncated", gone=True)
         window.press("q")
         window.wait_for("EXIT 0")

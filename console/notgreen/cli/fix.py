@@ -120,7 +120,7 @@ def named_row(report: Report, name: str) -> Finding:
 
 def _confirm(preview: Preview) -> None:
     if not sys.stdin.isatty():
-        raise Refused("not confirmed: there is no terminal to ask on, and --yes was not given")
+        raise Refused("There is no terminal to ask on. Add --yes to run it without asking.")
     name = preview.type_to_confirm
     print(
         f"Type {name} to go on: " if name else "Run it? [y/N] ", end="", file=sys.stderr, flush=True

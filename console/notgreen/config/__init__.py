@@ -24,7 +24,7 @@ _LEAST_STALE_SECONDS = 30.0
 
 class Config(Section, kw_only=True, frozen=True):
     read_only: bool = False
-    """Removes every fix and deep probe."""
+    """If true, notgreen offers no fixes and runs no deep checks."""
     confirm: bool = True
     """If false, a fix that loses nothing runs without its preview."""
 

@@ -41,7 +41,7 @@ class Home(Section, kw_only=True, frozen=True):
     name: str = ""
     """Shown beside its rows, and part of their ids. The default is the folder's name."""
     original: str = ""
-    """The home's path as its programs see it, where their files do not tell."""
+    """The home's path as its programs see it. Set it if their files do not show that."""
     gateway_url: str = ""
     """Where its OpenClaw gateway answers from this box."""
     command_prefix: tuple[str, ...] = ()

@@ -11,7 +11,7 @@ class Host(Section, kw_only=True, frozen=True):
     """A box that the console and the kiosk show beside this one."""
 
     name: Name
-    """Shown on its rows. It is what ssh is given, unless `destination` is set."""
+    """The name shown on its rows. ssh connects to this name, unless `destination` is set."""
     destination: str = ""
     """An alias from your SSH config, or user@address."""
     ssh_options: tuple[str, ...] = ()
@@ -19,7 +19,7 @@ class Host(Section, kw_only=True, frozen=True):
     command: tuple[Name, ...] = ("notgreen",)
     """What starts notgreen there. ~/.local/bin is searched after PATH."""
     read_only: bool = False
-    """Run no fix there, even if the host would allow it."""
+    """If true, no fix is run there, even if that box would allow it."""
     timeout: Seconds = Seconds(15)
     """How long it may stay silent before it reads `unknown`."""
 

@@ -19,7 +19,7 @@ ACTIONS: dict[str, tuple[str, str]] = {
     "page-up": ("pageup,ctrl+u", "up a page"),
     "top": ("home,g", "the first row"),
     "bottom": ("end,G", "the last row"),
-    "back": ("escape", "back; clear the filter"),
+    "back": ("escape", "go back, or clear the filter"),
     "evidence": ("enter", "all the details of this row, or all the rows of this agent"),
     "logs": ("l", "this row's log"),
     "copy": ("Y", "copy the remedy; in the details, a report to hand to someone else"),
@@ -28,17 +28,17 @@ ACTIONS: dict[str, tuple[str, str]] = {
     "sort-previous": ("left", "sort by the previous column"),
     "sort-backwards": ("O", "sort the other way round"),
     "wrap": ("W", "in a log, wrap or cut long lines"),
-    "problems": ("p", "problems only"),
+    "problems": ("p", "show only problems, or all rows again"),
     "why": ("w", "why does the agent not know this?"),
     "sources": ("S", "what was read, and what is not watched"),
-    "audit": ("A", "the log of fixes"),
+    "audit": ("A", "every fix that was tried"),
     "refresh": ("ctrl+r", "read everything again"),
     **{action: (fix.key, fix.does) for action, fix in FIXES.items()},
     "unpin-all": ("U", "clear every pinned session"),
     "acknowledge": ("a", "silence this row for a time, or ignore it for good"),
-    "deep": ("D", "run the probes that cost or wake something"),
+    "deep": ("D", "run the deep checks, which spend tokens or wake a model"),
     "demo": ("d", "open the demo, where there is nothing to watch"),
-    "theme": ("T", "dark or light"),
+    "theme": ("T", "switch between the dark and light themes"),
     "palette": (":,ctrl+p", "go to a pane or an agent, or run an action, by its name"),
     "help": ("?,f1", "this help"),
     "quit": ("q", "quit"),
@@ -50,8 +50,8 @@ _RESERVED = {
     *("tab", "shift+tab", "down", "up", "pagedown", "pageup", "home", "end", "escape", "enter"),
     *("ctrl+c", "ctrl+d", "ctrl+u", "ctrl+r", "ctrl+p", "f1"),
 }
-"""The first release's keys. Any other default gives way to a key that the user has chosen, so that
-a new action never makes a working config fail."""
+"""The first release's keys. Any other default gives way to a key that the user has chosen, and a
+pane's to any other, so that a new action or pane never stops the console from starting."""
 _NAMED = "tab|enter|escape|space|backspace|delete|insert|home|end|page(up|down)|up|down|left|right"
 _KEY = re.compile(rf"\S|({_NAMED}|f\d\d?|comma)|((ctrl|alt|shift)\+)+([a-z0-9]|{_NAMED}|f\d\d?)")
 
@@ -75,7 +75,7 @@ def keymap(chosen: Mapping[str, str]) -> dict[str, list[str]]:
             if not _KEY.fullmatch(key):
                 raise ValueError(f'keys.{action}: {key!r} is not a key such as "x" or "ctrl+x"')
             holder = taken.get(key, action)
-            if holder != action and (holder in chosen or action not in chosen or key in _RESERVED):
+            if holder != action and action in chosen and (holder in chosen or key in _RESERVED):
                 raise ValueError(f"keys.{action}: {key!r} is already the key of {holder}")
             taken[key] = action
     return {action: [key for key in keys[action] if taken[key] == action] for action in keys}

@@ -52,7 +52,16 @@ def keys_of(kind: type[Section]) -> Iterator[Key]:
                     meanings[name] = _one_line(text)
     for field in msgspec.structs.fields(kind):
         default = field.default_factory() if callable(field.default_factory) else field.default
-        yield Key(field.name, _as_toml(default), field.required, meanings.get(field.name, ""))
+        meaning = meanings.get(field.name, "")
+        if choices := [json.dumps(choice) for choice in _choices(field.type)]:
+            meaning += f" Choose from {', '.join(choices[:-1])} or {choices[-1]}."
+        yield Key(field.name, _as_toml(default), field.required, meaning)
+
+
+def _choices(kind: object) -> list[object]:
+    if typing.get_origin(kind) is typing.Literal:
+        return [choice for choice in typing.get_args(kind) if choice != ""]
+    return [choice for inner in typing.get_args(kind) for choice in _choices(inner)]
 
 
 def _is_section(kind: object) -> bool:

@@ -18,15 +18,15 @@ class Watch(Section, kw_only=True, frozen=True):
     retry_after: Seconds = Seconds(15)
     """The first wait after a failed delivery. It doubles, up to 15 minutes."""
     heartbeat_url: str = ""
-    """Fetched while reading goes on, for a service that alarms when it no longer is."""
+    """`watch` calls this address regularly, so that a service can tell you when the calls stop."""
     heartbeat_every: Seconds = Seconds(60)
-    """How often it is fetched."""
+    """How often `heartbeat_url` is called."""
     listen: str = ""
     """Serve /metrics on this "PORT" of loopback, or on "HOST:PORT"."""
     textfile: str = ""
     """Keep the metrics in this file, for node_exporter's textfile collector."""
     most_series: Positive = 200
-    """How many alarms get a series of their own. The rest are only counted."""
+    """How many alarms get a Prometheus series of their own. The rest are only counted."""
 
     def __post_init__(self) -> None:
         require_address("heartbeat_url", self.heartbeat_url)
@@ -40,13 +40,13 @@ class Alert(Section, kw_only=True, frozen=True):
     """Where `notgreen watch` speaks up. Give one of `webhook`, `command` and `apprise`."""
 
     name: str = ""
-    """Names it in messages. Needed for the second of a kind."""
+    """The channel's name in messages. You need it if you have two channels of one kind."""
     webhook: str = ""
     """An address that gets each alert as JSON. `${NAME}` is an environment variable."""
     headers: dict[str, str] = {}
-    """Sent to the webhook."""
+    """HTTP headers to send to the webhook."""
     command: tuple[Name, ...] = ()
-    """A program that gets the JSON on standard input. No shell reads it."""
+    """A program that gets the JSON on standard input. It is run without a shell."""
     apprise: str = ""
     """An Apprise address, such as "ntfy://…" or "tgram://…". Needs the `apprise` extra."""
     verdicts: tuple[Alarm, ...] = ("fail", "unknown", "warn")

@@ -71,7 +71,7 @@ def _judge_alone(reading: Reading, moment: Moment) -> list[Finding]:
     try:
         return _apply_rule(reading.pane, Readings([reading]), moment)
     except Exception as error:
-        return [_unknown(reading, f"could not be judged ({type(error).__name__}: {error})")]
+        return [_unknown(reading, f"It could not be judged ({type(error).__name__}: {error})")]
 
 
 def _apply_rule(pane: Pane, readings: Readings, moment: Moment) -> list[Finding]:
@@ -79,5 +79,5 @@ def _apply_rule(pane: Pane, readings: Readings, moment: Moment) -> list[Finding]
 
 
 def _unknown(reading: Reading, reason: str) -> Finding:
-    remedy = "Nothing is known of this until it can be read. The cause is above."
+    remedy = "Remove the cause named here. Until then, nothing is known about this."
     return reading.finding("unknown", says="", really=reason, evidence=Evidence(remedy=remedy))

@@ -56,7 +56,7 @@ class LocalBox:
 
     def refresh(self, deep: bool = False) -> None:
         if deep and self.read_only:
-            raise Refused("read-only: deep probes are off")
+            raise Refused("notgreen is read-only here, so it runs no deep checks.")
         self.monitor.tree.refresh(deep)
 
     async def logs(self, finding: Finding) -> list[str]:
@@ -94,7 +94,7 @@ class LocalBox:
 
     async def acknowledge(self, finding: Finding, reason: str, seconds: float) -> None:
         if self.read_only:
-            raise Refused("read-only: nothing can be acknowledged")
+            raise Refused("notgreen is read-only here, so nothing can be silenced.")
         reason = self.monitor.redactor.text(reason)
         await self.monitor.history.acknowledge(finding, reason, seconds, self.monitor.now())
         self.monitor.report_again()

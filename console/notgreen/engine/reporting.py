@@ -76,7 +76,7 @@ def _failure(source: LiveSource, pane: Pane) -> Finding:
         source=source.name,
         evidence=Evidence(
             really_from=str(path or ""),
-            remedy="Nothing behind this can be judged until it is readable. It is tried again.",
+            remedy="Remove the cause named here. notgreen keeps trying to read it.",
             command=f"timeout 5 ls -ld {shlex.quote(str(path))}" if path else "",
         ),
     )
@@ -99,7 +99,7 @@ def aged(finding: Finding, cause: str, read_at: float) -> Finding:
     finding = replace(finding, as_of=instant(read_at))
     if finding.verdict in ALARMS:
         return finding
-    really = f"was {finding.state} when last read: {finding.really}"
+    really = f"It cannot be read now. It was {finding.state} when last read: {finding.really}"
     return replace(
         finding, state="unknown", verdict="unknown", really=really, cause=cause, fixes=[]
     )

@@ -52,7 +52,7 @@ class Fleet:
 
     def refresh(self, deep: bool = False) -> None:
         if deep and self.read_only:
-            raise Refused("read-only: deep probes are off")
+            raise Refused("notgreen is read-only here, so it runs no deep checks.")
         for box in self._boxes.values():
             with suppress(Refused):
                 box.refresh(deep)

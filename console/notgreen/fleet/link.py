@@ -29,7 +29,7 @@ class Lost(Exception):
 
     def __init__(self, cause: str, remedy: str = "") -> None:
         super().__init__(cause)
-        self.remedy = remedy or "It is tried again. The login must need no prompt: use a key."
+        self.remedy = remedy or "Check that ssh logs in there with a key, without a prompt."
 
 
 def ssh_command(host: Host, *arguments: str) -> list[str]:

@@ -84,7 +84,7 @@ class RemoteBox:
             self.alive_at = time.time()
         if isinstance(message, Pulse) and was_stale == self._stale:
             return False
-        stalled = Lost("it is connected, but its reading has stopped", "Look at the box itself.")
+        stalled = Lost("It is connected, but has stopped reading.", "Log in and look at that box.")
         self._compose(stalled if self._stale else None)
         return True
 
@@ -92,7 +92,7 @@ class RemoteBox:
         last = self._last
         rows, agents = last.findings, last.agents
         if lost is None and not rows and not last.reading:
-            lost = Lost("nothing to watch was found there", "Log in as the agents' user.")
+            lost = Lost("Nothing to watch was found there.", "Log in as the agents' user.")
         if lost:
             row = self._redactor.clean(self._lost_row(lost))
             rows = [row, *(replace(aged(old, row.id, self.alive_at), fixes=[]) for old in rows)]

@@ -105,7 +105,7 @@ class Server:
 
     def _row(self, request: Request) -> Finding:
         if request.finding not in self._sent:
-            raise Refused("that row is gone")
+            raise Refused("That row is no longer there.")
         return self._sent[request.finding]
 
 

@@ -24,13 +24,13 @@ FIXES = {
     "restart": FixKey("r", "restart a unit, gateway or worker"),
     "revert": FixKey("v", "put back the last config that ran"),
     "disable": FixKey("s", "stop and disable a unit"),
-    "compact": FixKey("c", "compact a session, or edit a budget"),
+    "compact": FixKey("c", "shorten a session, or edit a memory file"),
     "rebootstrap": FixKey("b", "index the records that were wrongly marked as indexed"),
-    "unpin": FixKey("u", "clear a session's model"),
+    "unpin": FixKey("u", "put a session back on the default model"),
     "reindex": FixKey("i", "rebuild a memory index"),
     "run": FixKey("x", "run or repair a job", also=("repair",)),
-    "remount": FixKey("m", "detach and mount again"),
-    "tidy": FixKey("t", "move cruft to the trash"),
+    "remount": FixKey("m", "detach a mount and mount it again"),
+    "tidy": FixKey("t", "move leftover files to the trash"),
 }
 """Every fix, declared once. Keys, help, `notgreen fix` and completion follow from this."""
 ACTION_OF = {name: action for action, fix in FIXES.items() for name in (action, *fix.also)}
@@ -180,10 +180,10 @@ def judged(work: Work, after: Finding | None, summary: str) -> Result:
     before = work.before
     effect: Effect = "fixed"
     if after and after.verdict == "unknown":
-        effect, summary = "failed", f"could not be read again: {after.really}"
+        effect, summary = "failed", f"It could not be read afterwards: {after.really}"
     elif after and after.verdict in ALARMS:
         same = after.state == before.state
-        effect, summary = "no effect", f"{'still' if same else 'now'} {after.state}"
+        effect, summary = "no effect", f"It is {'still' if same else 'now'} {after.state}."
     return Result(effect=effect, summary=summary, before=described(before), after=described(after))
 
 

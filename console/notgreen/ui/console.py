@@ -194,14 +194,14 @@ class ConsoleApp(BaseApp):
 
     def _read_again(self, deep: bool) -> None:
         if deep and self.mode != "live":
-            self.say("Deep probes ask running programs, and these are saved files.")
+            self.say("Deep checks ask running programs, and these are saved files.")
             return
         try:
             self.box.refresh(deep)
         except Refused as error:
             self.say(str(error), "warning")
         else:
-            self.say("Running the deep probes." if deep else "Reading everything again.")
+            self.say("Running the deep checks." if deep else "Reading everything again.")
 
     def guarded(self, work: Callable[[], Awaitable[None]]) -> Callable[[], Awaitable[None]]:
         """For a worker. One that fails must not take the console with it."""

@@ -63,7 +63,7 @@ async def attempts(store: Store | None) -> list[Attempt]:
 
 
 def interrupted(backups: list[Backup]) -> Result:
-    summary = "interrupted: its process was killed, or the box went down"
+    summary = "The fix was interrupted: its process was killed, or the box went down."
     return Result(effect="failed", summary=summary, backups=backups)
 
 

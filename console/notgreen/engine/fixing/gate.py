@@ -78,17 +78,17 @@ class Gate:
     def _admit(self, finding: Finding, fix: str, options: Options) -> tuple[Finding, Call, Scope]:
         plan = self._monitor.plan
         if plan.scope.read_only:
-            raise Refused("read-only: fixes are off")
+            raise Refused("notgreen is read-only here, so it runs no fixes.")
         if not plan.scope.live and not plan.demo:
-            raise Refused("--now judges saved files, and runs no fix")
+            raise Refused("With --now notgreen only judges saved files, and runs no fixes.")
         current = next((row for row in self._monitor.report.findings if row.id == finding.id), None)
         origin = self._monitor.origin(current) if current else None
         if current is None or origin is None:
-            raise Refused(f"{finding.subject} has no fix now: it is gone, or cannot be read")
+            raise Refused(f"{finding.subject} is gone or cannot be read, so it has no fix now.")
         reading, scope = origin
         if fix not in (reading.offers if options.undo else current.fixes):
-            others = f"; it has {', '.join(current.fixes)}" if current.fixes else ""
-            reason = f"{current.subject} is {current.state}, which has no fix {fix}{others}"
+            others = f" Try {' or '.join(current.fixes)}." if current.fixes else ""
+            reason = f"{current.subject} is {current.state}, and {fix} does not apply.{others}"
             raise Refused(reason, current.evidence.snippet)
         offer = reading.offers[fix]
         if fix == "restart":

@@ -93,7 +93,7 @@ class Runner:
         fix: Fix = request.offer(request.scope)
         preview = preview_fix(fix, request.options)
         if (preview.fingerprint, preview.lock) != (request.fingerprint, request.lock):
-            raise Refused(f"{preview.target} has changed since the preview; nothing was done")
+            raise Refused(f"{preview.target} has changed since the preview, so nothing was done.")
         if preview.needs:
             raise Refused(preview.needs)
         return fix.run(request.options, self)
@@ -157,13 +157,13 @@ def _is_worse(after: Finding, before: Finding, result: Result) -> bool:
 def _alone_on(target: str, user: Account) -> Iterator[None]:
     folder = runtime_dir(user)
     if folder is None:
-        raise Refused("no private folder for the lock could be made under /tmp")
+        raise Refused("The fix needs a private folder under /tmp, and none could be made.")
     descriptor = open_private(folder / f"fix-{target}", os.O_RDWR, user)
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Refused("another fix is at work on this target") from None
+            raise Refused("Another fix is already working on this. Wait for it to end.") from None
         yield
     finally:
         os.close(descriptor)

@@ -63,9 +63,9 @@ class History:
 
     async def acknowledge(self, finding: Finding, reason: str, seconds: float, now: float) -> None:
         if seconds > 0 and not reason.strip():
-            raise Refused("an acknowledgement needs a reason")
+            raise Refused("Give a reason for silencing it.")
         if seconds > 0 and finding.verdict in ("ok", "idle"):
-            raise Refused("there is nothing to acknowledge")
+            raise Refused("It raises no alarm, so there is nothing to silence.")
         entry = Acknowledged(
             reason=reason.strip(),
             until=now + seconds,
@@ -78,7 +78,7 @@ class History:
                 kept = entry if seconds > 0 else None
                 await self.store.put("acknowledgements", finding.id, entry.until, kept)
             except StoreError as error:
-                raise Refused(f"it could not be saved: {error}") from None
+                raise Refused(f"The history could not be written: {error}") from None
         self.timeline.recovered.discard(finding.id)
         self.timeline.acknowledged = self.timeline.acknowledged | {finding.id: entry}
 

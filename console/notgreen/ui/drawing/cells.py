@@ -9,6 +9,7 @@ from notgreen.model.evidence import Attempts
 from notgreen.model.findings import Finding
 from notgreen.model.naming import name_of
 from notgreen.model.pane_spec import Column, Kind
+from notgreen.text.amounts import dollars, rounded
 from notgreen.text.wording import size
 from notgreen.ui.drawing import charts
 from notgreen.ui.drawing.lines import Line, clip, fit
@@ -16,17 +17,8 @@ from notgreen.ui.drawing.rows import is_problem, style_of
 from notgreen.ui.drawing.times import from_now, lasted
 
 
-def tokens(number: float) -> str:
-    """950, 8.4k, 310k, 1.2M."""
-    for unit in ("", "k", "M", "G"):
-        if number < 999.5 or unit == "G":
-            break
-        number /= 1000
-    return f"{number:.1f}{unit}" if unit and number < 9.95 else f"{number:.0f}{unit}"
-
-
-def dollars(number: float) -> str:
-    return "<$0.01" if 0 < number < 0.005 else f"${number:,.{2 if number < 100 else 0}f}"
+def short_dollars(number: float) -> str:
+    return dollars(number).replace("under ", "<") if number < 100 else f"${number:,.0f}"
 
 
 def short_model(name: str) -> str:
@@ -35,10 +27,10 @@ def short_model(name: str) -> str:
 
 
 _NUMBERS: dict[Kind, Callable[[float], str]] = {
-    "number": lambda number: f"{number:,.0f}" if number < 1e6 else tokens(number),
-    "tokens": tokens,
+    "number": lambda number: f"{number:,.0f}" if number < 1e6 else rounded(number),
+    "tokens": rounded,
     "bytes": size,
-    "dollars": dollars,
+    "dollars": short_dollars,
     "percent": lambda number: f"{number:.0f}%",
     "milliseconds": lambda number: f"{number:,.0f} ms" if number >= 1 else "<1 ms",
 }

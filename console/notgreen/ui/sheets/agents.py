@@ -9,8 +9,9 @@ from notgreen.model.agents import AGENT_STATES, Agent
 from notgreen.model.findings import Finding
 from notgreen.model.naming import name_of_agent
 from notgreen.model.panes import ALARMS, VERDICTS
+from notgreen.text.amounts import rounded
 from notgreen.text.wording import count
-from notgreen.ui.drawing.cells import dollars, short_model, tokens
+from notgreen.ui.drawing.cells import short_dollars, short_model
 from notgreen.ui.drawing.lines import Line, fit, joined, width_of
 from notgreen.ui.drawing.times import from_now
 from notgreen.ui.sheets.entries import Entry, plain
@@ -71,7 +72,9 @@ def _cells(agent: Agent, now: datetime) -> list[list[Line]]:
         [(name, verdict if verdict in ALARMS else "")] for name, verdict in named.items()
     ]
     first = [[*channels[0], (f" +{len(channels) - 1}", "muted")]] if channels[1:] else []
-    spent = dollars(agent.cost) if agent.cost else tokens(agent.tokens) if agent.tokens else ""
+    spent = (
+        short_dollars(agent.cost) if agent.cost else rounded(agent.tokens) if agent.tokens else ""
+    )
     model = short_model(agent.model or "")
     return [
         [[(name_of_agent(agent), "strong")]],
