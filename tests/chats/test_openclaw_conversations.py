@@ -295,6 +295,30 @@ def test_lost_replies_that_fit_no_chat_share_a_row(recent, age, states):
     assert all(row.really.startswith("5 replies could not be sent on Tel") for row in rows.values())
 
 
+def test_in_a_shared_session_one_persons_answer_does_not_hide_anothers_loss(chats):
+    chats.fetched(300, "completed", lane="telegram:41")
+    chats.unsent(295, to="41", session="agent:main:main")
+    chats.write([asks(300), replies(296), asks(60), replies(59)], "agent:main:main")
+    assert chats.rows()["telegram deliveries"].state == "undelivered"
+    chats.fetched(5, "completed", lane="telegram:41")
+    assert states_of(chats.rows()) == {"agent:main:main": "answered"}
+
+
+def test_a_reply_that_needed_the_message_tool_is_no_answer(chats, home):
+    settings = json.loads((home / ".openclaw/openclaw.json").read_text())
+    settings["messages"] = {"groupChat": {"visibleReplies": "message_tool"}}
+    home.write(".openclaw/openclaw.json", settings | {"logging": {"file": str(home / "log")}})
+    chats.write([asks(60), replies(55)], chatType="direct")
+    assert chats.rows()[KEY].state == "answered"
+    chats.write([], chatType="group")
+    assert (chats.rows()[KEY].state, chats.rows()[KEY].facts["last_out"]) == ("silent", None)
+    line = {"time": iso(ago(54)), "1": {"sessionKey": KEY}, "2": "response kept private and not"}
+    home.write("log", json.dumps(line) + "\n")
+    assert chats.rows()[KEY].state == chats.rows()[KEY].state == "undelivered"
+    chats.write([asks(9), *uses(8, "message"), replies(6)], chatType="group")
+    assert chats.rows()[KEY].state == "answered"
+
+
 def test_the_queues_of_a_release_with_no_database(home):
     chats = Chats(home, in_database=False)
     lost = {"id": "d1", "enqueuedAt": ms(60), "channel": "slack", "to": "C1", "lastError": "gone"}

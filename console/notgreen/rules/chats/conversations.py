@@ -91,6 +91,8 @@ def _trouble(chat: Conversation, moment: Moment) -> Trouble:
         why, remedy = _why(turn)
         what = f"last {chat.failed_turns} messages" if chat.failed_turns > 1 else message
         return Trouble("unanswered", f"The {what} got no answer: {why}.", f"{remedy} {_ASK_AGAIN}")
+    if idle < limits.answer_within and turn.stage == "queued":
+        return Trouble("waiting", f"The {message} was fetched, and waits for its turn.")
     if idle < limits.answer_within:
         return Trouble("waiting", f"The agent is working on the {message}.")
     if turn.stage == "queued":

@@ -23,10 +23,11 @@ def with_queues(
     """The conversations, and the unsent replies that belong to none."""
     incoming = {(each.account, each.address): each for each in queues.incoming}
     strays, joined, matched = list(queues.outgoing), [], set()
+    wrote = {e.address: e.fetched for e in sorted(queues.incoming, key=lambda e: e.fetched)}
     # Several sessions can share a chat, as after a fork. Its messages go to the latest.
     for chat in sorted(conversations, key=lambda each: -each.turn.received):
         if (chat.system, chat.place) == (queues.system, queues.place):
-            unsent = [each for each in strays if _is_for(each, chat)]
+            unsent = [each for each in strays if _is_for(each, chat, wrote.get(each.address))]
             strays = [each for each in strays if each not in unsent]
             chat = _with_unsent(chat, unsent)
             if (key := (chat.account, chat.address)) in incoming and key not in matched:
@@ -43,7 +44,8 @@ def with_queues(
             if not message.gave_up:
                 first.turn.last_sign = max(first.turn.last_sign, busy_at)
             joined.append(first)
-    return joined, strays
+    # As on a chat's own row, a loss is over once the person has written again.
+    return joined, [each for each in strays if wrote.get(each.address, 0) <= each.at]
 
 
 def judge_strays(
@@ -83,9 +85,12 @@ def judge_strays(
         )
 
 
-def _is_for(unsent: Outgoing, chat: Conversation) -> bool:
+def _is_for(unsent: Outgoing, chat: Conversation, wrote: float | None) -> bool:
+    """`wrote` is when its addressee last did."""
     if unsent.id in chat.lost_ids:
         return True
+    if wrote and wrote < unsent.at < chat.turn.received and unsent.address != chat.address:
+        return False  # the session has gone on with someone else
     if unsent.at > (chat.turn.written or chat.turn.last_sign) + _FAILS_WITHIN:
         return False  # it answers no message: the agent wrote of its own accord
     if unsent.session:

@@ -62,7 +62,7 @@ def read_conversations(scope: Scope, install: Install, agent: Agent) -> Outcome:
                         pane="chats", system=SYSTEM, owner=agent.id, subject=key, reason=str(error)
                     )
                 )
-    _note_sending(scope, install, [chat[:2] for chat in chats.values()], now)
+    _note_sending(scope, install, [(key, *chat[:2]) for key, chat in chats.items()], now)
     for key, (entry, thread, said) in chats.items():
         if turn := outcomes.last_turn(entry, thread, said):
             readings.append(_conversation(install, store, key, entry, thread, turn))
@@ -104,11 +104,11 @@ def _opened(store: Store, key: str, entry: ChatEntry) -> Iterator[Log | None]:
 
 
 def _note_sending(
-    scope: Scope, install: Install, chats: list[tuple[ChatEntry, Thread]], now: float
+    scope: Scope, install: Install, chats: list[tuple[str, ChatEntry, Thread]], now: float
 ) -> None:
     unsure = [
-        (entry, thread, turn.written)
-        for entry, thread in chats
+        (key, entry, thread, turn.received)
+        for key, entry, thread in chats
         if (turn := thread.turn) and turn.written and entry.route("to")
         if entry.pending_final_delivery or not turn.sent
         if thread.looked_in_log < turn.written + outcomes.SENDS_WITHIN
@@ -116,10 +116,11 @@ def _note_sending(
     if not unsure:
         return
     with suppress(Unreadable):  # the entry alone is enough to judge by
-        since, words = min(each[2] for each in unsure), (outcomes.SENT, outcomes.NOT_SENT)
+        since = min(received for *_, received in unsure)
+        words = outcomes.SENT, outcomes.NOT_SENT, outcomes.KEPT_PRIVATE
         lines = read_log(scope, install, since=since, containing=words, max_bytes=_LOG_BYTES)
-        for entry, thread, _ in unsure:
-            outcomes.note_sending(thread, entry, lines)
+        for key, entry, thread, _ in unsure:
+            outcomes.note_sending(key, thread, entry, lines)
             thread.looked_in_log = now
 
 
@@ -129,6 +130,11 @@ def _conversation(
     channel, to = entry.route("channel"), entry.route("to")
     is_next = thread.turn and thread.turn.received != turn.received
     before = thread.failed_before + bool(is_next and thread.turn and thread.turn.stage in FAILED)
+    replies, notice = thread.replies, entry.pending_delivery_notice
+    if not thread.is_command and outcomes.is_kept_private(entry, turn, install.settings):
+        turn.stage, replies = "silent", [at for at in replies if at != turn.written]
+    # In a session that people share, an answer to one leaves another's loss as it was.
+    is_anothers = turn.stage == "answered" and dig(notice, "state") == "owed"
     model = pinned_model(install, store.agent, entry) or store.agent.model
     return Conversation(
         system=SYSTEM,
@@ -141,9 +147,9 @@ def _conversation(
         says=entry.status or "",
         turn=turn,
         failed_turns=before + 1 if turn.stage in FAILED else before * (turn.stage == "working"),
-        replies=thread.replies,
+        replies=replies,
         models=[model] if model else [],
         lost_ids=entry.lost_ids if turn.stage != "answered" else [],
-        lost_at=amount(dig(entry.pending_delivery_notice, "createdAt")) / 1000 or None,
+        lost_at=None if is_anothers else amount(dig(notice, "createdAt")) / 1000 or None,
         store=str(store.path),
     )

@@ -14,8 +14,10 @@ from notgreen.toolkit.logs import Entry as LogEntry
 from notgreen.toolkit.spend.events import amount, name_in
 
 SENT, NOT_SENT = "outbound send ok", "final reply failed"
+KEPT_PRIVATE = "response kept private"
 SENDS_WITHIN = 120.0
 _STARTS_WITHIN = 300.0
+_NO_TOOL = "visibleReplies is message_tool, and the model did not call the message tool"
 _WHATSAPP_NUMBER = re.compile(r"^(\d+)@s\.whatsapp\.net$")
 _SLACK_LANE = re.compile(r"^team:\w+:conversation:")
 _BEFORE_THE_REASON = re.compile(rf".*?{NOT_SENT}(?: \(.*?\))?: ")
@@ -27,6 +29,7 @@ class ChatEntry(Entry):
     ended_at: float | None = None
     last_interaction_at: float | None = None
     abort_cutoff_timestamp: float | None = None
+    chat_type: Any = None
     last_run_error: Any = None
     spawned_by: Any = None
     fork_source: Any = None
@@ -69,17 +72,30 @@ def last_turn(entry: ChatEntry, thread: Thread, said: list[str]) -> Turn | None:
     return turn
 
 
-def note_sending(thread: Thread, entry: ChatEntry, lines: list[LogEntry]) -> None:
+def note_sending(key: str, thread: Thread, entry: ChatEntry, lines: list[LogEntry]) -> None:
     """Only the log has the time of a send, and the reason why one failed."""
     turn, chat = thread.turn, entry.route("to").partition(":")[2].partition(":")[0]
+    if not turn or not turn.written:
+        return
     for line in lines:
-        if not turn or not turn.written or not 0 <= line.at - turn.written <= SENDS_WITHIN:
+        is_about_it = line.details.get("sessionKey") == key and line.at >= turn.received
+        if KEPT_PRIVATE in line.message and is_about_it and line.at <= turn.written + SENDS_WITHIN:
+            turn.stage, turn.error = "unsent", _NO_TOOL
+        if not 0 <= line.at - turn.written <= SENDS_WITHIN:
             continue
         is_anothers = "chat_id=" in line.message and f"chat_id={chat})" not in line.message
         if SENT in line.message and f" chatId={chat} " in line.message and not turn.error:
             turn.sent = turn.sent or line.at
         elif NOT_SENT in line.message and entry.pending_final_delivery and not is_anothers:
             turn.error, turn.sent = turn.error or send_error(line.message), None
+
+
+def is_kept_private(entry: ChatEntry, turn: Turn, settings: dict[str, Any]) -> bool:
+    """In such a chat only the message tool sends. A short reply is dropped with no log line."""
+    messages = settings.get("messages")
+    own = entry.chat_type in ("group", "channel") and dig(messages, "groupChat", "visibleReplies")
+    needs_tool = (own or dig(messages, "visibleReplies")) == "message_tool"
+    return needs_tool and turn.stage == "answered" and bool(entry.route("to")) and not turn.sent
 
 
 def send_error(message: str) -> str:
