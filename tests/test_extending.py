@@ -81,7 +81,7 @@ def test_they_appear_in_the_console_and_in_its_help(home, package):
         window.press(":")
         for letter in "weather":
             window.press(letter)
-        window.wait_for("the Weather pane (W)")
+        window.wait_for("the Weather pane")
         window.press("Escape")
         window.press("?")
         window.wait_for("Help")
