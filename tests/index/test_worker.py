@@ -4,22 +4,21 @@ import json
 import os
 import shutil
 
-from notgreen.systems.claude_mem import units
 
-
-def test_a_worker_is_stopped_running_hung_or_crashed(worker, look, monkeypatch):
+def test_a_worker_is_stopped_running_hung_or_crashed(worker, look):
     def seen():
         row = look(pane="units")["worker"]
         return row.state, row.says
 
     assert seen() == ("stopped", "stopped")
+    (worker.data / ".worker-clean-shutdown").touch()
+    assert "stopped on request" in look(pane="units")["worker"].really
     process = worker.start()
     assert seen() == ("running", "running")
-    monkeypatch.setattr(units, "_STARTING_SECONDS", 0)
     process.suspend()
     assert seen() == ("down", "running")
     worker.kill()
-    assert "did not stop cleanly" in look(pane="units")["worker"].really
+    assert "It crashed or was killed" in look(pane="units")["worker"].really
 
     pid_file = worker.data / "worker.pid"
     reused = {"pid": os.getpid(), "startedAt": "2001-01-01T00:00:00.000Z"}

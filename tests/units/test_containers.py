@@ -32,6 +32,12 @@ def container(status="running", restarts=0, policy="always", started=9000, ended
     }
 
 
+def retried(restarts, most, **state):
+    found = container("exited", restarts, "on-failure", ended=80, **state)
+    found["HostConfig"]["RestartPolicy"]["MaximumRetryCount"] = most
+    return found
+
+
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
         self.server.requests.append(f"{self.command} {self.path}")
@@ -77,6 +83,7 @@ def engine(home, monkeypatch):
 
 
 def test_each_container_gets_its_state_and_looking_changes_nothing(home, engine):
+    home.configure(f'[units]\nsettle = "60s"\ncontainer_sockets = ["{engine.server_address}"]')
     sick = {"Status": "unhealthy", "Log": [{"ExitCode": 1, "Output": "connection refused\n"}]}
     expected = {
         "steady": (container(), "running"),
@@ -90,6 +97,11 @@ def test_each_container_gets_its_state_and_looking_changes_nothing(home, engine)
         "stopped": (container("exited", 3, "unless-stopped", ended=80, ExitCode=137), "stopped"),
         "one-off": (container("exited", policy="no", ended=80, ExitCode=1), "stopped"),
         "paused": (container("paused"), "stopped"),
+        "podman-loop": (container("exited", 4000, started=2, ended=1, ExitCode=1), "crash-loop"),
+        "loop-stopped": (container("exited", 4000, started=81, ended=80, ExitCode=1), "stopped"),
+        "killed-5-times": (retried(5, 5, ExitCode=137), "failed"),
+        "retries-left": (retried(1, 5, ExitCode=137), "stopped"),
+        "warming-up": (container(started=3, Health={"Status": "starting"}), "starting"),
         "odd": (container("levitating"), "unknown"),
     }
     engine.containers = {name: reply for name, (reply, _) in expected.items()} | {"removed": None}
@@ -100,7 +112,7 @@ def test_each_container_gets_its_state_and_looking_changes_nothing(home, engine)
     assert {name: row["state"] for name, row in rows.items()} == {
         name: state for name, (_, state) in expected.items()
     }
-    assert rows["backing-off"]["really"] == "912 restarts, 59/h: exit status 1"
+    assert rows["backing-off"]["really"].endswith("(exit status 1): 912 restarts, 59 an hour.")
     assert rows["sick"]["quote"] == "connection refused"
     assert "hunter2" not in json.dumps(checked)
     assert all(request.startswith("GET ") for request in engine.requests)

@@ -128,7 +128,7 @@ def test_a_stopped_gateway_is_down_only_if_something_needs_it(gateway):
     assert openclaw_row(home).state == "stopped"
     home.write(".openclaw/cron/jobs.json", {"jobs": [job | {"state": {"nextRunAtMs": 1e12}}]})
     checked = home.check("--only", "units,jobs")
-    assert checked.row(id=gateway.id)["really"].endswith("needed for 1 enabled job")
+    assert checked.row(id=gateway.id)["really"].startswith("It is needed for 1 enabled job, but")
     assert checked.row(state="overdue")["cause"] == gateway.id
     assert openclaw_row(home, foreign=True).state == "unwatched"
     assert openclaw_row(home, foreign=True, command_prefix=("true",)).state == "unwatched"

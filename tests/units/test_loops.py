@@ -3,7 +3,12 @@
 import pytest
 
 from notgreen.readings.units import JournalExcerpt, Service
-from tests.support.in_process import judged
+from notgreen.systems.systemd.units import read_service
+from notgreen.toolkit.systemd import journal
+from notgreen.toolkit.systemd.endings import cause_in
+from notgreen.toolkit.systemd.manager import Manager
+from notgreen.toolkit.systemd.show import parse_show
+from tests.support.in_process import judged, scope_of
 
 NOW = 1_800_000_000
 NAMES = {"system": "systemd", "owner": "user", "subject": "api.service"}
@@ -24,7 +29,7 @@ def waiting(**fields):
 
 def test_the_pace_of_a_loop_comes_from_its_wait():
     finding = waiting(restarts=38_590, delay=5)
-    assert (finding.state, finding.really) == ("crash-loop", "38,590 restarts, 720/h: exit 1")
+    assert finding.really == "It keeps crashing (exit 1): 38,590 restarts, 720 an hour."
 
 
 @pytest.mark.parametrize(
@@ -60,3 +65,51 @@ def test_only_clean_exits_a_minute_apart_are_a_poller(delay, clean, state):
 
 def test_a_poller_caught_at_work_is_no_loop():
     assert verdict(restarts=40, up_for=1, delay=300, crashed=False).state == "poller"
+
+
+def test_a_journal_that_was_read_a_while_ago_gives_the_same_verdict_as_a_fresh_one():
+    history, old = [(700, 0), (60, 9)], [(90, 5), (80, 6)]
+    for logged in (old, [*old, (70, 7), (60, 8), (50, 9)]):
+        assert verdict(restarts=9, up_for=50, journal=logged, history=history).state == "restarted"
+
+
+@pytest.mark.parametrize(("status", "result"), [(1, "exit-code"), (0, "success")])
+def test_a_wait_that_grows_in_steps_sets_the_pace_and_makes_no_poller(home, status, result):
+    shown = (
+        "Id=api.service LoadState=loaded ActiveState=activating SubState=auto-restart NRestarts=40 "
+        f"RestartUSec=1s RestartUSecNext=5min ExecMainStatus={status} Result={result}"
+    )
+    manager = Manager("system", home.path, "")
+    service = read_service(scope_of(home), manager, parse_show(shown.replace(" ", "\n"))[0], True)
+    found = judged("units", [service])["api.service"]
+    assert (found.state, found.facts["restarts_per_hour"]) == ("crash-loop", 12)
+
+
+EXITED = "api.service: Main process exited, code=exited, status=1/FAILURE"
+BAD_KEY = 'openclaw.json:73 — agents.defaults.heartbeat: Unrecognized key: "evry"'
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (
+            [
+                "2026-12-27T13:19:22.219+00:00 Gateway failed to start: Invalid config at /x:",
+                BAD_KEY,
+                'Run "openclaw doctor --fix" to repair, then retry.',
+                '2026-12-27T13:19:22.227+00:00 Run "openclaw doctor --fix" to repair the config',
+                EXITED,
+            ],
+            BAD_KEY,
+        ),
+        (["Invalid config:", "- port: too big", EXITED], "Invalid config: - port: too big"),
+        (["TypeError: x", "    at onError (a.js:1)", "Node.js v24", EXITED], "TypeError: x"),
+        (["port 80 is taken", "Try --help if the error persists", EXITED], "port 80 is taken"),
+        (["listening", "api.service: Main process exited, code=killed, status=9/KILL"], ""),
+    ],
+)
+def test_the_line_that_names_the_cause_is_quoted_and_not_a_hint(lines, cause):
+    entries = [journal.Entry(NOW, line, {}) for line in lines]
+    long_ago = journal.Entry(NOW - 3600, "ConnectionError: retrying", {})
+    failed = journal.Entry(NOW, "Failed with result", {"MESSAGE_ID": journal.UNIT_FAILED})
+    assert cause_in([long_ago, *entries, failed]) == cause

@@ -2,9 +2,13 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
+from notgreen.engine import monitor
+from tests.support import eventually
 from tests.support.live import plan_for, row, running, until
 from tests.support.systemd import Manager, both_backends, by_name, states
 
@@ -68,7 +72,9 @@ def test_every_kind_of_service_gets_its_state(home, backend):
     assert rows["no-script"]["facts"]["restarts"] >= 3
     assert rows["no-script"]["facts"]["restarts_per_hour"] > 0
     assert rows["blank-in-path"]["quote"] == "Error: no token"
-    assert rows["gave-up"]["really"] == "gave up after 5 restarts: exit status 1"
+    assert rows["gave-up"]["really"] == (
+        "It failed (exit status 1), and systemd gave up after 5 restarts."
+    )
     assert checked.status == 2
 
 
@@ -188,3 +194,60 @@ def test_disable_ends_a_ghost_for_good_and_is_not_offered_for_a_healthy_unit(hom
     )
     assert fix(home, "api", "disable")[0] == 3
     assert manager.ctl("is-active", "api") == "active"
+
+
+@both_backends
+def test_starting_stopped_on_request_and_crashed_are_told_apart(home, backend):
+    manager = Manager(home, backend)
+    script = home.write("run.py", EXITS_1_ON_A_SIGNAL)
+    plain = f"ExecStart={sys.executable} {script} %n"
+    units = {"asked": plain, "fell": plain, "deaf": f"{plain}; TimeoutStopSec=1; KillSignal=CONT"}
+    units |= {f"notify_{name}": f"{plain}; Type=notify" for name in ("asked", "fell")}
+    manager.start(
+        **units,
+        never_ready="ExecStart=/bin/sleep 600; Type=notify",
+        at_work="ExecStart=/bin/sleep 600; Type=oneshot",
+    )
+    eventually(lambda: len(list(home.path.glob("*.service"))) == len(units))
+    manager.ctl("kill", "--signal=USR1", "fell", "notify-fell")
+    manager.ctl("stop", "asked", "deaf", "notify-asked")
+    for name in units:
+        manager.wait(name.replace("_", "-"), "ActiveState", "failed".__eq__)
+    subprocess.run(["journalctl", "--sync"], check=True)
+
+    rows = by_name(home.check("--only", "units"), "units")
+
+    assert states(rows) == {
+        **dict.fromkeys(["asked", "deaf", "notify-asked"], "stopped"),
+        **dict.fromkeys(["fell", "notify-fell"], "failed"),
+        **dict.fromkeys(["at-work", "dbus"], "running"),
+        "never-ready": "starting",
+    }
+    assert rows["asked"]["really"].startswith("It was stopped on request at ")
+    assert (rows["asked"]["quote"], rows["never-ready"]["verdict"]) == ("", "note")
+
+
+EXITS_1_ON_A_SIGNAL = """
+import os, pathlib, signal, socket, sys
+def tell(what):
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(what, address)
+signal.pthread_sigmask(signal.SIG_BLOCK, ending := {signal.SIGTERM, signal.SIGUSR1})
+print("Error: a harmless line at start-up", flush=True)
+tell(b"READY=1")
+pathlib.Path(__file__).with_name(sys.argv[1]).touch()
+signal.sigwait(ending)
+tell(b"STOPPING=1")
+sys.exit(1)
+"""
+
+
+async def test_an_open_console_sees_a_loop_end_with_no_poll(home, monkeypatch):
+    monkeypatch.setattr(monitor, "CLOCK_SECONDS", 3600)
+    manager = Manager(home, "systemctl", 'just_started = 2\nevery = "1h"\n[refresh]\npoll = "1h"')
+    script = home.write("server.sh", "exit 1")
+    manager.start(api=f"ExecStart=/bin/sh {script}; Restart=always; RestartSec=300ms; {UNLIMITED}")
+    async with running(plan_for("--only", "units")) as box:
+        await until(lambda: (found := row(box, state="crash-loop")) and found.facts["restarts"] > 3)
+        script.write_text("exec sleep 600")
+        await until(lambda: row(box, subject="api.service", state="restarted"))

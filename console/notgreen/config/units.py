@@ -12,29 +12,43 @@ _OTHER_KINDS = re.compile(r"\.(timer|socket|mount|automount|target|path|slice|sc
 
 class Units(Section, kw_only=True, frozen=True):
     managers: tuple[Manager, ...] = ("user", "system")
-    """The systemd managers to read, for services and timers alike."""
+    """Whose systemd services and timers to read: the user's, the system's, or both."""
     backend: Literal["auto", "pystemd", "systemctl"] = "auto"
-    """How to ask them. "auto" is pystemd where it is installed."""
+    """How to ask systemd. "auto" uses pystemd if it is installed, and otherwise `systemctl`."""
     loop_restarts: Positive = 3
-    """From this many restarts on, one look at a unit that has only just started shows a loop."""
+    """A unit that has just started and has this many restarts is in a `crash-loop`."""
     just_started: Seconds = Seconds(30)
-    """For how long after its start a unit has only just started."""
+    """How long after its start a unit counts as just started."""
     slowest_loop: Seconds = Seconds(600)
     """A unit that stays up for longer than this between restarts is not looping."""
     poller_period: Seconds = Seconds(60)
-    """Clean exits at least this far apart are a poller, not a loop."""
+    """A unit whose clean exits are at least this far apart is a `poller`, not a loop."""
     settle: Seconds = Seconds(10)
-    """The least time for which a restarted unit must stay up to count as steady."""
+    """How long a restarted unit must stay up, at least, to count as steady."""
     gateway_start: Seconds = Seconds(180)
-    """How long a gateway's process may take to begin answering."""
+    """How long a gateway may be `starting` before it is `down`."""
     gateway_timeout: Seconds = Seconds(4)
-    """How long a gateway may take over one health request."""
+    """How long to wait for a gateway to answer one health request."""
+    worker_start: Seconds = Seconds(30)
+    """How long claude-mem's worker may be `starting` before it is `down`."""
     stale_heartbeat: Seconds = Seconds(200)
-    """The age at which the heartbeat of a Hermes gateway counts as stopped."""
+    """A Hermes gateway whose last heartbeat is older than this is `down`."""
     every: Seconds = Seconds(30)
     """How often gateways and container engines are asked, and CPU and memory are measured."""
+    leak_processes: Positive = 20
+    """A gateway or worker with this many children that run the same command is `leaking`."""
+    leak_spread: Seconds = Seconds(60)
+    """Children that were started within this time of each other are a pool, and no leak."""
+    leak_window: Seconds = Seconds(3600)
+    """Memory must have kept growing for at least this long to be `leaking`."""
+    leak_growth_mb: Positive = 500
+    """It must also have grown by this many MB."""
+    leak_growth_percent: Positive = 50
+    """It must also have grown by this share of what it was."""
+    helper_words: tuple[Name, ...] = ("mcp",)
+    """A process with one of these in its command is `leaking` once its client has gone."""
     agent_words: tuple[Name, ...] = ("openclaw", "clawdbot", "hermes", "claude-mem")
-    """A user unit with one of these in its name or command is an agent's, and needs lingering."""
+    """A user unit with one of these in its name or command must keep running after logout."""
     container_sockets: tuple[Name, ...] | None = None
     """The Docker or Podman sockets to ask, in place of the usual ones. Empty for none."""
 
@@ -43,11 +57,11 @@ class Unit(Section, kw_only=True, frozen=True):
     """A service that must exist."""
 
     name: Name
-    """With or without ".service"."""
+    """Its name, with or without ".service"."""
     scope: Manager | None = None
-    """The manager that must have it, if it matters."""
+    """Whether it must be a user unit or a system unit. By default either will do."""
     must_run: bool = False
-    """Whether being stopped is `down`."""
+    """Whether to report it as `down` while it is stopped."""
 
     @property
     def service(self) -> str:

@@ -77,7 +77,7 @@ class Monitor:
             while True:
                 with suppress(TimeoutError):
                     # Not wait_for, which on Python 3.11 can swallow a cancellation.
-                    async with asyncio.timeout(self._clock_seconds):
+                    async with asyncio.timeout(self._rules_due - time.monotonic()):
                         await self._changed.wait()
                 filling = self.report.reading and self.report.findings
                 await asyncio.sleep(_FILLING_SECONDS if filling else _GATHER_SECONDS)
@@ -150,6 +150,8 @@ class Monitor:
         readings = [reading for source in sources for reading in source.outcome.readings]
         changed, self.tree.changed_kinds = self.tree.changed_kinds, set()
         findings = self._judge.findings(readings, None if everything else changed, moment)
+        if scope.now is None:
+            self._rules_due = min(self._rules_due, time.monotonic() + moment.next_change - now)
         findings = with_failed_sources(findings, sources, self.plan, self.redactor)
         if findings and self.history.problem and "upkeep" in self.plan.panes:
             findings.append(self.redactor.clean(history_trouble(self.history.problem)))

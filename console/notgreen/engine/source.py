@@ -1,9 +1,10 @@
 """One probe, kept fresh."""
 
 import asyncio
+import os
 import time
-from collections.abc import Callable, Set
-from contextlib import aclosing, suppress
+from collections.abc import Callable, Iterator, Set
+from contextlib import aclosing, contextmanager, suppress
 
 from msgspec.structs import replace
 
@@ -73,7 +74,8 @@ class LiveSource:
             self._due.clear()
             await self.read()
             await asyncio.sleep(max(_SHORTEST_REST, self._cpu_seconds * _REST_PER_CPU_SECOND - 1))
-            await self._wait_until_due()
+            with _on_exit(None if self.failing else self.outcome.pid, self._due.set):
+                await self._wait_until_due()
 
     async def _wait_until_due(self) -> None:
         """The pause is worked out again as it passes, since the watcher may come or go."""
@@ -96,6 +98,8 @@ class LiveSource:
         every = poll if self.probe.resident else self.probe.every or poll
         if self.failing:
             return min(every, _RESTATE_SECONDS)
+        if self.outcome.again_in:
+            return min(every, self.outcome.again_in)
         return every if self.probe.every or not self._is_watched() else self._resting_pause(poll)
 
     def _is_watched(self) -> bool:
@@ -214,3 +218,19 @@ class LiveSource:
         if not self.failing:
             self.read_at = time.time()
         self._on_update(self, previous)
+
+
+@contextmanager
+def _on_exit(pid: int | None, notify: Callable[[], None]) -> Iterator[None]:
+    """Where the kernel cannot report a process's exit, the poll finds it."""
+    loop, descriptor = asyncio.get_running_loop(), None
+    if pid and hasattr(os, "pidfd_open"):
+        with suppress(OSError):
+            descriptor = os.pidfd_open(pid)
+            loop.add_reader(descriptor, notify)
+    try:
+        yield
+    finally:
+        if descriptor is not None:
+            loop.remove_reader(descriptor)
+            os.close(descriptor)

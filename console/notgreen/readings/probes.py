@@ -46,3 +46,7 @@ class Outcome(Struct, kw_only=True):
     probes: list[Probe] = []
     """Further reads that this one discovered."""
     not_watched: list[str] = []
+    again_in: float | None = None
+    """Seconds until the next read, where what was seen will change with no file to show it."""
+    pid: int | None = None
+    """A process whose exit is reason to read again at once."""

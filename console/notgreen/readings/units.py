@@ -7,6 +7,7 @@ from msgspec import Struct
 from notgreen.model.panes import Pane
 from notgreen.model.past import Sample
 from notgreen.readings.base import Reading
+from notgreen.readings.launch import Launch
 from notgreen.readings.usage import Running
 
 Answer = Literal["answers", "silent", "out-of-sight"]
@@ -20,12 +21,39 @@ class MissingPath(Struct, frozen=True):
     """What the unit needs it as: "program", "script", "interpreter", "working directory"."""
 
 
+class Pile(Struct, frozen=True):
+    """Processes that run the same program."""
+
+    program: str
+    """Its name alone: the arguments may hold what somebody wrote."""
+    pids: list[int]
+    started: list[float]
+    """Oldest first."""
+    memory_bytes: int
+
+
+class Starter(Struct, kw_only=True, frozen=True):
+    """What tells which gateway a service runs, if any. None of it is shown."""
+
+    command: list[str]
+    variables: dict[str, str]
+    """Only those that name a home, a folder or a profile."""
+    reads_variables: bool
+    """More come from a file."""
+    enabled: bool
+    pid: int
+
+
 class Supervised(Running, kw_only=True):
     """What services and containers share: something starts them again, and counts."""
 
     pane: Pane = "units"
     phase: Phase
     says: str
+    starting: bool = False
+    """It is up, and its supervisor still waits for it to be ready."""
+    stopped_at: float | None = None
+    """When it was stopped on request, if that is known to be how it ended."""
     restarts: int = 0
     started_at: float | None = None
     """When the present or last run began."""
@@ -48,6 +76,7 @@ class Service(Supervised, kw_only=True):
     group: str = ""
     """Its control group, while it runs."""
     up_since: float = 0.0
+    starter: Starter | None = None
     ignored_exit: bool = False
     start_limit: bool = False
     """It was restarted as often as it may be, and systemd has given up."""
@@ -86,6 +115,8 @@ class JournalExcerpt(Reading, kw_only=True):
     """When its latest restarts were scheduled, each with the count that it made."""
     crashed: bool | None = None
     """Whether a failure led to the last of those."""
+    stopped_at: float | None = None
+    """When it was told to stop, if nothing has started it since."""
 
 
 class RemoteGhost(Reading, kw_only=True):
@@ -93,6 +124,13 @@ class RemoteGhost(Reading, kw_only=True):
 
     pane: Pane = "units"
     missing: MissingPath
+
+
+class Orphans(Reading, kw_only=True):
+    """Helper processes whose agent has gone."""
+
+    pane: Pane = "units"
+    piles: list[Pile]
 
 
 class Daemon(Running, kw_only=True):
@@ -106,11 +144,18 @@ class Daemon(Running, kw_only=True):
     answer: Answer
     """It is "out-of-sight" where its pids and ports are not ours to judge: a copy, a container."""
     seen: str
-    """What was found, in our words: "answers on port 18789", "nothing listens on port 37700"."""
+    """What was found, in our words: "it answers on port 18789", "its process is gone"."""
     says: str
     """Its own files' claim, in a word or two."""
     crashed: bool = False
     """It left a pid file or an open record behind, which a clean stop removes."""
+    start_failed: bool = False
+    complaint: str = ""
+    """The reason that it recorded for ending."""
+    stopped_at: float | None = None
+    """When it shut down in good order because it was told to."""
+    bad_starts: list[float] = []
+    """When its latest runs began that are not known to have ended well, oldest first."""
     needed_for: str = ""
     """Why it should be up, such as "3 enabled jobs". Empty for one that starts on demand."""
     on_demand: bool = False
@@ -122,6 +167,15 @@ class Daemon(Running, kw_only=True):
     """The systemd service that runs it, or would. A fault of that unit is the cause of this one."""
     program: str = ""
     """Words that mark the command line of a unit of another name as the one that runs it."""
+    launch: Launch | None = None
+    group: str = ""
+    """The control group of its process."""
+    supervisor: str = ""
+    """The name of one other than systemd that runs it."""
+    copies: Pile | None = None
+    """The program that most of its children run, if there are many."""
+    orphans: list[Pile] = []
+    """Its helpers that an earlier run left behind."""
     container: str = ""
     """The container that runs it."""
     says_from: str = ""

@@ -1,5 +1,6 @@
 """What a rule is given."""
 
+import math
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -19,6 +20,14 @@ class Moment(Struct, kw_only=True):
     past: Past
     live: bool = True
     """False when saved files are judged: no process could be asked whether it is alive."""
+    next_change: float = math.inf
+    """The earliest time at which a verdict changes by the clock alone, if a rule has named one."""
+
+    def is_before(self, deadline: float) -> bool:
+        """If it is, the rules run again then."""
+        if self.now < deadline:
+            self.next_change = min(self.next_change, deadline)
+        return self.now < deadline
 
 
 class Readings:

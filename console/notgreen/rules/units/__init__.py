@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from notgreen.model.findings import Finding
 from notgreen.readings.setup import ConfigFile
-from notgreen.readings.units import Container, Daemon, JournalExcerpt, RemoteGhost, Service
+from notgreen.readings.units import Container, Daemon, JournalExcerpt, Orphans, RemoteGhost, Service
 from notgreen.rules.base import Moment, Readings
 from notgreen.rules.setup.consequences import blamed_on, configs_started_by
 from notgreen.rules.units.containers import judge_container
 from notgreen.rules.units.daemons import judge_daemon
-from notgreen.rules.units.services import judge_service, without_needless_searches
+from notgreen.rules.units.leaks import judge_orphans
+from notgreen.rules.units.runners import runners_of
+from notgreen.rules.units.services import as_journalled, judge_service, without_needless_searches
 
 
 def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
@@ -21,17 +25,24 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     def explained(runner: Service | Container, row: Finding) -> Finding:
         return blamed_on(row, configs_started_by(runner, configs))
 
-    services = [
-        (
-            service,
-            explained(service, judge_service(service, excerpts.get(key), ghosts.get(key), moment)),
-        )
-        for service in without_needless_searches(readings.of(Service))
-        for key in [service.id]
-    ]
+    services = []
+    for service in without_needless_searches(readings.of(Service)):
+        excerpt = excerpts.get(service.id)
+        service = as_journalled(service, excerpt)
+        row = judge_service(service, excerpt, ghosts.get(service.id), moment)
+        services.append((service, explained(service, row)))
     containers = [explained(each, judge_container(each, moment)) for each in readings.of(Container)]
-    yield from (finding for _, finding in services)
-    yield from containers
-    for daemon in readings.of(Daemon):
+    rows = {row.id: row for _, row in services}
+    daemons = readings.of(Daemon)
+    for daemon in daemons:
+        runners = runners_of(daemon, services, containers)
         own = [config for config in broken if config.gateway and config.gateway.id == daemon.id]
-        yield blamed_on(judge_daemon(daemon, services, containers), own)
+        yield blamed_on(judge_daemon(daemon, runners, moment), own)
+        for _, rival in runners.rivals:
+            if daemon.answer == "answers" and rival.state in ("crash-loop", "failed"):
+                really = f"It cannot start, because {daemon.subject} already runs. {rival.really}"
+                rows[rival.id] = replace(rival, really=really, cause=daemon.id)
+    yield from rows.values()
+    yield from containers
+    for orphans in readings.of(Orphans):
+        yield from judge_orphans(orphans, daemons)

@@ -10,7 +10,7 @@ from notgreen.model.past import Sample
 from notgreen.readings.units import JournalExcerpt, Supervised
 from notgreen.rules.base import Moment
 from notgreen.rules.units.usage import usage_facts
-from notgreen.text.wording import count, span
+from notgreen.text.wording import clock_time, count, duration
 
 _RISES = 2
 """One restart is an event; two give a pace."""
@@ -59,18 +59,24 @@ def _while_up(unit: Supervised, excerpt: JournalExcerpt | None, moment: Moment) 
         return Rhythm("steady")
     up_for = moment.now - unit.started_at
     journalled = excerpt.restarts if excerpt else []
+    if journalled and journalled[-1][1] < unit.restarts and journalled[-1][0] < unit.started_at:
+        journalled = [*journalled, (unit.started_at, unit.restarts)]  # it was read a while ago
     period = _pace(journalled)
     if period is None or journalled[-1][1] != unit.restarts:
         period = _remembered(unit, moment) or period
     crashed = unit.clean_exit is False or bool(excerpt and excerpt.crashed)
-    if not crashed and unit.restarts and max(period or 0, unit.delay) >= limits.poller_period:
+    apart = (period or 0) - unit.delay if unit.backs_off else max(period or 0, unit.delay)
+    if not crashed and unit.restarts and apart >= limits.poller_period:
         cycle = period or unit.delay
         return Rhythm("poller" if up_for <= 2 * cycle else "steady", cycle)
     if period and period - unit.delay > limits.slowest_loop:
         return Rhythm("steady")
-    one_look = unit.restarts >= limits.loop_restarts and up_for <= limits.just_started
-    rising = period is not None and up_for <= max(limits.settle, 2 * (period - unit.delay))
-    return Rhythm("loop" if one_look or rising else "steady", period)
+    must_last = max(
+        limits.just_started if unit.restarts >= limits.loop_restarts else 0,
+        max(limits.settle, 2 * (period - unit.delay)) if period is not None else 0,
+    )
+    looping = must_last and moment.is_before(unit.started_at + must_last)
+    return Rhythm("loop" if looping else "steady", period)
 
 
 def _remembered(unit: Supervised, moment: Moment) -> float | None:
@@ -91,13 +97,22 @@ def _pace(counts: Sequence[Sample]) -> float | None:
     return None
 
 
-def restarts_in_words(unit: Supervised, rhythm: Rhythm) -> str:
-    restarts = count(unit.restarts, "restart")
-    return f"{restarts}, {rhythm.per_hour:,}/h" if rhythm.per_hour else restarts
+def loop_in_words(unit: Supervised, rhythm: Rhythm) -> str:
+    how = f" ({unit.exit})" if unit.exit else ""
+    pace = f", {rhythm.per_hour:,} an hour" if rhythm.per_hour else ""
+    verb = "exiting" if unit.clean_exit else "crashing"
+    return f"It keeps {verb}{how}: {count(unit.restarts, 'restart')}{pace}."
+
+
+def restarts_in_words(unit: Supervised, now: float) -> str:
+    if unit.phase == "waiting":
+        return f"It ended ({unit.exit or 'no reason given'}), and is about to be started again."
+    since = f" since {clock_time(unit.started_at, now)}" if unit.started_at else ""
+    return f"It has been steady{since}, after {count(unit.restarts, 'restart')}."
 
 
 def poller_in_words(rhythm: Rhythm) -> str:
-    return f"exits and is started again every {span(rhythm.period or 0)}"
+    return f"It finishes and is started again every {duration(rhythm.period or 0)}."
 
 
 def loop_facts(unit: Supervised, rhythm: Rhythm) -> dict[str, object]:

@@ -4,6 +4,8 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from notgreen.model.evidence import Block, Evidence, Lines, Pairs
 from notgreen.model.findings import Finding
 from notgreen.readings.units import JournalExcerpt, MissingPath, Service
@@ -11,16 +13,17 @@ from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.units.loops import (
     Rhythm,
     loop_facts,
+    loop_in_words,
     poller_in_words,
     restarts_in_words,
     rhythm_of,
 )
-from notgreen.text.wording import count, local_time, span
+from notgreen.text.wording import clock_time, count, duration, local_time
 
-_MEND_OR_DROP = ("restart", "disable")
+_FIX_OR_DROP = ("restart", "disable")
 _BADLY_SET = {
-    "bad-setting": "systemd refuses its unit file",
-    "error": "its unit file cannot be loaded",
+    "bad-setting": "systemd refuses a setting in its unit file.",
+    "error": "systemd cannot load its unit file.",
 }
 
 
@@ -35,14 +38,22 @@ def without_needless_searches(services: list[Service]) -> Iterator[Service]:
         yield service
 
 
+def as_journalled(service: Service, excerpt: JournalExcerpt | None) -> Service:
+    """Many programs exit with an error when they are told to stop. That is no failure."""
+    stopped_at = excerpt and excerpt.stopped_at
+    if service.phase == "failed" and stopped_at and stopped_at > (service.started_at or 0):
+        return replace(service, phase="stopped", stopped_at=stopped_at)
+    return service
+
+
 def judge_service(
     service: Service, excerpt: JournalExcerpt | None, remote: MissingPath | None, moment: Moment
 ) -> Finding:
     rhythm = rhythm_of(service, excerpt, moment)
     failing = rhythm.kind == "loop" or service.phase == "failed" or _has_fallen(service)
     missing = (service.missing or remote) if failing else None
-    troubles = [*_faults(service, rhythm, missing, moment), *_lesser(service, rhythm)]
-    shown = worst("units", troubles or [_healthy(service)])
+    troubles = [*_faults(service, rhythm, missing, moment), *_lesser(service, rhythm, moment.now)]
+    shown = worst("units", troubles or [_healthy(service, moment.now)])
     facts = loop_facts(service, rhythm) | {"missing_path": missing and missing.path}
     return service.finding(
         shown.state,
@@ -67,91 +78,101 @@ def _has_fallen(service: Service) -> bool:
 def _faults(
     service: Service, rhythm: Rhythm, missing: MissingPath | None, moment: Moment
 ) -> Iterator[Trouble]:
-    restarts = restarts_in_words(service, rhythm)
     if missing:
         name = missing.path if missing.role != "script" else missing.path.rpartition("/")[2]
+        tried = f" systemd has tried {count(service.restarts, 'time')}." * bool(service.restarts)
         yield Trouble(
             "ghost",
-            f"{restarts}: {name} is missing" if service.restarts else f"{name} is missing",
-            f"Its {missing.role}, {missing.path}, does not exist. Put that back or correct the "
-            "unit; if the unit is a leftover, disable it.",
-            _systemctl(service, "disable --now"),
-            fixes=_MEND_OR_DROP,
+            f"Its {missing.role} {name} is missing, so it cannot start.{tried}",
+            f"Put {missing.path} back, or correct the path in the unit. If you no longer need the "
+            "unit, disable it.",
+            systemctl(service, "disable --now"),
+            fixes=_FIX_OR_DROP,
         )
     if rhythm.kind == "loop":
-        ending = "exits 0 and is started again" if service.clean_exit else service.exit
         yield Trouble(
             "crash-loop",
-            f"{restarts}: {ending or 'it keeps going down'}",
-            "It is restarted too slowly to reach its start limit, so `--failed` never lists it. "
-            "Fix the error in its log, then restart it; or disable it.",
-            fixes=_MEND_OR_DROP,
+            loop_in_words(service, rhythm),
+            "Fix the error in its log and restart it, or disable it. `systemctl --failed` does not "
+            "list it, because systemd has not given up on it.",
+            fixes=_FIX_OR_DROP,
         )
     yield from _failures(service, rhythm, moment)
 
 
 def _failures(service: Service, rhythm: Rhythm, moment: Moment) -> Iterator[Trouble]:
-    mend = "Fix the error in its log, then restart it."
+    repair, failed = "Fix the error in its log, then restart it.", f"It failed ({service.exit})"
     if service.phase == "failed":
-        gave_up = f"gave up after {count(service.restarts, 'restart')}: " * service.start_limit
-        yield Trouble("failed", gave_up + service.exit, mend, fixes=_MEND_OR_DROP)
+        gave_up = f", and systemd gave up after {count(service.restarts, 'restart')}"
+        really = f"{failed}{gave_up * service.start_limit}."
+        yield Trouble("failed", really, repair, fixes=_FIX_OR_DROP)
     elif _has_fallen(service) and rhythm.kind != "loop":
         if service.delay >= moment.config.units.poller_period:
-            really = f"{service.exit}; tried again only after {span(service.delay)}"
-            yield Trouble("failed", really, mend, fixes=_MEND_OR_DROP)
+            really = f"{failed}, and systemd waits {duration(service.delay)} before it tries again."
+            yield Trouble("failed", really, repair, fixes=_FIX_OR_DROP)
     elif service.phase == "stopped":
-        edit = _systemctl(service, "edit --full --force")
         if service.load in _BADLY_SET:
-            remedy = "Mend the setting that its log names."
-            yield Trouble("failed", _BADLY_SET[service.load], remedy, edit)
+            remedy, edit = "Correct the setting that its log names.", "edit --full --force"
+            yield Trouble("failed", _BADLY_SET[service.load], remedy, systemctl(service, edit))
         elif service.load == "not-found":
-            remedy = "Install it, or correct its name under [[unit]]."
-            yield Trouble("failed", "named in the config, and there is no such unit", remedy)
+            remedy = "Install it, or correct its name under [[unit]] in notgreen's config."
+            yield Trouble("failed", "There is no such unit, although [[unit]] names it.", remedy)
         elif service.must_run:
-            remedy, start = "[[unit]] says that it must run.", _systemctl(service, "start")
-            yield Trouble(
-                "down", "should be running, and is not", remedy, start, fixes=("restart",)
-            )
+            really = f"{_stop_in_words(service, moment.now)}, but [[unit]] says that it must run."
+            start = systemctl(service, "start")
+            yield Trouble("down", really, "Start it.", start, fixes=("restart",))
 
 
-def _lesser(service: Service, rhythm: Rhythm) -> Iterator[Trouble]:
+def _lesser(service: Service, rhythm: Rhythm, now: float) -> Iterator[Trouble]:
     if user := service.lacks_linger:
         yield Trouble(
             "no-linger",
-            f"runs only while {user} is logged in",
-            "It stops at the last logout and does not start at boot. Let the user linger.",
+            f"It will stop when {user} logs out, and will not start at boot.",
+            f"Turn on lingering, which keeps {user}'s services running without a login.",
             f"sudo loginctl enable-linger {shlex.quote(user)}",
         )
     if rhythm.kind == "poller":
-        remedy = "Nothing is wrong if that is its design. A timer would say so more plainly."
-        yield Trouble("poller", poller_in_words(rhythm), remedy, fixes=_MEND_OR_DROP)
-    elif rhythm.kind == "steady" and service.phase == "waiting":
-        really = f"{service.exit}; about to be restarted"
-        yield Trouble("restarted", really, "Its log tells why it went down.", fixes=_MEND_OR_DROP)
-    elif rhythm.kind == "steady" and service.phase == "up" and service.restarts:
-        last = f", the last at {local_time(service.started_at)}" if service.started_at else ""
-        really = count(service.restarts, "restart") + last
-        yield Trouble("restarted", really, "Its log tells why it went down.", fixes=("restart",))
+        remedy = "Nothing is wrong if it is meant to. A systemd timer would make that clearer."
+        yield Trouble("poller", poller_in_words(rhythm), remedy, fixes=_FIX_OR_DROP)
+    elif rhythm.kind == "steady" and service.starting:
+        really = "It is starting, and systemd is waiting for it to be ready."
+        yield Trouble("starting", really, fixes=("restart",))
+    elif rhythm.kind == "steady" and (
+        service.phase == "waiting" or (service.phase == "up" and service.restarts)
+    ):
+        fixes = _FIX_OR_DROP if service.phase == "waiting" else ("restart",)
+        really = restarts_in_words(service, now)
+        yield Trouble("restarted", really, "Its log says why it ended.", fixes=fixes)
     if service.ignored_exit and service.phase != "waiting":
         yield Trouble(
             "ignored-exit",
-            f"{service.exit}, which the unit is told to ignore",
-            'Remove the "-" from the start of its ExecStart= to have failures count.',
-            _systemctl(service, "edit --full"),
+            f"It failed ({service.exit}), and its unit file says to ignore that.",
+            'To make failures count, remove the "-" from the start of its ExecStart=.',
+            systemctl(service, "edit --full"),
             fixes=("restart",),
         )
 
 
-def _healthy(service: Service) -> Trouble:
+def _healthy(service: Service, now: float) -> Trouble:
     if service.phase == "stopped":
-        return Trouble("stopped", "not running", fixes=("restart",))
-    if service.says == "activating":
-        return Trouble("running", "still starting, or a one-shot at work", fixes=("restart",))
-    really = "ran to its end" if "exited" in service.says else "no restarts"
+        why = f" systemd calls it failed because of how it ended ({service.exit})."
+        really = f"{_stop_in_words(service, now)}.{why * (service.says == 'failed')}"
+        return Trouble("stopped", really, fixes=("restart",))
+    really = {
+        "activating": "It is doing its work, and has not finished yet.",
+        "deactivating": "It is shutting down.",
+        "active (exited)": "It has done its work and exited.",
+    }.get(service.says, "It is running, with no restarts.")
     return Trouble("running", really, fixes=("restart",))
 
 
-def _systemctl(service: Service, verb: str) -> str:
+def _stop_in_words(service: Service, now: float) -> str:
+    if service.stopped_at:
+        return f"It was stopped on request at {clock_time(service.stopped_at, now)}"
+    return "It is not running"
+
+
+def systemctl(service: Service, verb: str) -> str:
     prefix = "systemctl --user" if service.owner == "user" else "sudo systemctl"
     return f"{prefix} {verb} {shlex.quote(service.subject)}"
 
@@ -164,28 +185,28 @@ def _evidence(
         ("unit file", service.unit_file),
         ("last start", local_time(service.started_at) if service.started_at else ""),
         ("last exit", service.exit),
-        ("wait before a restart", f"{service.delay:g}s" if service.restarts else ""),
+        ("wait before a restart", f"{service.delay:g} s" if service.restarts else ""),
         ("CPU", _cpu(service, rhythm)),
     ]
     blocks: list[Block] = [Pairs("Unit", [row for row in rows if row[1]])]
     if excerpt and excerpt.lines:
         blocks.append(Lines("Journal", excerpt.lines))
-    systemctl, name = f"systemctl --{service.owner}", shlex.quote(service.subject)
+    asking, name = f"systemctl --{service.owner}", shlex.quote(service.subject)
     properties = "LoadState,ActiveState,SubState,Result,NRestarts,ExecMainStatus"
     return Evidence(
-        says_from=f"{systemctl} list-units",
-        really_from="the unit's NRestarts and last exit, the paths that it names, and the journal",
+        says_from=f"{asking} list-units",
+        really_from="its restart count and last exit, the paths that it names, and the journal",
         blocks=blocks,
         remedy=shown.remedy,
         snippet=shown.snippet,
-        command=f"{systemctl} show -p {properties} -- {name}",
+        command=f"{asking} show -p {properties} -- {name}",
     )
 
 
 def _cpu(service: Service, rhythm: Rhythm) -> str:
     if not service.cpu_seconds:
         return ""
-    used = f"{service.cpu_seconds:.2f}s in its latest run"
+    used = f"{service.cpu_seconds:.2f} s in its latest run"
     if rhythm.kind == "steady" or not rhythm.period:
         return used
-    return f"{used}, so it burns {service.cpu_seconds / rhythm.period:.1%} of a core"
+    return f"{used}, so the loop uses {service.cpu_seconds / rhythm.period:.1%} of a core"

@@ -1,8 +1,12 @@
 """claude-mem's worker, asked directly."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
+import psutil
+
+from notgreen.access import files
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
@@ -11,11 +15,11 @@ from notgreen.systems.claude_mem.fixes import Restart
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.log import recent_lines
 from notgreen.systems.claude_mem.worker import SCRIPT, Worker, find_worker
-from notgreen.toolkit.units.usage import measure
+from notgreen.toolkit.units.daemons import outcome_of
+from notgreen.toolkit.units.leaks import orphans
 
-_STARTING_SECONDS = 30
-_EVERY = 30
 _DEADLINE = 5
+_STOPPED_CLEANLY = ".worker-clean-shutdown"
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
@@ -24,7 +28,7 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
         panes=("units",),
         read=call(read_worker, install),
         path=install.data_dir,
-        every=_EVERY,
+        every=scope.config.units.every,
         deadline=_DEADLINE,
     )
     return [probe] if scope.live else []
@@ -53,18 +57,29 @@ def read_worker(scope: Scope, install: Install) -> Outcome:
         logs=call(recent_lines, install),
     )
     if not worker.in_sight:
-        daemon.answer, daemon.seen = "out-of-sight", "no worker here provably serves this folder"
+        daemon.answer, daemon.seen = "out-of-sight", "no worker on this box uses this folder"
     elif health := worker.health():
         daemon.answer, daemon.seen = "answers", _answer(worker, health)
         daemon.says = "running"
         daemon.pid = worker.process.pid if worker.process else None
     elif worker.process and worker.alive:
         daemon.pid = worker.process.pid
-        daemon.starting = time.time() - worker.began < _STARTING_SECONDS
-    measure(daemon)
-    return Outcome(readings=[daemon], examined=1)
+        with suppress(psutil.Error):
+            young = time.time() - worker.began < scope.config.units.worker_start
+            daemon.starting = young and worker.process.status() != psutil.STATUS_STOPPED
+    elif not worker.record and (marker := files.status(install.data_dir / _STOPPED_CLEANLY)):
+        daemon.stopped_at = marker.st_mtime
+    if worker.in_sight:
+        folder = str(install.data_dir / "chroma")
+        daemon.orphans = orphans(scope, lambda process: _is_chroma(process.cmdline(), folder))
+    return outcome_of(scope, daemon)
+
+
+def _is_chroma(command: list[str], folder: str) -> bool:
+    line = f"{' '.join(command)} "
+    return "chroma-mcp" in line and f"--data-dir {folder} " in line
 
 
 def _answer(worker: Worker, health: dict[str, Any]) -> str:
-    ready = "; not yet initialised" if health.get("initialized") is False else ""
-    return f"answers on port {worker.port}{ready}"
+    ready = ", but has not finished loading" if health.get("initialized") is False else ""
+    return f"it answers on port {worker.port}{ready}"

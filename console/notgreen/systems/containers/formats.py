@@ -1,6 +1,8 @@
 """A container as the Engine API describes it."""
 
+import math
 import struct
+import time
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -13,7 +15,8 @@ from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.jobs.schedules import parse_time
 from notgreen.toolkit.secret_stores import hide_assignments
 
-_STOP_SIGNALS = (130, 137, 143)
+_KILLED = 137
+_STOP_SIGNALS = (130, _KILLED, 143)
 """How `docker stop` or Ctrl+C ends a program that does not catch the signal."""
 _FRAME = struct.Struct(">BxxxI")
 
@@ -59,8 +62,22 @@ class Inspected(Struct, kw_only=True, rename="pascal"):
             return "up" if state.status == "running" else "waiting"
         policy = dig(self.host_config, "RestartPolicy", "Name") or "no"
         crashed = state.oom_killed or state.exit_code not in (0, *_STOP_SIGNALS)
+        if retries := dig(self.host_config, "RestartPolicy", "MaximumRetryCount"):
+            # With retries left, the engine would have started it again unless it was stopped.
+            crashed = self.restart_count >= retries and (crashed or state.exit_code == _KILLED)
         fell = (policy != "no" and state.error) or (policy == "on-failure" and crashed)
         return "failed" if fell or state.status == "dead" else "stopped"
+
+    def may_come_back(self, within: float) -> bool:
+        """Podman has no status "restarting": between two runs, a container reads "exited"."""
+        policy = dig(self.host_config, "RestartPolicy", "Name") or "no"
+        retries = dig(self.host_config, "RestartPolicy", "MaximumRetryCount") or math.inf
+        would = policy in ("always", "unless-stopped") or (
+            policy == "on-failure" and self.state.exit_code != 0 and self.restart_count < retries
+        )
+        just_ended = time.time() - (_epoch(self.state.finished_at) or 0) < within
+        between = self.state.status not in ("running", "restarting", "paused", "removing", "dead")
+        return would and between and just_ended and self.restart_count > 0
 
     @property
     def exit(self) -> str:

@@ -16,6 +16,7 @@ from notgreen.systems.containers.restart import RestartContainer
 from notgreen.text.wording import one_line
 from notgreen.toolkit.units.usage import group_of, group_usage
 
+_UNSETTLED_SECONDS = 10.0
 _FIRST_WAIT, _LONGEST_WAIT, _RESETS_AFTER = 0.1, 60.0, 10.0
 """Docker doubles its wait at each restart, until a run has lasted ten seconds."""
 
@@ -31,10 +32,15 @@ def read_containers(scope: Scope, engine: Engine) -> Outcome:
         names = {"system": engine.client, "owner": engine.owner, "subject": name.lstrip("/")}
         try:
             with suppress(Absent):  # removed since it was listed
-                readings.append(_reading(engine, names, inspect(engine, container_id)))
+                readings.append(_reading(scope, engine, names, inspect(engine, container_id)))
         except Unreadable as error:
             readings.append(Unjudged(**dict[str, Any](names), pane="units", reason=str(error)))
-    return Outcome(readings=readings, examined=len(listed), detail=engine.socket)
+    again_in = _UNSETTLED_SECONDS if any(map(_is_unsettled, readings)) else None
+    return Outcome(readings=readings, examined=len(listed), detail=engine.socket, again_in=again_in)
+
+
+def _is_unsettled(reading: Reading) -> bool:
+    return isinstance(reading, Container) and (reading.starting or reading.phase == "waiting")
 
 
 def log_lines(scope: Scope, engine: Engine, container_id: str) -> list[str]:
@@ -42,14 +48,18 @@ def log_lines(scope: Scope, engine: Engine, container_id: str) -> list[str]:
     return log_text(engine.ask(f"/containers/{container_id}/logs?{query}").body).splitlines()
 
 
-def _reading(engine: Engine, names: dict[str, Any], found: Inspected) -> Container:
-    state, phase = found.state, found.phase
+def _reading(scope: Scope, engine: Engine, names: dict[str, Any], found: Inspected) -> Container:
+    state, limits = found.state, scope.config.units
+    # Podman may also sit behind a socket that is named after Docker.
+    patience = limits.just_started if engine.client == "podman" else limits.settle
+    phase = "waiting" if found.may_come_back(patience) else found.phase
     unhealthy = phase == "up" and dig(state.health, "Status") == "unhealthy"
     checks = dig(state.health, "Log") if unhealthy else None
     container = Container(
         **names,
         phase=phase,
         says=state.status,
+        starting=phase == "up" and dig(state.health, "Status") == "starting",
         restarts=found.restart_count,
         started_at=found.started,
         image=str(dig(found.config, "Image") or ""),
@@ -66,7 +76,7 @@ def _reading(engine: Engine, names: dict[str, Any], found: Inspected) -> Contain
     if phase != "up":
         container.ran_for, container.exit = found.ran_for, found.exit
         container.clean_exit = not state.exit_code
-    if phase == "waiting":
+    if state.status == "restarting":
         doublings = min(found.restart_count, 10) if (found.ran_for or 0) < _RESETS_AFTER else 0
         container.delay, container.backs_off = min(_FIRST_WAIT * 2**doublings, _LONGEST_WAIT), True
     return container

@@ -21,7 +21,7 @@ def discover(scope: Scope) -> Outcome | None:
             system=SYSTEM,
             owner=unit.scope or "",
             subject=unit.service,
-            reason=f"named in the config, and no {unit.scope or 'systemd'} manager is read here",
+            reason=f"[[unit]] names it, but no {unit.scope or 'systemd'} manager is read here.",
         )
         for unit in scope.config.unit
         if not managers or (unit.scope and unit.scope not in managers)

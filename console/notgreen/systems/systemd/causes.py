@@ -7,6 +7,7 @@ from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import JournalExcerpt, RemoteGhost
 from notgreen.toolkit.systemd import journal
+from notgreen.toolkit.systemd.endings import cause_in, stop_request_in
 from notgreen.toolkit.systemd.manager import SYSTEM, Manager
 from notgreen.toolkit.systemd.paths import Need, first_missing
 from notgreen.toolkit.systemd.secrets import hide_secrets_of
@@ -39,7 +40,8 @@ def _excerpt(manager: Manager, name: str) -> JournalExcerpt:
         owner=manager.name,
         subject=name,
         lines=[entry.line for entry in recent[-_SHOWN_LINES:]],
-        cause=journal.cause_in(recent),
+        cause=cause_in(recent),
+        stopped_at=stop_request_in(recent),
     )
     kinds, failed = (journal.RESTART_SCHEDULED, journal.UNIT_FAILED), False
     for event in journal.entries(manager, name, _RESTART_EVENTS, kinds):

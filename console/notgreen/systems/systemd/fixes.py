@@ -37,7 +37,7 @@ class RestartUnit(_UnitFix):
     def run(self, options: Options, work: Work) -> Result:
         first = self.unit.launch(work, "restart")
         if first["Job"] and phase_of(first) == "up":
-            return _unfinished(work, "it is still starting")
+            return _unfinished(work, "It is still starting.")
         return watch(work, self.scope.config.units, lambda: _end_of(first, self.unit.read()))
 
 
@@ -62,7 +62,7 @@ class DisableUnit(_UnitFix):
             steps=list(map(self.unit.shown, verbs)),
             lock=self.unit.lock,
             fingerprint=self.unit.fingerprint(unit) + unit["UnitFileState"],
-            could_lose=[f"what it does, until: {self._undo(unit)}"],
+            could_lose=[f"whatever this unit does. To bring it back, run: {self._undo(unit)}"],
             type_to_confirm="" if self.unit.manager.user else self.unit.name,
         )
 
@@ -75,12 +75,15 @@ class DisableUnit(_UnitFix):
         if self.unit.read()["ActiveState"] == "failed":
             self.unit.do(work, "reset-failed")
         unit, after = self.unit.read(), work.look()
-        summary = "stopped and disabled" if enabled else "stopped; it was not enabled"
-        result = judged(work, after, f"{summary}. To undo: {undo}")
+        summary = "It is stopped and disabled" if enabled else "It is stopped, and was not enabled"
+        result = judged(work, after, f"{summary}. To undo this, run: {undo}")
         if phase_of(unit) != "stopped":
-            result.effect, result.summary = "no effect", "another unit has started it again"
+            result.effect, result.summary = "no effect", "Another unit has started it again."
         elif _is_enabled(unit):
-            result.effect, result.summary = "no effect", "stopped, but enabled for every user"
+            result.effect, result.summary = (
+                "no effect",
+                "It stopped, but is enabled for all users.",
+            )
             result.command = self.unit.shown("mask")
         return result
 
@@ -101,7 +104,7 @@ class RunTimersService(_UnitFix):
     def preview(self, options: Options) -> Preview:
         preview = self._launch_preview("start", "Wait for it to finish")
         if preview.could_lose:
-            raise Refused(f"{self.unit.name} is active already", self.unit.shown("restart"))
+            raise Refused(f"{self.unit.name} is already running", self.unit.shown("restart"))
         return preview
 
     def run(self, options: Options, work: Work) -> Result:
@@ -109,10 +112,11 @@ class RunTimersService(_UnitFix):
         if unit["SubState"] == "running":  # not a oneshot, so its start ended before its work
             return watch(work, self.scope.config.units, lambda: _end_of(unit, self.unit.read()))
         if unit["Job"]:
-            return _unfinished(work, "it is still running")
-        result = judged(work, work.look(), "it ran")
+            return _unfinished(work, "It is still running.")
+        result = judged(work, work.look(), "It ran.")
         if was_skipped(unit):
-            result.effect, result.summary = "no effect", "skipped: a condition is not met"
+            result.effect = "no effect"
+            result.summary = "systemd skipped it, because a condition is not met."
         return result
 
 

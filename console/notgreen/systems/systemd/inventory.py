@@ -168,4 +168,4 @@ def _troubled(service: Service) -> bool:
 
 def _stage(service: Service) -> str:
     """Changes when the journal has news, but not with every turn of a long loop."""
-    return f"{service.phase == 'failed'} {min(service.restarts, 4)}"
+    return f"{service.phase == 'failed' and service.started_at} {min(service.restarts, 4)}"

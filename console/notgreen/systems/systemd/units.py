@@ -1,16 +1,20 @@
 """Makes a reading of a service's properties."""
 
 import os
+import pwd
 import shlex
+from contextlib import suppress
 
 from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
-from notgreen.readings.units import Phase, Service
+from notgreen.readings.units import Phase, Service, Starter
 from notgreen.systems.systemd.fixes import DisableUnit, RestartUnit
 from notgreen.toolkit.systemd.client import Properties, is_stock
 from notgreen.toolkit.systemd.journal import log_lines
 from notgreen.toolkit.systemd.manager import SYSTEM, Manager
-from notgreen.toolkit.systemd.state import EXITED, exit_in_words, phase_of
+from notgreen.toolkit.systemd.state import EXITED, ended_on_request, exit_in_words, phase_of
+
+_PLACE_VARIABLES = ("HOME", "_DIR", "_PROFILE")
 
 
 def read_service(scope: Scope, manager: Manager, unit: Properties, own: bool) -> Service:
@@ -32,8 +36,13 @@ def read_service(scope: Scope, manager: Manager, unit: Properties, own: bool) ->
     service.restarts = unit["NRestarts"]
     if phase == "up" and sub != "exited":
         service.group, service.up_since = unit["ControlGroup"], unit["ConditionTimestamp"] / 1e6
+        service.starting = active == "activating" and unit["Type"] != "oneshot"
+    if own or any(word in name for word in scope.config.units.agent_words):
+        service.starter = _starter(manager, unit)
     if service.restarts or phase in ("waiting", "failed") or unit["ExecMainStatus"]:
         _add_last_run(service, unit)
+    if ended_on_request(unit):
+        service.phase, service.stopped_at = "stopped", unit["StateChangeTimestamp"] / 1e6
     # Starting a stock unit that is at rest could power the box off, or drop it into rescue mode.
     if own or phase != "stopped":
         service.offers = {
@@ -53,10 +62,25 @@ def _status(active: str, sub: str) -> str:
     return f"{active} ({sub})" if active == "active" else active
 
 
+def _starter(manager: Manager, unit: Properties) -> Starter:
+    home = str(manager.user.home) if manager.user else ""
+    with suppress(KeyError):
+        home = home or pwd.getpwnam(unit["User"] or "root").pw_dir
+    given = dict(each.partition("=")[::2] for each in unit["Environment"])
+    return Starter(
+        command=[word for line in unit["ExecStart"] for word in line.argv],
+        variables={"HOME": home} | {n: v for n, v in given.items() if n.endswith(_PLACE_VARIABLES)},
+        reads_variables=bool(unit["EnvironmentFiles"]),
+        enabled=unit["UnitFileState"] == "enabled",
+        pid=unit["MainPID"],
+    )
+
+
 def _add_last_run(service: Service, unit: Properties) -> None:
     # Conditions are checked at each start, even one that never gets as far as the main process.
     service.started_at = unit["ConditionTimestamp"] / 1e6 or None
-    service.delay = unit["RestartUSec"] / 1e6
+    service.delay = max(unit["RestartUSec"], unit["RestartUSecNext"]) / 1e6
+    service.backs_off = unit["RestartUSecNext"] > unit["RestartUSec"]
     service.cpu_seconds = unit["CPUUsageNSec"] / 1e9 or None
     service.unit_file = unit["FragmentPath"]
     service.runs = " ; ".join(

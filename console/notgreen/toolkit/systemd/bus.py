@@ -15,6 +15,7 @@ from notgreen.toolkit.systemd.client import (
     FOREVER,
     KINDS,
     NEVER,
+    NEWER,
     SERVICE,
     TIMER,
     UNIT,
@@ -51,6 +52,7 @@ class Bus:
             if not manager.direct:
                 self._bus.match_signal(_SYSTEMD, None, None, b"PropertiesChanged", _leave_queued)
         self._call(b"Subscribe")
+        self._lacks: set[str] = set()
 
     def unit_path(self) -> list[str]:
         return list(self.get(_ROOT, "Manager", "UnitPath", "as"))
@@ -73,6 +75,17 @@ class Bus:
         return changed
 
     def get(self, path: bytes, interface: str, name: str, signature: str) -> Any:
+        if name in self._lacks:
+            return 0
+        try:
+            return self._get(path, interface, name, signature)
+        except Unreadable:
+            if name not in NEWER:
+                raise
+            self._lacks.add(name)  # pystemd leaks a little at each call that fails
+            return 0
+
+    def _get(self, path: bytes, interface: str, name: str, signature: str) -> Any:
         with _as_unreadable():
             return _decoded(
                 self._bus.get_property(

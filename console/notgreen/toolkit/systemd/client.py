@@ -22,6 +22,8 @@ UNIT = {
     "ConditionTimestamp": "t",
     "ConditionTimestampMonotonic": "t",
     "StateChangeTimestampMonotonic": "t",
+    "ActiveExitTimestampMonotonic": "t",
+    "StateChangeTimestamp": "t",
     "StartLimitBurst": "u",
 }
 SERVICE = {
@@ -30,6 +32,13 @@ SERVICE = {
     "NRestarts": "u",
     "Restart": "s",
     "RestartUSec": "t",
+    "RestartUSecNext": "t",
+    "Type": "s",
+    "User": "s",
+    "Environment": "as",
+    "EnvironmentFiles": "a(sb)",
+    "RuntimeMaxUSec": "t",
+    "ExecMainExitTimestampMonotonic": "t",
     "ExecMainCode": "i",
     "ExecMainStatus": "i",
     "ExecStartPre": "a(sasbttttuii)",
@@ -54,6 +63,9 @@ TIMER = {
     "OnTimezoneChange": "b",
 }
 """The properties that we read, with their D-Bus types."""
+
+NEWER = ("RestartUSecNext",)
+"""Those that a manager before release 254 lacks. They then read 0."""
 
 KINDS = (".service", ".timer")
 NEVER = 2**64 - 1

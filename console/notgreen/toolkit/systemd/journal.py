@@ -1,7 +1,6 @@
 """Reads what the journal holds on a unit."""
 
 import json
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -15,19 +14,13 @@ from notgreen.toolkit.systemd.secrets import hide_secrets_of
 
 RESTART_SCHEDULED = "5eb03494b6584870a536b337290809b3"
 UNIT_FAILED = "d9b373ed55a64feb8242e02dbe79a49c"
+STOP_BEGUN = "de5b426a63be47a7b6ac3eaac82e2f6f"
+START_BEGUN = "7d4958e842da4a758f6c1cdc7b36dcc5"
 START_DONE = "39f53479d3a045ac8e11786248231fbf"
 START_FAILED = "be02cf6855d2428ba40df7e9d022f03d"
 
 _FIELDS = "MESSAGE,MESSAGE_ID,N_RESTARTS,JOB_RESULT,INVOCATION_ID,USER_INVOCATION_ID,_COMM"
 _LOG_LINES = 500
-_TELLING = re.compile(
-    r"(?i)error|cannot|can't|could not|no such|not found|denied|refus|fatal|unknown key|panic"
-)
-_ROUTINE = re.compile(
-    r"Main process exited|Control process exited|Failed with result|Scheduled restart"
-    r"|Consumed |Start request repeated|^(Start|Stopp)(ed|ing) |^Failed to start|^Finished "
-    r"|Deactivated successfully|Succeeded\.$"
-)
 
 
 class Entry(Struct):
@@ -67,18 +60,6 @@ def _entry(fields: dict[str, object]) -> Entry:
     if isinstance(message, list) and all(isinstance(byte, int) for byte in message):
         message = bytes(message).decode("utf-8", "replace")  # text with escape codes in it
     return Entry(int(str(fields["__REALTIME_TIMESTAMP"])) / 1e6, str(message), fields)
-
-
-def cause_in(recent: list[Entry]) -> str:
-    """The line that best says why the unit last ended. It is logged at no special priority."""
-    failures = [index for index, entry in enumerate(recent) if entry.kind == UNIT_FAILED]
-    runs = zip([0, *failures], failures or [len(recent)], strict=False)
-    # A start that the limit refused has no lines of its own: the run before it has them.
-    for begin, end in list(runs)[:-3:-1]:
-        said = [entry.message for entry in recent[begin:end] if not _ROUTINE.search(entry.message)]
-        if said := [line for line in said if _TELLING.search(line)] or said:
-            return one_line(next((line for line in said[::-1] if "Error" in line), said[-1]))
-    return ""
 
 
 def log_lines(scope: Scope, manager: Manager, unit: str) -> list[str]:

@@ -2,6 +2,8 @@
 
 import calendar
 import re
+import shlex
+from contextlib import suppress
 from typing import Any
 
 from notgreen.toolkit.systemd.client import NEVER, SERVICE, TIMER, UNIT, Command, Properties
@@ -22,7 +24,7 @@ _SPAN = re.compile(rf"([\d.]+)({'|'.join(_SECONDS)})\b")
 _INSTANT = re.compile(r"(\d{4})-(\d\d)-(\d\d) (\d\d):(\d\d):(\d\d)")
 _COMMAND = re.compile(r"\{ path=(.*?) ; argv\[\]=(.*) ; ignore_errors=(\w+) ;.* status=(\d+)")
 _TRIGGER = re.compile(r"\{ (\w+)=(.*) ; next_elapse=")
-_LISTS = ("ExecStart", "Timers")
+_LISTS = ("ExecStart", "Timers", "EnvironmentFiles")
 
 
 def parse_show(text: str) -> list[Properties]:
@@ -53,6 +55,12 @@ def _value(name: str, printed: str) -> Any:
             (base, when if base == "OnCalendar" else _number(when))
             for base, when in _TRIGGER.findall(printed)
         ]
+    if name == "EnvironmentFiles":
+        return [printed] if printed else []
+    if name == "Environment":
+        with suppress(ValueError):
+            return shlex.split(printed)
+        return printed.split()
     if name == "InvocationID" or _SIGNATURES[name] == "s":
         return printed
     return printed == "yes" if _SIGNATURES[name] == "b" else _number(printed)

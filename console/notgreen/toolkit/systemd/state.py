@@ -28,6 +28,22 @@ def phase_of(unit: Properties) -> Phase:
     return "waiting" if unit["Job"] and unit["NRestarts"] else "stopped"
 
 
+def ended_on_request(unit: Properties) -> bool:
+    """Whether a failed unit was being stopped already when its process ended.
+
+    A program that reports to systemd can announce its own stop, so for one of those only the
+    journal can tell.
+    """
+    if unit["ActiveState"] != "failed" or unit["Type"].startswith("notify"):
+        return False
+    ran_out = unit["Result"] == "timeout" and not unit["RuntimeMaxUSec"]
+    began, left, ended = (
+        int(unit[f"{event}TimestampMonotonic"])
+        for event in ("Condition", "ActiveExit", "ExecMainExit")
+    )
+    return (ran_out or unit["Result"] in ("exit-code", "signal")) and began < left < ended
+
+
 def exit_in_words(unit: Properties) -> str:
     status = unit["ExecMainStatus"]
     if unit["Result"] in _RESULTS:

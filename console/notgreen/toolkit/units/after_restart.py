@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from notgreen.config.units import Units
 from notgreen.model.fixes import Result, Work, described, judged
-from notgreen.text.wording import span
+from notgreen.text.wording import duration
 
 LOOK_SECONDS = 0.25
 _LONGEST_WATCH = 120.0
@@ -16,30 +16,33 @@ def watch(work: Work, limits: Units, ended: Callable[[], str | None]) -> Result:
     """`ended` gives None while the new run lasts, "" once it has done its work, and else how it
     fell. The count of restarts proves nothing here, since a restart may zero it."""
     began, needed = time.monotonic(), _time_needed(work, limits)
-    work.step(f"Watch it for {span(min(needed, _LONGEST_WATCH))}")
+    work.step(f"Watch it for {duration(min(needed, _LONGEST_WATCH))}")
     read_at = min(needed, _LONGEST_WATCH)
     while (fall := ended()) is None:
         up = time.monotonic() - began
-        work.progress(f"up for {span(up)}")
+        work.progress(f"up for {duration(up)}")
         if up >= read_at:
             after = work.look()
             unsure = up < needed or (after is not None and after.state == "crash-loop")
             if (not unsure or up >= _LONGEST_WATCH) and (fall := ended()) is None:
-                result = judged(work, after, f"has stayed up for {span(up)}")
+                result = judged(work, after, f"It has stayed up for {duration(up)}.")
                 if unsure:
                     result.effect = "improving"
-                    result.summary = f"up for {span(up)}; it used to last longer, so look again"
+                    result.summary = (
+                        f"It has been up for {duration(up)}. It used to last longer before "
+                        "it crashed, so look again later."
+                    )
                 elif after and after.state == "no-linger":
-                    result.effect, result.summary = "fixed", f"has stayed up for {span(up)}"
+                    result.effect, result.summary = "fixed", f"It has stayed up for {duration(up)}."
                 return result
             read_at = up + _READ_AGAIN_SECONDS
         time.sleep(LOOK_SECONDS)
     after = work.look()
     if not fall or (after and after.state == "poller"):
-        return judged(work, after, "it ran to its end")
+        return judged(work, after, "It did its work and exited.")
     return Result(
         effect="no effect",
-        summary=f"it went down again: {fall}",
+        summary=f"It went down again: {fall}.",
         before=described(work.before),
         after=described(after),
     )

@@ -18,15 +18,15 @@ from notgreen.access.processes import alive
 from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work, described, made_worse
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
-from notgreen.text.wording import span
+from notgreen.text.wording import duration
 from notgreen.toolkit.owners_program import OwnersProgram
 from notgreen.toolkit.systemd.control import Control
 from notgreen.toolkit.systemd.runners import installed_unit, unit_running
 from notgreen.toolkit.systemd.state import exit_in_words, phase_of
 from notgreen.toolkit.units.after_restart import LOOK_SECONDS, watch
+from notgreen.toolkit.units.daemons import supervisor_of
 
 _STOP_SECONDS = 60.0
-_SUPERVISORS = re.compile(r"(?i)pm2|runsv|s6-supervise|supervis")
 
 
 class RestartGateway(Fix):
@@ -63,9 +63,11 @@ class RestartGateway(Fix):
         else:
             self.program()
             steps = (
-                [f"End pid {process.pid}, by force after {span(_STOP_SECONDS)}"] if process else []
+                [f"End pid {process.pid}, by force after {duration(_STOP_SECONDS)}"]
+                if process
+                else []
             )
-            steps.append(f"{daemon.start_command}, detached, with its output in {self._log}")
+            steps.append(f"{daemon.start_command}, in the background, logging to {self._log}")
         risks = [
             "the turns and jobs that it is in the middle of" * bool(process),
             self.check_config(),
@@ -86,34 +88,34 @@ class RestartGateway(Fix):
         while not (fall := ended()) and self.read().answer != "answers":
             waited = time.monotonic() - began
             if waited > limits.gateway_start:
-                fall = f"no answer in {span(waited)}"
+                fall = f"it did not answer within {duration(waited)}"
                 break
-            work.progress(f"starting for {span(waited)}")
+            work.progress(f"starting for {duration(waited)}")
             time.sleep(2 * LOOK_SECONDS)
         if fall:
             before, after = described(work.before), described(work.look())
-            summary = f"it did not come up: {fall}"
+            summary = f"It did not come up: {fall}."
             result = Result(effect="no effect", summary=summary, before=before, after=after)
         else:
             result = watch(work, limits, ended)
         if daemon.answer == "answers" and (fall or ended()):
             start = unit.shown("restart") if unit else daemon.start_command
-            return made_worse(result, f"The gateway was answering, and {result.summary}", start)
+            return made_worse(result, f"The gateway was answering before. {result.summary}", start)
         return result
 
     def _target(self) -> tuple[Daemon, psutil.Process | None, Control | None]:
         daemon = self.read()
         if self.scope.command_prefix:
             command = daemon.container and f"{self.scope.command_prefix[0]} restart "
-            raise Refused("it runs in a container: restart that", command + daemon.container)
+            raise Refused("it runs in a container, so restart that", command + daemon.container)
         if process := self.process():
             unit = unit_running(self.scope, process.pid, daemon.system)
         elif self.scope.foreign or daemon.answer != "silent":
-            raise Refused(f"no gateway here provably serves {self.folder}")
+            raise Refused(f"no gateway on this box can be shown to use {self.folder}")
         else:
             unit = installed_unit(self.scope, daemon.unit)
         if not unit and (sys.platform == "darwin" or (process and _is_supervised(process))):
-            raise Refused("a supervisor other than systemd runs it: restart it there")
+            raise Refused("a supervisor other than systemd runs it, so restart it there")
         return daemon, process, unit
 
     @property
@@ -166,7 +168,7 @@ def _through_unit(unit: Control, work: Work) -> Callable[[], str | None]:
 def _is_supervised(process: psutil.Process) -> bool:
     with suppress(psutil.Error, OSError):
         boxed = os.readlink(f"/proc/{process.pid}/ns/pid") != os.readlink("/proc/self/ns/pid")
-        return boxed or any(_SUPERVISORS.match(each.name()) for each in process.parents()[:2])
+        return boxed or bool(supervisor_of(process))
     return False
 
 
@@ -185,10 +187,3 @@ def container_behind(prefix: tuple[str, ...]) -> str:
     """NAME in `docker exec [OPTIONS] NAME`."""
     runs_inside = "exec" in prefix[:3] and "compose" not in prefix
     return prefix[-1] if runs_inside and re.search("docker|podman", " ".join(prefix[:2])) else ""
-
-
-def is_starting(scope: Scope, process: psutil.Process | None) -> bool:
-    with suppress(psutil.Error):
-        if process and process.status() != psutil.STATUS_STOPPED:
-            return time.time() - process.create_time() < scope.config.units.gateway_start
-    return False

@@ -8,12 +8,10 @@ from pathlib import Path
 
 import psutil
 
-from notgreen.access.processes import alive
-from notgreen.readings.units import Daemon
 from notgreen.readings.usage import Usage, share
 
 _ROOTS = ("/sys/fs/cgroup", "/sys/fs/cgroup/unified", "/sys/fs/cgroup/systemd")
-_MEMBERSHIP = re.compile(r"(?m)^(?:0:|\d+:name=systemd):(/.+)$")
+_MEMBERSHIP = re.compile(r"(?m)^(?:0:|\d+:name=systemd):(/.*)$")
 _IN_USE = re.compile(r"(?m)^(?:anon|file_mapped) (\d+)$")
 """Not `memory.current`, which grows with every file that was read."""
 _CPU = re.compile(r"(?m)^usage_usec (\d+)$")
@@ -27,12 +25,8 @@ def group_of(pid: int) -> str:
     return ""
 
 
-def measure(daemon: Daemon) -> None:
-    """Adds what its process and all that it has started use."""
-    with suppress(psutil.Error):
-        if process := alive(daemon.pid):
-            children = process.children(recursive=True)
-            daemon.usage = _usage(process.create_time(), *_summed([process, *children]))
+def family_usage(process: psutil.Process, children: list[psutil.Process]) -> Usage:
+    return _usage(process.create_time(), *_summed([process, *children]))
 
 
 def group_usage(group: str, started_at: float) -> Usage | None:

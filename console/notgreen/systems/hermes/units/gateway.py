@@ -10,27 +10,40 @@ from notgreen.access import files, tracking
 from notgreen.access.processes import has_open
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
+from notgreen.readings.launch import Launch
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Answer, Daemon
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.systems.hermes.jobs.store import stored_jobs
+from notgreen.systems.hermes.platforms import declared_platforms, is_served_by_the_default
 from notgreen.systems.hermes.program import shown
 from notgreen.systems.hermes.units import record
 from notgreen.text.wording import count, local_time
-from notgreen.toolkit.units.gateways import container_behind, is_starting
+from notgreen.toolkit.chats import safe_error
+from notgreen.toolkit.jobs.schedules import parse_time
+from notgreen.toolkit.units.daemons import is_loading, is_starting
+from notgreen.toolkit.units.gateways import container_behind
 
 _TICKED_WITHIN = 3600.0
 
 
 def look_at_gateway(scope: Scope, install: Install) -> Daemon:
-    says = str(dig(record.stated(record.state_file(install)), "gateway_state") or "")
+    state = record.stated(record.state_file(install))
+    says = str(dig(state, "gateway_state") or "")
     process = record.gateway_process(install)
     if process and scope.foreign and not has_open(process, install.home):
         process = None
     answer, seen = _answer(scope, install, process, says)
     unit, command = usual_unit(scope, install)
     heartbeat = record.heartbeat_file(install)
-    return Daemon(
+    launch = Launch(
+        program=SYSTEM,
+        folder=str(install.home),
+        folder_variable="HERMES_HOME",
+        profile="" if install.profile == "default" else install.profile,
+        home=str(scope.home) if unit else "",
+    )
+    daemon = Daemon(
         system=SYSTEM,
         owner=install.profile,
         subject=f"{SYSTEM} gateway",
@@ -38,18 +51,37 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         answer=answer,
         seen=seen,
         says=says.replace("_", " ") or "no record",
-        crashed=says not in ("", "stopped") or files.exists(record.pid_file(install)),
-        needed_for=_needed_for(install, ever_started=bool(says)) if answer == "silent" else "",
         pid=process.pid if process else None,
         starting=is_starting(scope, process),
         unit=unit,
         program=command,
+        launch=launch,
         container=container_behind(scope.command_prefix),
         says_from=str(record.state_file(install)),
         really_from=f"its process, and {heartbeat}",
         start_command=shown(install, "gateway", "run"),
         command=f"date -u; cat {shlex.quote(str(heartbeat))}",
     )
+    if answer == "silent":
+        daemon.needed_for = _jobs(install, ever_started=bool(says)) or _channels(install)
+        daemon.starting |= not process and is_loading(scope, launch)
+        _add_ending(daemon, install, state)
+    return daemon
+
+
+def _add_ending(daemon: Daemon, install: Install, state: object) -> None:
+    says, shut_down_at = dig(state, "gateway_state"), record.shut_down_at(install)
+    daemon.complaint = safe_error(dig(state, "exit_reason"))
+    daemon.start_failed = says == "startup_failed"
+    if says == "stopped" and not files.exists(record.pid_file(install)):
+        shut_down_at = shut_down_at or parse_time(dig(state, "updated_at"))
+    elif not shut_down_at or says not in ("running", "draining"):
+        daemon.crashed = bool(says) or files.exists(record.pid_file(install))
+    daemon.crashed |= bool(daemon.complaint)  # it gave up by itself
+    if daemon.crashed:
+        daemon.bad_starts = record.recent_starts(install)
+    else:
+        daemon.stopped_at = shut_down_at
 
 
 def usual_unit(scope: Scope, install: Install) -> tuple[str, str]:
@@ -66,26 +98,31 @@ def _answer(
 ) -> tuple[Answer, str]:
     beat = record.last_beat(install)
     fresh = beat is not None and time.time() - beat < scope.config.units.stale_heartbeat
-    stale = f"no heartbeat since {local_time(beat)}" if beat else "no heartbeat"
+    stale = f"its last heartbeat was at {local_time(beat)}" if beat else "it has no heartbeat"
     if process:
         with suppress(psutil.NoSuchProcess):
             if process.status() == psutil.STATUS_STOPPED:
                 return "silent", "its process is frozen"
             if beat is None and not is_starting(scope, process):
-                return "answers", "its process is alive; it writes no heartbeat"
+                return "answers", "its process is alive. This release writes no heartbeat"
             # A fresh beat may be the last of the gateway before this one.
             if fresh and says != "starting" and (beat or 0) > process.create_time() - 2:
                 return "answers", "its heartbeat is fresh"
-            return "silent", "still starting" if fresh else stale
+            return "silent", "it is still starting" if fresh else stale
     if not scope.foreign:
-        return "silent", "its process is gone" if says else "never started"
+        return "silent", "its process is gone" if says else "it has never been started"
     if fresh and says == "running":
         return "answers", "its heartbeat is fresh"
     # A [[home]] is there to be watched; a `--home` may be last year's backup.
     return "out-of-sight" if scope.primary or beat is None else "silent", stale
 
 
-def _needed_for(install: Install, ever_started: bool) -> str:
+def _channels(install: Install) -> str:
+    channels = 0 if is_served_by_the_default(install) else sum(declared_platforms(install).values())
+    return count(channels, "chat channel") if channels else ""
+
+
+def _jobs(install: Install, ever_started: bool) -> str:
     if dig(install.settings, "cron", "provider") not in (None, "", "builtin"):
         return ""
     with suppress(Unreadable), tracking.unwatched():

@@ -30,6 +30,20 @@ def heartbeat_file(install: Install) -> Path:
     return install.home / "state/gateway.heartbeat"
 
 
+def shut_down_at(install: Install) -> float | None:
+    """After `systemctl stop` its state still says "running". The next start removes this file."""
+    marker = files.status(install.home / ".clean_shutdown")
+    return marker.st_mtime if marker and not files.exists(pid_file(install)) else None
+
+
+def recent_starts(install: Install) -> list[float]:
+    """It notes each one, whatever ended the run before."""
+    with suppress(Unreadable, ValueError):
+        written = files.read_text(install.home / "gateway-starts.log") or ""
+        return sorted(map(float, written.split()))
+    return []
+
+
 def stated(path: Path) -> Any:
     """A claim that cannot be read is no claim: the process and its heartbeat decide."""
     with suppress(Unreadable):

@@ -7,7 +7,7 @@ from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.units.gateway import look_at_gateway
 from notgreen.systems.openclaw.units.restart import Restart
-from notgreen.toolkit.units.usage import measure
+from notgreen.toolkit.units.daemons import outcome_of
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
@@ -29,5 +29,4 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
 def read_gateway(scope: Scope, install: Install) -> Outcome:
     daemon = look_at_gateway(scope, install)
     daemon.offers = {"restart": call(Restart, install)}
-    measure(daemon)
-    return Outcome(readings=[daemon], examined=1)
+    return outcome_of(scope, daemon)

@@ -8,16 +8,18 @@ from notgreen.access import http, tracking
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
+from notgreen.readings.launch import Launch
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Answer, Daemon
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.jobs.store import stored_jobs
 from notgreen.systems.openclaw.program import serves, shown
-from notgreen.systems.openclaw.units.record import last_start
-from notgreen.text.wording import count
-from notgreen.toolkit.units.gateways import container_behind, is_starting
+from notgreen.systems.openclaw.units.record import STOPPED, bad_starts, last_start
+from notgreen.text.wording import count, one_line
+from notgreen.toolkit.units.daemons import is_loading, is_starting
+from notgreen.toolkit.units.gateways import container_behind
 
-_STARTING = "still starting"
+_STARTING = "it is still starting"
 
 
 def look_at_gateway(scope: Scope, install: Install) -> Daemon:
@@ -26,10 +28,11 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
     if scope.gateway_url and not install.profile:
         answer, seen = _ask(scope, install.gateway_url, f"at {install.gateway_url}")
     elif scope.command_prefix:
-        answer, seen = "out-of-sight", "not asked: its [[home]] has no gateway_url"
+        answer, seen = "out-of-sight", "it cannot be asked, because its [[home]] has no gateway_url"
     else:
         answer, seen, process = _on_this_box(scope, install, process)
     unit, command = usual_unit(scope, install)
+    launch = _launch(scope, install)
     daemon = Daemon(
         system=SYSTEM,
         owner="",
@@ -39,10 +42,14 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         seen=seen,
         says=start.outcome.replace("clean_stop", "stopped").replace("_", " ") or "no record",
         crashed=start.outcome in ("running", "startup_failed"),
+        start_failed=start.outcome == "startup_failed",
+        complaint=_without_advice(start.reason) if start.outcome == "startup_failed" else "",
+        stopped_at=start.ended_at if start.outcome in STOPPED else None,
         pid=process.pid if process else None,
         starting=is_starting(scope, process) if process else seen.startswith(_STARTING),
         unit=unit,
         program=command,
+        launch=launch,
         container=container_behind(scope.command_prefix),
         says_from=start.origin,
         really_from=install.gateway_url and f"GET {install.gateway_url}/healthz",
@@ -51,7 +58,23 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
     )
     if answer == "silent":
         daemon.needed_for = _needed_for(scope, install)
+        daemon.starting |= not process and is_loading(scope, launch)
+        daemon.bad_starts = bad_starts(install)
     return daemon
+
+
+def _launch(scope: Scope, install: Install) -> Launch:
+    return Launch(
+        program=SYSTEM,
+        folder=str(install.state_dir),
+        folder_variable="OPENCLAW_STATE_DIR",
+        profile=install.profile,
+        home=str(scope.home) if usual_unit(scope, install)[0] else "",
+    )
+
+
+def _without_advice(reason: str) -> str:
+    return one_line(reason.partition('\nRun "')[0])
 
 
 def _on_this_box(
@@ -71,7 +94,10 @@ def _on_this_box(
         answer: Answer = "silent"
         seen = f"nothing listens on port {port}"
     elif dig(install.settings, "gateway", "tls", "enabled"):
-        answer, seen = "out-of-sight", f"port {port} is open; it speaks TLS, and is not asked"
+        answer, seen = (
+            "out-of-sight",
+            f"port {port} is open, but uses TLS, so it is not asked",
+        )
     else:
         answer, seen = _ask(scope, f"http://{host}:{port}", f"on port {port}")
     is_elsewhere = scope.foreign and scope.original_home != scope.home and not process
@@ -116,15 +142,15 @@ def _ask(scope: Scope, url: str, where: str) -> tuple[Answer, str]:
     try:
         health = http.request(f"{url}/healthz", timeout=timeout)
     except http.NoAnswer as error:
-        return "silent", f"{'nothing listens' if error.refused else 'no answer'} {where}"
+        return "silent", f"{'nothing listens' if error.refused else 'it does not answer'} {where}"
     if health.status != 200 or dig(_json(health), "ok") is not True:
-        return "silent", f"what answers {where} is no healthy gateway (HTTP {health.status})"
+        return "silent", f"what answers {where} is not a healthy gateway (HTTP {health.status})"
     # Health is "live" from the first moment. Older releases lack this second path.
     with suppress(http.NoAnswer):
         startup = http.request(f"{url}/startupz", timeout=timeout / 2)
         if dig(_json(startup), "status") == "starting":
             return "silent", f"{_STARTING} {where}"
-    return "answers", f"answers {where}"
+    return "answers", f"it answers {where}"
 
 
 def _json(reply: http.Reply) -> object:

@@ -1,0 +1,68 @@
+"""Which unit or container runs a gateway, and which others try to."""
+
+from msgspec import Struct
+
+from notgreen.model.findings import Finding
+from notgreen.readings.units import Daemon, Service
+
+Judged = tuple[Service, Finding]
+
+
+class Runners(Struct):
+    row: Finding | None
+    service: Service | None = None
+    rivals: list[Judged] = []
+    """Other units that start the same gateway."""
+
+
+def runners_of(daemon: Daemon, services: list[Judged], containers: list[Finding]) -> Runners:
+    for row in containers:
+        if row.subject == daemon.container:
+            return Runners(row)
+    starters = [each for each in services if _starts(each[0], daemon)]
+    holder = next((each for each in services if _holds(each[0], daemon)), None)
+    if holder or daemon.group:
+        others = [each for each in starters if each is not holder]
+        rivals = [each for each in others if _competes(each[0], bool(holder or daemon.supervisor))]
+        if holder or starters:
+            return Runners(holder and holder[1], holder and holder[0], rivals)
+    candidates = starters or [each for each in services if each[0].subject == daemon.unit]
+    if not candidates and daemon.program:
+        words = daemon.program.split()
+        failing = (each for each in services if each[1].verdict == "fail")
+        candidates = [each for each in failing if all(word in each[0].runs for word in words)]
+    if daemon.pid:
+        candidates = [each for each in candidates if each[0].phase != "stopped"]
+    if not candidates:
+        return Runners(None)
+    service, row = min(
+        candidates, key=lambda each: (each[1].verdict != "fail", each[0].phase == "stopped")
+    )
+    active = [each for each in starters if each[0].phase in ("up", "waiting")]
+    rivals = [each for each in active if each[0] is not service] if len(active) > 1 else []
+    return Runners(row, service, rivals)
+
+
+def _starts(service: Service, daemon: Daemon) -> bool:
+    starter, launch = service.starter, daemon.launch
+    if not starter or not launch:
+        return False
+    # A file of variables, which is not read here, may point it at another folder.
+    in_doubt = starter.reads_variables and launch.folder_variable not in starter.variables
+    if in_doubt and service.subject != daemon.unit:
+        return False
+    return launch.is_made_by(starter.command, starter.variables)
+
+
+def _holds(service: Service, daemon: Daemon) -> bool:
+    """Not the service of a terminal or a login that it was merely started from."""
+    if not service.group or not f"{daemon.group}/".startswith(f"{service.group}/"):
+        return False
+    is_main = service.starter is not None and service.starter.pid == daemon.pid
+    return is_main or service.subject == daemon.unit or _starts(service, daemon)
+
+
+def _competes(service: Service, is_supervised: bool) -> bool:
+    """Running a gateway by hand while its unit is stopped is a choice, and no conflict."""
+    at_boot = service.starter is not None and service.starter.enabled
+    return service.phase in ("up", "waiting") or (at_boot and is_supervised)
