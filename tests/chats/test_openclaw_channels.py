@@ -128,6 +128,14 @@ def test_a_channel_that_the_gateway_does_not_run(gateway):
     assert gateway.row().state == "disconnected"
 
 
+def test_a_linked_phone_whose_plugin_is_gone(gateway):
+    settings = json.loads((gateway.home / ".openclaw/openclaw.json").read_text())
+    gateway.home.write(".openclaw/openclaw.json", settings | {"channels": {"whatsapp": {}}})
+    assert gateway.row("whatsapp").state == "unproven"
+    gateway.home.write(".openclaw/credentials/whatsapp/default/creds.json", {})
+    assert gateway.row("whatsapp").state == "disconnected"
+
+
 def test_two_blips_with_no_look_between_them_are_no_outage(gateway):
     gateway.says(connected=False, lastDisconnect={"at": ms(5000)})
     gateway.row()

@@ -1,12 +1,15 @@
 """The channel accounts that an OpenClaw config declares, and the agents that each serves."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
+from notgreen.access import files, tracking
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
+from notgreen.model.errors import Unreadable
 from notgreen.systems.openclaw.install import Install
 
 DEFAULT = "default"
@@ -22,6 +25,7 @@ class Account(Struct, kw_only=True):
     is_default: bool
     off: str = ""
     has_token: bool = False
+    """Or a saved login, as WhatsApp has."""
     config_key: str = ""
     only_in_env: bool = False
     """Older releases start a channel that has a token and no section. Newer ones do not."""
@@ -76,7 +80,9 @@ def _accounts(install: Install, channel: str, section: dict[str, Any]) -> list[A
             id=name,
             is_default=name == default,
             off=_why_off(install, channel, section, named.get(name)),
-            has_token=_has_token(named.get(name)) or _has_token(section),
+            has_token=_has_token(named.get(name))
+            or _has_token(section)
+            or _has_login(install, channel, name),
             config_key=f"channels.{channel}" + (f".accounts.{name}" if name in named else ""),
         )
         for name in ids
@@ -86,6 +92,12 @@ def _accounts(install: Install, channel: str, section: dict[str, Any]) -> list[A
 def _has_token(section: object) -> bool:
     items = section.items() if isinstance(section, dict) else ()
     return any(value and _TOKEN_KEY.fullmatch(key) for key, value in items)
+
+
+def _has_login(install: Install, channel: str, account: str) -> bool:
+    with suppress(Unreadable), tracking.unwatched():
+        return files.exists(install.state_dir / "credentials" / channel / account / "creds.json")
+    return False
 
 
 def _why_off(install: Install, channel: str, section: object, own: object) -> str:
