@@ -31,7 +31,8 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
         state = "not-capturing"
         really = f"Nothing has arrived since a hook failed at {local_time(flow.hook_failed_at)}."
     elif last:
-        state, really = "ok", f"{newest} {count(prompts, 'prompt')} came after it."
+        state, really = "ok", newest
+        really += f" {count(prompts, 'prompt')} came after it." if prompts else ""
     else:
         state, really = "unused", f"There is no observation yet, after {count(prompts, 'prompt')}."
     broken = state == "not-capturing"
