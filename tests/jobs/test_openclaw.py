@@ -205,6 +205,7 @@ def test_a_frequent_job_is_overdue_from_its_first_missed_run(home):
     ("error", "words", "suspect"),
     [
         ("FailoverError: 500 boom", "HTTP 500 from the model server", "models/openclaw/lan/big"),
+        ("Agent couldn't generate a response.", "gave no answer", "models/openclaw/lan/big"),
         ("OAuth token refresh failed", "refused the key or login", "models/openclaw/lan/big"),
         ("cron: job interrupted by gateway restart", "was interrupted", "units/openclaw/gateway"),
         ("Call to 'sendMessage' failed! (401: Unauthorized)", "not be sent to telegram", None),

@@ -178,6 +178,8 @@ def test_openclaw_runs_are_judged_by_their_answers_and_downtime_is_no_missed_run
         assert row(claw, "jobs", "often")["state"] in ("not-due", "ok")
 
         (claw.state_dir / "cron/jobs.json").write_text(json.dumps({"version": 1, "jobs": [left]}))
+        assert row(claw, "jobs", "left")["really"].startswith("It will never run")
+        # On 2026.7.1 this command imports the file, but the running gateway does not load it.
         assert "left" not in [job["name"] for job in claw.call("cron.list")["jobs"]]
         assert row(claw, "jobs", "left")["state"] == "broken"
 

@@ -7,6 +7,7 @@ from notgreen.readings.jobs import ScheduledJob
 _OF_A_MODEL = re.compile(
     r"(?i)\b(40[0-4]|429|5\d\d|llm|models?|provider|api key|o?auth\w*|log ?in|sign in|billing"
     r"|credits?|quota|rate.?limit\w*|overloaded|connection error|empty response)\b|FailoverError"
+    r"|generate a response"
 )
 _OF_DELIVERY = r"deliver|sendMessage|channel is required|un(known|supported) channel"
 _INTERRUPTED = r"interrupted|restart|shut ?down"
@@ -14,7 +15,7 @@ _OF_THE_JOB = re.compile(rf"(?i){_OF_DELIVERY}|channel|\bscript\b|not allowed")
 _STATUS = re.compile(r"(?i)(?:^|: |\(|\b(?:HTTP|status|code):? )([45]\d\d)\b(?![.,]\d| ?m?s\b)")
 _EXIT = re.compile(r"(?i)\bexit(?:ed)?(?: with)? (?:code|status) (-?\d+)")
 _OF_MODELS = {
-    r"empty response|no response": "its model gave no answer",
+    r"empty response|no response|generate a response": "its model gave no answer",
     r"rate.?limit": "its model's provider is limiting requests",
     r"billing|credits?\b|quota": "its model's account has run out of credit",
     r"api key|\bo?auth|log ?in|sign in": "its model's provider refused the key or login",

@@ -153,7 +153,7 @@ class Diagnosis:
         # Older releases do not say that a reply was silent on purpose.
         if not job.announces or (last and _SILENCE.search(last.summary or "")):
             return None
-        return self._for_delivery("no channel took it", str(unresolved or ""))
+        return self._for_delivery("no chat channel accepted it", str(unresolved or ""))
 
     def hollow(self, has_calls: bool) -> Reason | None:
         """Where a transcript still has the run's model calls, they say more than its totals."""
