@@ -7,7 +7,6 @@ from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
 from notgreen.systems.hermes.install import Install
-from notgreen.systems.hermes.units.record import state_file
 
 _SWITCHED_ON_BY = {
     "TELEGRAM_BOT_TOKEN": "telegram",
@@ -30,7 +29,7 @@ def declared_platforms(install: Install) -> dict[str, bool]:
         for name, section in listed.items() if isinstance(listed, dict) else ():
             if dig(section, "enabled") is not None:
                 found[str(name)] = _is_on(section["enabled"])
-    if install.home != install.root and not files.exists(state_file(install)):
+    if install.home != install.root and not files.exists(install.home / "gateway_state.json"):
         # A cloned profile has a copy of each token, which only one gateway can use.
         original = read_dotenv(install.root / ".env")
         for key, name in _SWITCHED_ON_BY.items():
