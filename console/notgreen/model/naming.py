@@ -24,7 +24,7 @@ def name_of(row: Finding) -> tuple[str, str]:
     elif row.pane == "upkeep" or (row.pane == "units" and subject in ("gateway", "worker")):
         subject, owner = f"{row.system} {subject}", "" if owner == row.system else owner
     elif owner == row.subject:
-        owner = row.system
+        owner = "" if owner == row.system else row.system
     prefix = f"{row.host}: " if row.host else ""
     return prefix + subject, " ".join(filter(None, (owner, row.place)))
 

@@ -23,6 +23,8 @@ class Milestone(Struct, frozen=True):
     """A sentence, which may hold {old} and {new}."""
     only_when: tuple[str, ...] = ()
     """The states in which it is noted, if not all."""
+    of_the_system: bool = False
+    """It happened to the whole program, and the new value is its state from then on."""
 
 
 Kind = Literal[

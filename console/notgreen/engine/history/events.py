@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from notgreen.engine.history.records import GONE, Record
 from notgreen.model.events import Event
@@ -62,7 +63,9 @@ def _of_row(key: str, record: Record, now: float) -> Iterator[Event]:
     for fact, milestone in spec_of(pane).milestones.items():
         for (_, old), (at, new) in pairwise(record.milestones.get(fact, ())):
             text = milestone.text.format(old=old, new=new)
-            yield event(at=instant(at), kind=milestone.kind, verdict="note", text=text)
+            noted = event(at=instant(at), kind=milestone.kind, verdict="note", text=text)
+            system = key.split("/")[1]
+            yield replace(noted, name=system, state=new) if milestone.of_the_system else noted
 
 
 def _spells(record: Record, verdicts: Mapping[str, Verdict]) -> list[_Spell]:

@@ -13,7 +13,9 @@ PANE = PaneSpec(
     ),
     milestones={
         "revision": Milestone("edited", "It was edited."),
-        "release": Milestone("upgraded", "The version changed from {old} to {new}."),
+        "release": Milestone(
+            "upgraded", "The version changed from {old} to {new}.", of_the_system=True
+        ),
     },
     states=states(
         fail={

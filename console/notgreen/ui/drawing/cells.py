@@ -56,7 +56,7 @@ def is_right_aligned(column: Column) -> bool:
 
 def text_in(row: Finding, column: Column) -> str:
     if column.kind == "owner":
-        return name_of(row)[1]
+        return name_of(row)[1] or row.system
     value = row.says if column.kind == "says" else _fact(row, column)
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value or "")
     text = text.partition(" (")[0]  # an aside is for the detail

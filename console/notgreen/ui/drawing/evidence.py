@@ -28,7 +28,7 @@ def headline(row: Finding) -> Line:
 
 
 def whereabouts(row: Finding, report: Report) -> Line:
-    parts = [" ".join(filter(None, (row.host, row.system, row.place, row.owner)))]
+    parts = [" ".join(dict.fromkeys(filter(None, (row.host, row.system, row.place, row.owner))))]
     if row.since:
         parts.append(f"for {lasted((report.at - row.since).total_seconds())}")
     if row.was:

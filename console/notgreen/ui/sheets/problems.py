@@ -26,7 +26,8 @@ from notgreen.ui.drawing.times import lasted
 from notgreen.ui.folding import key_of
 from notgreen.ui.sheets.entries import Entry
 
-_ROOMY_FROM = 110
+_AGE_FROM = 110
+_STATE_FROM = 140
 _AGE = 10
 _NAMED_CONSEQUENCES = 2
 _LEAST_WORDS = 24
@@ -55,12 +56,12 @@ class _Layout:
         def widest(texts: set[str]) -> int:
             return max(map(cell_len, texts), default=0)
 
-        roomy = width >= _ROOMY_FROM
         self.width = width
         self.pane = widest({spec_of(row.pane).title for row in rows}) + 1
-        self.name = min(widest(set(map(full_name, rows))), width // 5) + 2
-        self.state = roomy * (widest({row.state for row in rows}) + 2)
-        self.age = roomy * _AGE
+        short = {name for name in map(full_name, rows) if cell_len(name) <= width // 5}
+        self.name = (widest(short) or width // 8) + 2
+        self.state = (width >= _STATE_FROM) * (widest({row.state for row in rows}) + 2)
+        self.age = (width >= _AGE_FROM) * _AGE
         self.indent = LABEL + self.pane + self.state + self.name
         if width - self.indent < _LEAST_WORDS:
             self.name, self.indent = LABEL - self.indent + self.name, LABEL

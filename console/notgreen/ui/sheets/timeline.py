@@ -90,7 +90,7 @@ def _brief(event: Event) -> str:
         return f"{name} no longer {event.state}"
     if event.kind == "fix":
         return f"{name} {'fixed' if event.verdict == 'ok' else 'had a fix tried'}"
-    return f"{name} {event.kind}"
+    return f"{name} {event.kind}" + (f" to {event.state}" if event.state else "")
 
 
 def _draw(event: Event, time: str, name: int, width: int) -> list[Line]:
