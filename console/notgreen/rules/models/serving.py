@@ -11,7 +11,7 @@ from notgreen.text.wording import duration
 
 LOADING = "loading"
 _STATUS_WORDS = {
-    "sleeping": "It sleeps until it is used.",
+    "sleeping": "It is asleep until needed.",
     "unloaded": "It loads on first use.",
 }
 _NAMES_SHOWN = 3
