@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
-from unittest.mock import patch
 
 from PIL import Image, ImageDraw, ImageFont
 from rich.cells import cell_len
@@ -25,27 +24,35 @@ from notgreen.ui.kiosk import KioskApp
 FOLDER = Path(__file__).resolve().parents[1] / "screenshots"
 NOW = datetime(2026, 10, 18, 9, 30, tzinfo=UTC).timestamp()
 CELL = (12, 24)
-WIDE, MEDIUM, SMALL = (176, 52), (120, 36), (80, 24)
+WIDE, MEDIUM, SMALL = (140, 36), (120, 36), (80, 24)
 SHOTS: dict[str, tuple[tuple[int, int], Sequence[str]]] = {
     "overview": (WIDE, []),
     "overview-light": (MEDIUM, ["T"]),
     "overview-80x24": (SMALL, []),
+    "agent": (MEDIUM, ["enter"]),
+    "timeline": (SMALL, ["e"]),
+    "fix-preview": (MEDIUM, ["r"]),
+    "kiosk": (MEDIUM, []),
+}
+WITH_EVERY_FAULT: dict[str, tuple[tuple[int, int], Sequence[str]]] = {
+    "chats": (MEDIUM, ["C", "j", "j"]),
+    "units": (MEDIUM, ["1"]),
     "jobs": (MEDIUM, ["2", "j"]),
     "index": (MEDIUM, ["5"]),
+    "setup": (MEDIUM, ["E"]),
+    "spend": (MEDIUM, ["$", "enter"]),
     "evidence": (MEDIUM, ["4", "enter"]),
-    "fix-preview": (MEDIUM, ["1", "s"]),
     "budget-editor": (MEDIUM, ["4", "j", "c"]),
     "why": (MEDIUM, ["w", *"garage door code", "enter"]),
-    "kiosk": (MEDIUM, []),
 }
 
 
 async def shoot(name: str, folder: Path) -> None:
-    size, keys = SHOTS[name]
+    size, keys = (SHOTS | WITH_EVERY_FAULT)[name]
     config = parse_config('[console]\ntheme = "dark"\nglyphs = "unicode"')
-    with closing(LocalBox(build_demo(folder, NOW))) as box:
+    with closing(LocalBox(build_demo(folder, NOW, name in WITH_EVERY_FAULT))) as box:
         feed = Feed(box, config)
-        while box.report.reading:
+        while box.report.reading or not feed.events:
             await asyncio.sleep(0.1)
         app = (KioskApp if name == "kiosk" else ConsoleApp)(feed, config, "demo")
         pilot: Pilot[str]
@@ -87,11 +94,8 @@ def _colours(style: Style) -> tuple[str, str]:
 def main() -> None:
     os.environ.pop("NO_COLOR", None)
     FOLDER.mkdir(exist_ok=True)
-    for name in SHOTS:
-        with (
-            tempfile.TemporaryDirectory(prefix="demo-") as folder,
-            patch("socket.gethostname", return_value="lanbox"),
-        ):
+    for name in SHOTS | WITH_EVERY_FAULT:
+        with tempfile.TemporaryDirectory(prefix="demo-") as folder:
             asyncio.run(shoot(name, Path(folder)))
         print(FOLDER / f"{name}.png")
 

@@ -71,7 +71,7 @@ def test_a_later_default_gives_way_to_a_chosen_key_and_a_first_one_does_not(monk
 async def test_a_pane_whose_key_gave_way_is_in_the_tabs_the_help_and_the_palette(monkeypatch):
     monkeypatch.setattr(keys, "_RESERVED", keys._RESERVED - {"2"})
     async with shown(box(), size=(80, 90), config='[keys]\nhelp = "2"') as ui:
-        assert "1 ok     jobs 1 fail" in ui.text
+        assert "1 ok jobs 1 fail" in " ".join(ui.text.split())
         await ui.press("2")
         assert ui.app.main.viewing.pane is None
         assert ui.text.splitlines()[ui.line_of("the Jobs pane")].split()[:2] == ["no", "key"]
