@@ -57,7 +57,7 @@ def test_each_file_gets_its_state(home, name):
     found = [row for row in rows(home, **CASES[name].env) if "path" in row.facts]
     by_path = {Path(row.facts["path"]).resolve(): row.state for row in found}
     assert by_path == {path: state for path, (_, state) in planted.items() if state}
-    assert len(by_path) == len(found) and not [row.id for row in found if "~" in row.id]
+    assert len(by_path) == len(found) == len({row.id for row in found})
 
 
 def test_the_lines_that_are_cut_keep_their_numbers_in_the_file(home):

@@ -1,4 +1,5 @@
 import json
+import shlex
 import signal
 import sqlite3
 from contextlib import asynccontextmanager, closing
@@ -13,6 +14,7 @@ from notgreen.model.fixes import Options, Preview, Refused
 from tests.support import NOTGREEN, eventually
 from tests.support.budget import ID, LONG, SHORT, plant_budget
 from tests.support.live import row, until
+from tests.support.openclaw_home import OpenClawHome, said
 from tests.support.sshd import write_script
 from tests.support.terminal import are_gone, terminal
 
@@ -170,6 +172,17 @@ def test_check_why_and_fix_reach_a_host_whose_login_prints_a_greeting(home, ssh_
     flags = ["--host", "nas", "--content", "-", "--yes", "--json"]
     done = home.run("fix", ID, "compact", *flags, input=SHORT)
     assert json.loads(done.stdout)["result"]["effect"] == "fixed" and notes.read_text() == SHORT
+
+
+def test_a_fact_is_saved_on_the_host_that_has_it(home, ssh_host):
+    claw = OpenClawHome(ssh_host("nas").home, "2026.9.6")
+    claw.chat("main", said("The heron is purple."))
+    notes = claw.note("MEMORY.md", "")
+    shown = home.run("why", "heron", "--host", "nas", "--read-only").stdout
+    assert "only-in-chat" in shown and "to save" not in shown
+    shown = home.run("why", "heron", "--host", "nas").stdout
+    done = home.run(*shlex.split(shown.partition("to save")[2])[1:], "--yes")
+    assert "FIXED" in done.stdout and notes.read_text() == "- The heron is purple.\n"
 
 
 def test_a_host_name_cannot_be_an_option_of_ssh(home):

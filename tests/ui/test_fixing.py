@@ -170,7 +170,7 @@ async def test_a_real_budget_is_edited_and_a_refused_text_is_not_lost(home):
         await ui.press("x")
         await ui.sees("241 over")
         await ui.press("ctrl+s")
-        await ui.sees("241 over the cap")
+        await ui.sees("241 over the limit")
         await ui.press("escape")
         await ui.sees("xThe garage")
         await ui.press("escape")

@@ -20,6 +20,7 @@ from notgreen.engine.fixing.audit import refused
 from notgreen.engine.local_box import LocalBox
 from notgreen.engine.plan import Plan
 from notgreen.fleet.once import settled
+from notgreen.model.answers import SAVE, memory_row
 from notgreen.model.box import Box
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import EXIT_CODES, Attempt, Options, Preview, Refused
@@ -35,11 +36,15 @@ def run(arguments: argparse.Namespace) -> int:
         to=arguments.to,
         no_deliver=arguments.no_deliver,
         undo=arguments.undo,
+        fact=arguments.fact,
     )
     plan = make_plan(arguments)
     hosts = hosts_of(arguments, plan)
     if len(hosts) == 1 and not arguments.id.startswith(f"{hosts[0].name}:"):
         arguments.id = f"{hosts[0].name}:{arguments.id}"
+    names = [host.name for host in hosts]
+    if arguments.fix == SAVE and names and memory_row(arguments.id).host not in names:
+        raise UsageError(f"Give the id as `notgreen why` prints it, such as {names[0]}:budgets/...")
     panes = tuple(pane for pane in PANES if re.match(rf"([^/]*:)?{pane}/", arguments.id))
     with open_box(replace(plan, panes=panes or PANES), hosts) as box:
         return asyncio.run(_fix(box, arguments, options, plan))
@@ -60,7 +65,8 @@ async def _read(box: Box) -> AsyncIterator[Report]:
 async def _fix(box: Box, arguments: argparse.Namespace, options: Options, plan: Plan) -> int:
     ask = plan.scope.config.confirm
     async with _read(box) as report:
-        finding = named_row(report, arguments.id)
+        is_save = arguments.fix == SAVE
+        finding = memory_row(arguments.id) if is_save else named_row(report, arguments.id)
         try:
             preview = await box.preview(finding, arguments.fix, options)
             if not arguments.json:

@@ -112,6 +112,7 @@ def _add_fix_flags(fix: argparse.ArgumentParser) -> None:
     add = fix.add_argument_group("options of some fixes").add_argument
     add("--max-lines", type=_positive, metavar="N", help="compact: trim a session to N lines")
     add("--content", metavar="FILE", help="compact: a budget's new text; - for standard input")
+    add("--fact", metavar="TEXT", help="save: the sentence that the agent should remember")
     add("--force", action="store_true", help="reindex: rebuild from nothing")
     add("--channel", help="repair: deliver through this channel")
     add("--to", help="repair: deliver to this recipient")

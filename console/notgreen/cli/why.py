@@ -1,6 +1,7 @@
 """`notgreen why TEXT`: why an agent does not know this."""
 
 import argparse
+import shlex
 import sys
 import time
 
@@ -9,7 +10,7 @@ from notgreen.cli.check import print_json
 from notgreen.cli.parser import UNUSABLE, UsageError
 from notgreen.cli.planning import make_plan
 from notgreen.cli.report_text import paint, print_field
-from notgreen.model.answers import Answer, WhyReply
+from notgreen.model.answers import SAVE, Answer, WhyReply, memory_row
 from notgreen.model.box import Box
 
 _VERDICTS = {"in-prompt": "ok", "searchable": "ok", "unknown": "unknown", "never-written": "note"}
@@ -21,7 +22,7 @@ _QUIET_SECONDS = 2.0
 def run(arguments: argparse.Namespace) -> int:
     text = " ".join(arguments.text).strip()
     if not text:
-        raise UsageError("why needs a few words to look for")
+        raise UsageError("why needs a few words to look for, as in: notgreen why spare key")
     plan = make_plan(arguments)
     hosts = hosts_of(arguments, plan)
     with open_box(plan, hosts) as box:
@@ -36,6 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         for position, answer in enumerate(reply.answers):
             print(end="\n" if position else "")
             _print_answer(answer)
+            print_field("to save", _save_command(answer, arguments), wrap=False)
     answered = reply.answers and all(each.diagnosis != "unknown" for each in reply.answers)
     return 0 if answered else UNUSABLE
 
@@ -60,9 +62,18 @@ async def _follow(box: Box, text: str) -> WhyReply:
     return reply
 
 
+def _save_command(answer: Answer, arguments: argparse.Namespace) -> str:
+    if not answer.save_to:
+        return ""
+    given = {"--config": arguments.config, "--home": arguments.home, "--history": arguments.history}
+    given["--host"] = memory_row(answer.save_to).host
+    flags = [word for flag, value in given.items() if value for word in (flag, str(value))]
+    command = shlex.join(["notgreen", "fix", answer.save_to, SAVE, *flags])
+    return f"{command} --fact={shlex.quote(answer.fact)}"
+
+
 def _print_answer(answer: Answer) -> None:
-    who = " ".join(filter(None, (answer.system, answer.place, answer.owner)))
-    print(f"{paint(answer.diagnosis, _VERDICTS.get(answer.diagnosis, 'warn'))}  {who}")
+    print(f"{paint(answer.diagnosis, _VERDICTS.get(answer.diagnosis, 'warn'))}  {answer.who}")
     where = f"{answer.path}:{answer.line}" if answer.line else answer.path
     print_field("where", where or "", wrap=False)
     print_field("text" if answer.exact else "near", answer.excerpt)

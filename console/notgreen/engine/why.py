@@ -7,11 +7,12 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from notgreen.engine.fixing.memories import search_and_offer
 from notgreen.engine.plan import Plan, systems_with
 from notgreen.engine.workers.pool import Workers
 from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.errors import Absent, Unreadable
-from notgreen.readings.calls import Call
+from notgreen.readings.calls import Call, call
 from notgreen.readings.scope import Scope
 from notgreen.readings.searches import Search
 from notgreen.text.wording import size
@@ -23,7 +24,7 @@ _LAST = {"unknown": 1, "never-written": 2}
 
 async def ask_why(plan: Plan, workers: Workers, text: str) -> AsyncIterator[WhyReply]:
     """What could not be searched is an `unknown` answer. Leaving the loop ends the workers."""
-    asking = _Asking(workers, text)
+    asking = _Asking(workers, text, not plan.scope.read_only and (plan.scope.live or plan.demo))
     task = asyncio.ensure_future(asking.ask_all(plan))
     try:
         last = None
@@ -38,8 +39,8 @@ async def ask_why(plan: Plan, workers: Workers, text: str) -> AsyncIterator[WhyR
 
 
 class _Asking:
-    def __init__(self, workers: Workers, text: str) -> None:
-        self._workers, self._text = workers, text
+    def __init__(self, workers: Workers, text: str, may_save: bool) -> None:
+        self._workers, self._text, self._may_save = workers, text, may_save
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self._answers: list[Answer] = []
         self._started = self._finished = self._bytes = 0
@@ -73,10 +74,11 @@ class _Asking:
 
     async def _ask_agent(self, system: str, search: Search) -> None:
         scope, read = search.scope, 0
+        run = call(search_and_offer, search, self._text) if self._may_save else search.run
         async with self._slots:
             with self._or_unknown(system, scope.place, search.owner):
                 deadline = scope.config.refresh.deadline
-                async for step in self._workers.stream(search.run, scope, deadline, redact=False):
+                async for step in self._workers.stream(run, scope, deadline, redact=False):
                     if isinstance(step, int):
                         self._bytes, read = self._bytes + step - read, step
                     else:
@@ -85,7 +87,7 @@ class _Asking:
                         ]
                         read = -1
                 if read >= 0:
-                    raise Unreadable("the worker died")
+                    raise Unreadable("the search ended before it had an answer.")
         self._finished += 1
 
     @contextmanager

@@ -108,7 +108,7 @@ class Fleet:
         for host, box in self._boxes.items():
             found: list[Answer] = []
             async for reply in box.why(text):
-                found = [replace(one, place=f"{host} {one.place}".strip()) for one in reply.answers]
+                found = [_answer_on(host, one) for one in reply.answers]
                 progress = f"{host}: {reply.progress}"
                 yield WhyReply(text=text, answers=answers + found, progress=progress)
             answers += found
@@ -144,6 +144,11 @@ def _on(host: str, row: Row) -> Row:
 
 def _at_home(finding: Finding) -> Finding:
     return replace(finding, host="", id=finding.id.removeprefix(f"{finding.host}:"))
+
+
+def _answer_on(host: str, answer: Answer) -> Answer:
+    place = f"{host} {answer.place}".strip()
+    return replace(answer, place=place, save_to=answer.save_to and f"{host}:{answer.save_to}")
 
 
 def _attempt_on(host: str, attempt: Attempt) -> Attempt:

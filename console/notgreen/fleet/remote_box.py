@@ -187,6 +187,8 @@ class RemoteBox:
     async def why(self, text: str) -> AsyncIterator[WhyReply]:
         try:
             async for reply in self._values(Request(op="why", text=text), WhyReply):
+                if self.read_only:
+                    reply.answers = [replace(one, save_to="") for one in reply.answers]
                 yield reply
         except (Refused, Lost) as error:
             answer = Answer(owner="", diagnosis="unknown", advice=f"Not searched: {error}.")

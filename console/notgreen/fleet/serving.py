@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from notgreen import __version__
 from notgreen.fleet import protocol
 from notgreen.fleet.protocol import Hello, Pulse, Reply, Request
+from notgreen.model.answers import SAVE, memory_row
 from notgreen.model.box import Box
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import Finding, Report
@@ -104,6 +105,8 @@ class Server:
                     yield attempt
 
     def _row(self, request: Request) -> Finding:
+        if request.fix == SAVE:
+            return memory_row(request.finding)
         if request.finding not in self._sent:
             raise Refused("That row is no longer there.")
         return self._sent[request.finding]

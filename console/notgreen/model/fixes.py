@@ -25,6 +25,7 @@ FIXES = {
     "revert": FixKey("v", "put back the last config that ran"),
     "disable": FixKey("s", "stop and disable a unit"),
     "compact": FixKey("c", "shorten a session, or edit a memory file"),
+    "save": FixKey("M", "on the why page, save a fact to the agent's memory"),
     "rebootstrap": FixKey("b", "index the records that were wrongly marked as indexed"),
     "unpin": FixKey("u", "put a session back on the default model"),
     "reindex": FixKey("i", "rebuild a memory index"),
@@ -75,6 +76,8 @@ class Options(Struct, kw_only=True, frozen=True, omit_defaults=True):
     no_deliver: bool = False
     undo: bool = False
     """Bring back what the last tidy moved."""
+    fact: str | None = None
+    """The sentence to add to an agent's memory."""
 
 
 class Editor(Struct, kw_only=True):

@@ -109,7 +109,9 @@ class ConsoleApp(BaseApp):
             if action in CHANGING - {"demo"}:
                 self.say("This console is read-only, so it changes nothing.")
             return
-        if action in (*ROW_ACTIONS, "evidence"):
+        if action == "save":
+            self.say(f"To save a fact, first press {self.key('why')} and ask about it.")
+        elif action in (*ROW_ACTIONS, "evidence"):
             if view.finding:
                 self.do_to_row(action, view.finding, view.finding_was_seen)
             else:

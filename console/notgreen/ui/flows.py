@@ -10,8 +10,9 @@ import msgspec
 from msgspec.structs import replace
 
 from notgreen.config.base import Seconds
+from notgreen.model.answers import SAVE, Answer, memory_row
 from notgreen.model.findings import Finding
-from notgreen.model.fixes import Options, Preview, Refused, Result
+from notgreen.model.fixes import Attempt, Options, Preview, Refused, Result
 from notgreen.text.wording import count
 from notgreen.ui.drawing.fixes import draw_preview, draw_refusal
 from notgreen.ui.drawing.lines import Line, paragraph, section
@@ -134,6 +135,30 @@ def _read_options(entered: dict[str, str | bool]) -> Options:
     if (lines := given.get("max_lines")) and not (lines.isdecimal() and int(lines)):
         raise ValueError(f"{lines!r} is not a whole number above 0")
     return msgspec.convert({name: v for name, v in given.items() if v}, Options, strict=False)
+
+
+async def save(app: "ConsoleApp", answer: Answer) -> tuple[str, Attempt] | None:
+    """The fact and how it went, unless the user thought better of it."""
+
+    def read(entered: dict[str, str | bool]) -> str:
+        if fact := str(entered["fact"]).strip():
+            return fact
+        raise ValueError("Type the sentence that the agent should remember.")
+
+    row, fact = memory_row(answer.save_to), answer.fact
+    title = f"save to {row.subject} of {answer.who}"
+    introduction = "Make it one short sentence that will still make sense without the chat."
+    while typed := await app.push_screen_wait(
+        Form(title, introduction, {"fact": ("The fact", fact)}, read)
+    ):
+        fact, options = typed, Options(fact=typed)
+        asking = _Asking(partial(app.box.preview, row, SAVE, options), None, app.config.confirm)
+        choice = await _confirm(app, title, asking.offer)
+        if asking.preview and choice == "run":
+            return fact, await app.fixing.follow(row, SAVE, options, asking.preview)
+        if choice is None and not asking.refusal:
+            break
+    return None
 
 
 async def unpin_all(app: "ConsoleApp") -> None:

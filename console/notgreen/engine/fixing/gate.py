@@ -10,11 +10,13 @@ from msgspec.structs import replace
 
 from notgreen.engine.fixing import audit
 from notgreen.engine.fixing.config_first import checked_first
+from notgreen.engine.fixing.memories import save_offer
 from notgreen.engine.fixing.placeholders import Placeholders
 from notgreen.engine.fixing.previewing import preview_offer
 from notgreen.engine.fixing.runner import Request
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.workers.wire import frame, receive
+from notgreen.model.answers import SAVE, memory_row
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import Finding, instant
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
@@ -31,7 +33,7 @@ class Gate:
         self._placeholders = Placeholders(monitor.redactor)
 
     async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
-        _, offer, scope = self._admit(finding, fix, options)
+        _, offer, scope = await self._admit(finding, fix, options)
         if options.content and not self._placeholders.knows(options.content):
             await self.preview(finding, fix, replace(options, content=None))
         asking = call(preview_offer, offer, self._uncovered(options))
@@ -51,7 +53,7 @@ class Gate:
     ) -> AsyncIterator[Attempt]:
         monitor = self._monitor
         try:
-            current, offer, scope = self._admit(finding, fix, options)
+            current, offer, scope = await self._admit(finding, fix, options)
             options = self._uncovered(options)
         except Refused as error:
             store, user = monitor.history.store, monitor.plan.scope.user
@@ -75,12 +77,18 @@ class Gate:
                 monitor.tree.refresh(deep=False, pane=finding.pane)
             yield attempt
 
-    def _admit(self, finding: Finding, fix: str, options: Options) -> tuple[Finding, Call, Scope]:
+    async def _admit(
+        self, finding: Finding, fix: str, options: Options
+    ) -> tuple[Finding, Call, Scope]:
         plan = self._monitor.plan
         if plan.scope.read_only:
             raise Refused("notgreen is read-only here, so it runs no fixes.")
         if not plan.scope.live and not plan.demo:
             raise Refused("With --now notgreen only judges saved files, and runs no fixes.")
+        if fix == SAVE:
+            return memory_row(finding.id), *await save_offer(
+                plan, self._monitor.workers, finding.id
+            )
         current = next((row for row in self._monitor.report.findings if row.id == finding.id), None)
         origin = self._monitor.origin(current) if current else None
         if current is None or origin is None:

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from notgreen.access import files
 from notgreen.model.errors import Unreadable
@@ -40,57 +41,76 @@ _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 _HINT = "Keep one short line per topic here, and the detail in a file beside it."
 
 
-class Memory(Struct):
+class MemoryFile(Struct):
+    """It need not exist."""
+
     path: Path
     owner: str
     context: Context
     left_out: LeftOut | None
+    askers: list[str] = []
+    """The projects whose sessions use it."""
+    key: str = ""
 
 
-def shared_memory(shared: Context) -> list[Memory]:
+def shared_memory(shared: Context) -> list[MemoryFile]:
     folder = _moved_folder(shared)
-    return [Memory(folder / "MEMORY.md", USER, shared, shared.memory_off)] if folder else []
+    return [MemoryFile(folder / "MEMORY.md", USER, shared, shared.memory_off)] if folder else []
 
 
-def project_memories(shared: Context, contexts: list[Context], stores: list[Path]) -> list[Memory]:
-    """Each with the reason, if there is one, why no session loads it. A file need not exist."""
-    claims: dict[Path, list[Memory]] = {}
+def project_memories(
+    shared: Context, contexts: list[Context], stores: list[Path]
+) -> list[MemoryFile]:
+    """Each with the reason, if there is one, why no session loads it."""
+    claims: dict[Path, list[MemoryFile]] = {}
+    by_slug = {store.name[:_LONGEST_SLUG]: store for store in stores}
     for context in contexts:
-        for memory in _claims(context, stores):
+        for memory in _claims(context, by_slug):
             claims.setdefault(memory.path, []).append(memory)
     for store in stores:
-        path, left_out = store / "memory/MEMORY.md", shared.memory_off or _moved_away(shared)
-        claims.setdefault(path, [Memory(path, owner_of_slug(store.name), shared, left_out)])
+        memory = _in_store(shared, store)
+        memory.askers = [] if _moved_folder(shared) else [memory.owner]
+        claims.setdefault(memory.path, [memory])
     for memory in shared_memory(shared):
         claims.pop(memory.path, None)
-    return [min(each, key=lambda memory: bool(memory.left_out)) for each in claims.values()]
+    return [
+        replace(
+            min(same, key=lambda memory: bool(memory.left_out)),
+            askers=[owner for memory in same for owner in memory.askers],
+        )
+        for same in claims.values()
+    ]
 
 
-def _claims(context: Context, stores: list[Path]) -> Iterator[Memory]:
-    off, project = context.memory_off, context.project
+def _claims(context: Context, stores: dict[str, Path]) -> Iterator[MemoryFile]:
+    project, moved = context.project, _moved_folder(context)
+    own, root = slug_of(project.stored), slug_of(context.root)
+    askers = [project.owner, owner_of_slug(own)]
+    if moved:
+        yield MemoryFile(moved / "MEMORY.md", project.owner, context, context.memory_off, askers)
+    store = stores.get(root[:_LONGEST_SLUG])
+    if store or len(root) <= _LONGEST_SLUG:
+        memory = _in_store(context, store or context.install.folder / "projects" / root)
+        yield replace(memory, askers=[] if moved else askers)
+    if (unused := stores.get(own[:_LONGEST_SLUG])) and unused != store:
+        memory = _in_store(context, unused)
+        yield replace(memory, left_out=memory.left_out or _not_the_root(context))
+
+
+def _in_store(context: Context, store: Path) -> MemoryFile:
+    memory = MemoryFile(
+        store / "memory/MEMORY.md", owner_of_slug(store.name), context, context.memory_off
+    )
     if moved := _moved_folder(context):
-        yield Memory(moved / "MEMORY.md", project.owner, context, off)
-    off = off or _moved_away(context)
-    for stored in dict.fromkeys([context.root, project.stored]):
-        slug = slug_of(stored)
-        for store in stores:
-            if store.name[:_LONGEST_SLUG] == slug[:_LONGEST_SLUG]:
-                left_out = off or (None if stored == context.root else _not_the_root(context))
-                yield Memory(
-                    store / "memory/MEMORY.md", owner_of_slug(store.name), context, left_out
-                )
+        reason = f"This file is not loaded: autoMemoryDirectory has moved the memory to {moved}."
+        memory.left_out, memory.key = LeftOut("off", reason), "old/MEMORY.md"
+    return memory
 
 
 def _moved_folder(context: Context) -> Path | None:
     """Claude Code ignores a relative path."""
     written = context.setting("autoMemoryDirectory")[0] or ""
     return context.scope.locate(written) if written.startswith(("/", "~/")) else None
-
-
-def _moved_away(context: Context) -> LeftOut | None:
-    folder = _moved_folder(context)
-    reason = f"This file is not loaded: autoMemoryDirectory has moved the memory to {folder}."
-    return LeftOut("off", reason) if folder else None
 
 
 def _not_the_root(context: Context) -> LeftOut:
@@ -102,7 +122,7 @@ def _not_the_root(context: Context) -> LeftOut:
     )
 
 
-def read_memories(memories: list[Memory]) -> list[Loaded]:
+def read_memories(memories: list[MemoryFile]) -> list[Loaded]:
     loaded: list[Loaded] = []
     for memory in memories:
         try:
@@ -113,7 +133,7 @@ def read_memories(memories: list[Memory]) -> list[Loaded]:
     return loaded
 
 
-def measured(memory: Memory, raw: bytes) -> PromptFile:
+def measured(memory: MemoryFile, raw: bytes) -> PromptFile:
     # Zero bytes are taken out, so English text in UTF-16 arrives well. Other scripts do not.
     if not bad_line(raw) and not _CONTROL.search(raw):
         raw = raw.replace(b"\0", b"")
@@ -135,6 +155,7 @@ def measured(memory: Memory, raw: bytes) -> PromptFile:
         system=SYSTEM,
         owner=memory.owner,
         subject=path.name,
+        key=memory.key,
         path=str(path),
         used=size_of(body),
         cap=cap,

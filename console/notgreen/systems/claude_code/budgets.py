@@ -6,7 +6,7 @@ from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.auto_memory import (
-    Memory,
+    MemoryFile,
     project_memories,
     read_memories,
     shared_memory,
@@ -49,7 +49,7 @@ def read_projects(scope: Scope, install: Install, group: Group) -> Outcome:
     return _outcome(contexts, project_memories(shared, contexts, group.stores))
 
 
-def _outcome(contexts: list[Context], memories: list[Memory]) -> Outcome:
+def _outcome(contexts: list[Context], memories: list[MemoryFile]) -> Outcome:
     instructions = read_instructions(contexts)
     outcome = outcome_of([*instructions.files, *read_memories(memories)])
     outcome.readings += instructions.totals

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from notgreen.access import files
 from notgreen.access.shapes import dig
@@ -12,22 +15,24 @@ from notgreen.model.answers import Answer
 from notgreen.model.errors import Unreadable
 from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
-from notgreen.readings.searches import Search
+from notgreen.readings.searches import Memory, Search
 from notgreen.systems.claude_code.auto_memory import (
-    Memory,
+    MemoryFile,
+    measured,
     project_memories,
     read_memories,
     shared_memory,
 )
-from notgreen.systems.claude_code.install import Install, load_install, owner_of_slug
+from notgreen.systems.claude_code.install import USER, Install, load_install, owner_of_slug
 from notgreen.systems.claude_code.instructions import read_instructions
 from notgreen.systems.claude_code.prompt.context import Context, shared_context
 from notgreen.systems.claude_code.prompt.projects import find_projects, stores_in
 from notgreen.systems.claude_code.prompt.records import LONGEST_LINE
-from notgreen.toolkit.budgets.prompt_files import Loaded, PromptFile
+from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES, Loaded, PromptFile
 from notgreen.toolkit.why.backups import search_edit_backups
 from notgreen.toolkit.why.chats import Fate, chat_verdict, strings_in
 from notgreen.toolkit.why.phrases import Match
+from notgreen.toolkit.why.saving import Shape, memory_in
 from notgreen.toolkit.why.text_search import ALL_PROJECTS, Nearness, Steps, TextSearch, Verdict
 
 _IF_NOWHERE = "It is in no CLAUDE.md, rule, memory file or transcript. Write it into CLAUDE.md."
@@ -35,16 +40,32 @@ _SUBFOLDERS = ("*/CLAUDE.md", "*/*/CLAUDE.md", "*/*/*/CLAUDE.md")
 
 
 def searches(scope: Scope, text: str) -> list[Search]:
-    return [Search(owner=ALL_PROJECTS, scope=scope, run=call(search, load_install(scope), text))]
+    install = load_install(scope)
+    run, listing = call(search, install, text), call(memories, install)
+    return [Search(owner=ALL_PROJECTS, scope=scope, run=run, memories=listing)]
+
+
+def memories(scope: Scope, install: Install) -> list[Memory]:
+    """What all projects share comes last, for those that have no memory of their own."""
+    (_, shared), *groups = _places(scope, install)
+    everyone = [USER, *(owner_of_slug(store.name) for store in stores_in(install))]
+    candidates = [(file, file.askers) for _, own in groups for file in own if file.askers]
+    found = []
+    for file, owners in candidates + [(file, everyone) for file in shared]:
+        with suppress(Unreadable):
+            reading = measured(file, files.read_bytes(file.path, MAX_FILE_BYTES) or b"").reading
+            memory = memory_in(scope, reading, partial(search, install=install), Shape())
+            found.append(replace(memory, owners=owners))
+    return found
 
 
 def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Answer]]:
     text_search, projects = TextSearch(text, ALL_PROJECTS), list[Context]()
     with text_search.part():
-        for contexts, memories in _places(scope, install):
+        for contexts, indexes in _places(scope, install):
             projects += contexts
-            text_search.in_prompt_files(read_instructions(contexts).files + read_memories(memories))
-            for memory in memories:
+            text_search.in_prompt_files(read_instructions(contexts).files + read_memories(indexes))
+            for memory in indexes:
                 with text_search.part():
                     _search_topics(text_search, memory)
             yield text_search.bytes_read
@@ -63,7 +84,7 @@ def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Ans
     yield text_search.answers(_IF_NOWHERE)
 
 
-def _places(scope: Scope, install: Install) -> Iterator[tuple[list[Context], list[Memory]]]:
+def _places(scope: Scope, install: Install) -> Iterator[tuple[list[Context], list[MemoryFile]]]:
     """What all projects share, and then the projects of each mount."""
     shared = shared_context(scope, install, [])
     yield [shared], shared_memory(shared)
@@ -84,7 +105,7 @@ def _search_subfolders(text_search: TextSearch, context: Context) -> None:
                     text_search.saw(*found, verdict, path, line, context.project.owner)
 
 
-def _search_topics(text_search: TextSearch, memory: Memory) -> None:
+def _search_topics(text_search: TextSearch, memory: MemoryFile) -> None:
     """A topic file is read on demand, and MEMORY.md is what tells the model that it exists."""
     for path in text_search.text_files(memory.path.parent):
         if path != memory.path and (found := text_search.in_file(path)):

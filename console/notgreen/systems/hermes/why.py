@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from sqlite3 import Row
 
 from notgreen.access import files
@@ -11,14 +12,16 @@ from notgreen.model.answers import Answer
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
-from notgreen.readings.searches import Search
+from notgreen.readings.searches import Memory, Search
 from notgreen.systems.hermes.budgets.context_files import read_project_files, read_soul
 from notgreen.systems.hermes.budgets.memories import read_memories
 from notgreen.systems.hermes.budgets.refusals import lost_writes
 from notgreen.systems.hermes.install import Install, find_profiles, load_install, root_of
+from notgreen.text.counting import ENTRY_DELIMITER
 from notgreen.text.wording import local_time
 from notgreen.toolkit.why.backups import search_edit_backups
 from notgreen.toolkit.why.chats import Fate, chat_verdict, strings_in
+from notgreen.toolkit.why.saving import Shape, memory_in, named_in
 from notgreen.toolkit.why.text_search import Nearness, Steps, TextSearch, Verdict, unsearchable
 
 _PAGE = 64
@@ -45,13 +48,20 @@ def searches(scope: Scope, text: str) -> list[Search]:
     root, found = root_of(scope), []
     for profile in ("default", *find_profiles(root)):
         try:
-            run = call(search, load_install(scope, root, profile), text)
+            install = load_install(scope, root, profile)
+            run, listing = call(search, install, text), call(memories, install)
         except Absent:
             continue
         except Unreadable as error:
-            run = call(unsearchable, str(error))
-        found.append(Search(owner=profile, scope=scope, run=run))
+            run, listing = call(unsearchable, str(error)), None
+        found.append(Search(owner=profile, scope=scope, run=run, memories=listing))
     return found
+
+
+def memories(scope: Scope, install: Install) -> list[Memory]:
+    loaded = read_memories(scope, install, even_if_missing="MEMORY.md")
+    ask, shape = partial(search, install=install), Shape(ENTRY_DELIMITER, "", "")
+    return [memory_in(scope, named_in(loaded, "MEMORY.md"), ask, shape)]
 
 
 def search(scope: Scope, install: Install, text: str) -> Iterator[int | list[Answer]]:

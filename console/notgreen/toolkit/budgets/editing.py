@@ -64,7 +64,7 @@ class EditBudget(Fix):
     def preview(self, options: Options) -> Preview:
         target, path = self.target, self.target.path
         self._previewed = self._read()
-        self._owner()
+        self.owner()
         old = decoded(self._previewed)
         if name := marked_encoding(self._previewed):
             if options.content is None:
@@ -103,22 +103,13 @@ class EditBudget(Fix):
         return preview
 
     def run(self, options: Options, work: Work) -> Result:
-        path, old = self.target.path, self._previewed
+        old = self._previewed
         if options.content is None or old is None:
             raise Refused("No text was previewed, so there is nothing to save.")
-        new, owner = self._checked(old, options.content), self._owner()
+        new = self._checked(old, options.content)
         if encoded(new) == old:
             return Result(effect="no effect", summary="The new text is the same as the old.")
-        work.step(f"Back up {path.name}")
-        backup = work.backup_dir() / path.name
-        write_atomically(backup, old, self.scope.user)
-        write_atomically(backup.with_name(ORIGIN_NAME), os.fsencode(path), self.scope.user)
-        work.backed_up(backup, shlex.join(["cp", str(backup), str(path)]))
-        work.step(self.write_step)
-        with self.locked(owner):
-            if self._read() != old:
-                raise Refused(f"{path} has changed since the preview, so nothing was written.")
-            write_atomically(path, encoded(new), owner)
+        self.write(old, new, work)
         work.step("Measure it again")
         before, now = (measure(self.target.counting, text) for text in (decoded(old), new))
         unit = "lines" if self.target.counting == "lines" else "characters"
@@ -127,6 +118,25 @@ class EditBudget(Fix):
         if result.effect == "no effect" and now < before:
             result.effect, result.summary = "improving", f"{change}: {result.summary}"
         return result
+
+    def write(self, old: bytes | None, new: str, work: Work) -> None:
+        """Unless the file has changed from `old`, which is None for one that is not there yet."""
+        path, owner = self.target.path, self.owner()
+        if old is None:
+            work.step(f"Create {path.name}")
+            with acting_as(owner):
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        else:
+            work.step(f"Back up {path.name}")
+            backup = work.backup_dir() / path.name
+            write_atomically(backup, old, self.scope.user)
+            write_atomically(backup.with_name(ORIGIN_NAME), os.fsencode(path), self.scope.user)
+            work.backed_up(backup, shlex.join(["cp", str(backup), str(path)]))
+            work.step(self.write_step)
+        with self.locked(owner):
+            if files.read_bytes(path, MAX_FILE_BYTES) != old:
+                raise Refused(f"{path} has changed since the preview, so nothing was written.")
+            write_atomically(path, encoded(new), owner)
 
     def _read(self) -> bytes:
         raw = files.read_bytes(self.target.path, MAX_FILE_BYTES)
@@ -147,17 +157,18 @@ class EditBudget(Fix):
             raise Refused(f"The new text has {lines:,} lines. The limit is {target.max_lines:,}.")
         return text
 
-    def _owner(self) -> Account:
+    def owner(self) -> Account:
         real = self.target.path.resolve()
         inside = real.is_relative_to(self.scope.home.resolve())
         if self.scope.foreign and not inside and not self.target.declared:
             reason = f"{real} is outside {self.scope.home}, so it may belong to another home."
             raise Refused(reason)
-        owner = owner_of(real)
+        folder = next(filter(Path.exists, real.parents))
+        owner = owner_of(real if real.exists() else folder)
         require_rights_of(owner)
         with acting_as(owner):
-            if not os.access(real.parent, os.W_OK, effective_ids=True):
-                raise Refused(f"{owner.name} may not write in {real.parent}.")
+            if not os.access(folder, os.W_OK, effective_ids=True):
+                raise Refused(f"{owner.name} may not write in {folder}.")
         return owner
 
 

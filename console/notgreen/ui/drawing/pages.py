@@ -95,8 +95,8 @@ def draw_nothing(report: Report, demo_key: str, width: int) -> list[Line]:
     ]
 
 
-def draw_why_reply(reply: WhyReply, width: int) -> list[Line]:
-    lines = [line for answer in reply.answers for line in _answer(answer, width)]
+def draw_why_reply(reply: WhyReply, width: int, save_key: str = "") -> list[Line]:
+    lines = [line for answer in reply.answers for line in _answer(answer, width, save_key)]
     if not reply.done:
         lines += [[], [(f"Searching… {reply.progress}", "accent")]]
     elif not reply.answers:
@@ -104,17 +104,17 @@ def draw_why_reply(reply: WhyReply, width: int) -> list[Line]:
     return lines
 
 
-def _answer(answer: Answer, width: int) -> list[Line]:
+def _answer(answer: Answer, width: int, save_key: str) -> list[Line]:
     where = f"{answer.path}:{answer.line}" if answer.line else answer.path or ""
     rows = [
         ("where", where),
         ("text" if answer.exact else "near match", answer.excerpt),
         ("seen by", ", ".join(answer.seen_by)),
         ("to do", answer.advice),
+        ("to save", f"Press {save_key}." if save_key and answer.save_to else ""),
     ]
-    who = " ".join(filter(None, (answer.system, answer.place, answer.owner)))
     return [
         [],
-        [(answer.diagnosis, _FOUND.get(answer.diagnosis, "warn")), (f"  {who}", "strong")],
+        [(answer.diagnosis, _FOUND.get(answer.diagnosis, "warn")), (f"  {answer.who}", "strong")],
         *indented(pairs([row for row in rows if row[1]], width - 2)),
     ]

@@ -22,7 +22,7 @@ MANAGED = Path("/etc/claude-code")
 _RECORDS = 3
 """One session with odd flags must not speak for a project."""
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
-_SMALL_WINDOW = re.compile(r"claude-(?:[a-z]+-)?[34]\b")
+_SMALL_WINDOW = re.compile(r"claude-(?:[a-z]+-)?(?:3|4(?!-[7-9]\b))\b")
 _WORKTREE = re.compile(r"gitdir: (.+)/\.git/worktrees/[^/]+")
 
 

@@ -51,13 +51,15 @@ _STORES = (
 )
 
 
-def read_memories(scope: Scope, install: Install) -> list[Loaded]:
+def read_memories(scope: Scope, install: Install, even_if_missing: str = "") -> list[Loaded]:
     loaded: list[Loaded] = []
     raws: dict[str, bytes] = {}
     for store in _STORES:
         try:
             if (raw := files.read_bytes(_path(install, store), MAX_FILE_BYTES)) is not None:
                 raws[store.name] = raw
+            elif store.name == even_if_missing:
+                raws[store.name] = b""
         except Unreadable as error:
             loaded.append(unjudged(SYSTEM, install.profile, store.name, error))
     scanner = scanner_of(scope, install)

@@ -46,11 +46,22 @@ class Bootstrap(Struct):
 
 
 def read_bootstrap(scope: Scope, install: Install, agent: Agent) -> Bootstrap:
+    return _spending(scope, install, agent).spend()
+
+
+def read_with_memory(scope: Scope, install: Install, agent: Agent) -> tuple[Bootstrap, str]:
+    """As if the memory file were there, with its name."""
+    spending = _spending(scope, install, agent)
+    name = spending.selection.expect_memory()
+    return spending.spend(), name
+
+
+def _spending(scope: Scope, install: Install, agent: Agent) -> "_Spending":
     if not files.exists(agent.workspace):
         if agent.settings.get("workspace") and files.exists(agent.folder):
             raise Unreadable(f"The agent's workspace, {agent.workspace}, is not there.")
         raise Absent(f"no {agent.workspace}")
-    return _Spending(scope, install, agent).spend()
+    return _Spending(scope, install, agent)
 
 
 class _Spending:
@@ -59,7 +70,7 @@ class _Spending:
         self._reports = reports_of(scope, install, agent)
         self._caps = caps = caps_of(scope, install, agent, self._reports)
         self._records = records_of(scope, install, agent, caps)
-        self._selection = Selection(install, agent, caps.release, self._records)
+        self.selection = Selection(install, agent, caps.release, self._records)
         self._left = caps.total.chars
         self._total = BudgetTotal(
             system=SYSTEM,
@@ -76,9 +87,9 @@ class _Spending:
 
     def spend(self) -> Bootstrap:
         loaded: list[Loaded] = []
-        for name in self._selection.names():
+        for name in self.selection.names():
             try:
-                found = self._selection.load(name)
+                found = self.selection.load(name)
             except Unreadable as error:
                 loaded.append(unjudged(SYSTEM, self._agent.id, name, error))
                 continue

@@ -34,6 +34,19 @@ class Selection:
     def __init__(self, install: Install, agent: Agent, release: Release, records: Records) -> None:
         self._install, self._agent, self._release, self._records = install, agent, release, records
         self._present = {path.name for path in files.list_dir(agent.workspace)}
+        self._expected = ""
+
+    def expect_memory(self) -> str:
+        """Names the file to which we may add a fact, and has it load as empty if it is not there.
+
+        OpenClaw stops loading a file that the agent wrote, we edited, and the agent wrote again.
+        """
+        if "memory.md" in self._present and not self._retired("memory.md", ""):
+            return "memory.md"
+        names = ("MEMORY.md", "USER.md", "AGENTS.md")
+        self._expected = next(name for name in names if name not in self._records.origins)
+        self._present.add(self._expected)
+        return self._expected
 
     def names(self) -> list[str]:
         """Paths in the workspace, in the order in which the total is spent."""
@@ -45,6 +58,8 @@ class Selection:
     def load(self, name: str) -> Found:
         path = self._agent.workspace / name
         raw = files.read_bytes(path, MAX_FILE_BYTES)
+        if raw is None and name == self._expected:
+            return Found("", self._switched_off(name), b"")
         text = None if raw is None else raw.decode("utf-8", "replace").rstrip(JS_SPACE)
         written = (raw or b"").decode(marked_encoding(raw or b"") or "utf-8-sig", "replace")
         left_out = self._switched_off(name) or self._retired(name, written)

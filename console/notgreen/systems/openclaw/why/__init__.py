@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,19 +10,25 @@ from notgreen.model.answers import Answer
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
-from notgreen.readings.searches import Search
+from notgreen.readings.searches import Memory, Search
 from notgreen.systems.openclaw.agents import Agent
+from notgreen.systems.openclaw.budgets.bootstrap import read_with_memory
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
 from notgreen.systems.openclaw.install import Install, load_install
 from notgreen.systems.openclaw.why.chats import search_chats
 from notgreen.systems.openclaw.why.index import Index
 from notgreen.systems.openclaw.why.notes import search_bootstrap, search_notes
 from notgreen.toolkit.why.backups import search_edit_backups
+from notgreen.toolkit.why.saving import Shape, memory_in, named_in
 from notgreen.toolkit.why.text_search import Nearness, TextSearch, unsearchable
 
 _IF_NOWHERE = (
     "It is in no workspace file, index or transcript. Write a rule into AGENTS.md, a fact about "
     "you into USER.md, and a decision into MEMORY.md."
+)
+_LESS_PRIVATE = (
+    "some privacy, because group chats get {} too. MEMORY.md is not used, because an edit from "
+    "outside would make OpenClaw stop loading it"
 )
 _INDEXED_CHAT = "Its transcript is indexed, so memory_search may find it."
 
@@ -34,12 +41,26 @@ def searches(scope: Scope, text: str) -> list[Search]:
             with suppress(Absent):
                 own, install = load_install(own, folder, profile)
                 found += [
-                    Search(owner=agent.id, scope=own, run=call(search, install, agent, text))
+                    Search(
+                        owner=agent.id,
+                        scope=own,
+                        run=call(search, install, agent, text),
+                        memories=call(memories, install, agent),
+                    )
                     for agent in install.agents
                 ]
         except Unreadable as error:
             found.append(Search(owner="", scope=own, run=call(unsearchable, str(error))))
     return found
+
+
+def memories(scope: Scope, install: Install, agent: Agent) -> list[Memory]:
+    bootstrap, name = read_with_memory(scope, install, agent)
+    file, total = named_in(bootstrap.files, name), bootstrap.total
+    most = file.used + total.cap - total.used if total else None  # or later files would be cut
+    ask = partial(search, install=install, agent=agent)
+    risk = "" if name.lower() == "memory.md" else _LESS_PRIVATE.format(name)
+    return [memory_in(scope, file, ask, Shape(), most, risk)]
 
 
 def search(scope: Scope, install: Install, agent: Agent, text: str) -> Iterator[int | list[Answer]]:
