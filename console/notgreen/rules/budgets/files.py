@@ -7,7 +7,7 @@ from notgreen.readings.budgets import BudgetFile, RefusedWrite
 from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.budgets.evidence import file_evidence
 from notgreen.rules.budgets.growth import days_until_full, forecast
-from notgreen.text.wording import count, one_line
+from notgreen.text.wording import count
 
 _MAKE_ROOM = "Use `compact` to merge, shorten or delete entries"
 
@@ -29,7 +29,6 @@ def judge_file(file: BudgetFile, moment: Moment) -> Finding:
         also=[each.state for each in troubles],
         facts=_facts(file, refused) | ({"days_until_full": days} if days else {}),
         fixes=["compact"],
-        quote=one_line(refused[-1].text) if refused else "",
         cause=trouble.cause,
         gauge=(file.used, file.limit or file.cap),
         measures={measure: file.used},
