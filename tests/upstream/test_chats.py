@@ -10,6 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support import Checked
 from tests.upstream import telegram
 from tests.upstream.hermes import Hermes
 from tests.upstream.model_server import ModelServer
@@ -33,7 +34,7 @@ class Bot:
     def __init__(self, rig, chat_kind):
         self.rig, self.model, self.chat_kind = rig, rig.model_server, chat_kind
         self.telegram = telegram.Telegram()
-        self.watch = None
+        self.watch = self.checked = None
 
     def chat(self, person):
         return f"agent:main:telegram:{self.chat_kind}:{person}"
@@ -48,12 +49,34 @@ class Bot:
         """The first to reach the webhook."""
         row = self.watch.alerted("", within)
         assert WORDS not in json.dumps(row)
+        self.checked = self.check()
+        assert self.agent(self.checked) == ("not-answering", row["id"])
         return row
+
+    def check(self):
+        report = self.rig.run("notgreen", "check", "--json", check=False).stdout
+        assert WORDS not in report
+        return Checked(json.loads(report))
+
+    def agent(self, checked):
+        (agent,) = checked["agents"]
+        return agent["state"], agent["cause"]
 
     def recovers(self, alert, within=75):
         row = self.watch.recovered(alert["id"], within)
         assert self.watch.sent() == [alert]
+        assert self.agent(self.check()) == ("answering", None)
         return row
+
+    def add_job(self, name):
+        """Returns what runs it once."""
+        if isinstance(self.rig, Hermes):
+            self.rig.cli("cron", "create", "0 3 1 1 *", "count herons", "--name", name)
+        else:
+            how = ("--every", "1d", "--session", "isolated", "--no-deliver")
+            self.rig.cli("cron", "add", "--name", name, *how, "--message", "count herons")
+        job_id = self.watch.rows("jobs")[name]["facts"]["job_id"]
+        return lambda: self.rig.cli("cron", "run", job_id, check=False)
 
     def restart(self):
         self.rig.stop()
@@ -117,8 +140,9 @@ def test_a_quiet_bot_a_disabled_account_and_a_silent_group_raise_nothing(bots):
         bot.model.reset()
         bot.telegram.say(77, WORDS)
         assert bot.is_answered(41)
-        rows = bot.watch.rows("chats")
-        states = {subject: row["state"] for subject, row in rows.items()}
+        checked = bot.check()
+        assert bot.agent(checked) == ("answering", None)
+        states = {row["subject"]: row["state"] for row in checked.rows(pane="chats")}
         assert states.pop(bot.chat(41)) == "answered"
         assert states.pop("telegram:77", "waiting") == "waiting"
         assert sorted(states.values()) == ["listening", "off", "silent"]
@@ -127,7 +151,7 @@ def test_a_quiet_bot_a_disabled_account_and_a_silent_group_raise_nothing(bots):
     on_both(bots, story)
 
 
-@pytest.mark.parametrize("fault", [500, 429, "empty", 401])
+@pytest.mark.parametrize("fault", [500, 429, "empty"])
 def test_a_turn_that_fails(bots, fault):
     def story(bot):
         if fault == "empty":
@@ -137,13 +161,32 @@ def test_a_turn_that_fails(bots, fault):
         bot.telegram.say(42, WORDS)
         alert = bot.alert()
         assert str(fault) in alert["really"]
-        if fault == 401:
-            assert (alert["pane"], alert["state"]) == ("models", "refused")
-            assert f"{bot.chat(42)} (unanswered)" in alert["causes"]
-        else:
-            assert (alert["subject"], alert["state"]) == (bot.chat(42), "unanswered")
+        assert (alert["subject"], alert["state"]) == (bot.chat(42), "unanswered")
         bot.model.reset()
         wait_for(lambda: bot.is_answered(42), "an answer")
+        bot.recovers(alert)
+
+    on_both(bots, story)
+
+
+def test_a_dead_key_that_fails_three_chats_and_a_job_is_one_alert(bots):
+    def story(bot):
+        people, run_job = (45, 46, 47), bot.add_job("census")
+        bot.model.chat_status = 401
+        for person in people:
+            bot.telegram.say(person, WORDS)
+        run_job()
+        wait_for(lambda: all(map(bot.telegram.replies, people)), "a warning for each person")
+        alert = bot.alert()
+        assert (alert["pane"], alert["state"]) == ("models", "refused")
+        assert "401" in alert["really"]
+        assert alert["causes"]
+        taken_down = {row["subject"] for row in bot.checked.alarms(cause=alert["id"])}
+        assert taken_down == {"census", *map(bot.chat, people)}
+        bot.model.reset()
+        for person in people:
+            wait_for(lambda person=person: bot.is_answered(person), "an answer")
+        run_job()
         bot.recovers(alert)
 
     on_both(bots, story)
@@ -155,7 +198,7 @@ def test_a_reply_that_cannot_be_sent(bots):
         bot.telegram.say(43, WORDS)
         alert = bot.alert()
         assert (alert["subject"], alert["state"]) == (bot.chat(43), "undelivered")
-        assert "blocked by the user" in bot.watch.rows("chats")[bot.chat(43)]["facts"]["error"]
+        assert "blocked by the user" in bot.checked.row(id=alert["id"])["facts"]["error"]
         bot.telegram.fault = ""
         bot.telegram.say(43, WORDS)
         assert bot.recovers(alert)["state"] == "answered"
@@ -197,9 +240,10 @@ def test_a_revoked_token(bots):
         bot.telegram.fault = "revoked"
         alert = bot.alert()
         assert (alert["subject"], alert["state"]) == ("telegram", "logged-out")
-        assert "restart" in bot.watch.rows("chats")["telegram"]["fixes"]
+        assert "restart" in bot.checked.row(id=alert["id"])["fixes"]
         bot.telegram.fault = ""
         bot.restart()
         assert bot.watch.recovered(alert["id"], 75)["state"] == "listening"
+        assert bot.agent(bot.check()) == ("answering", None)
 
     on_both(bots, story)
