@@ -32,6 +32,7 @@ MORE_FIXES = [
     ("index/claude-mem/atlas/observations", "restart", "fixed"),
     ("index/openclaw/research/memory", "reindex", "fixed"),
     ("sessions/openclaw/main/agent:main:matrix:direct:sam", "unpin", "fixed"),
+    ("sessions/openclaw/main/agent:main:main", "fresh", "fixed"),
     ("upkeep/claude-mem/leftovers", "tidy", "fixed"),
 ]
 

@@ -16,6 +16,12 @@ if (state / "reply").exists():
     sys.exit()
 
 params = json.loads(sys.argv[sys.argv.index("--params") + 1])
+if sys.argv[3] == "agent":
+    if not (state / "forgetful").exists():
+        (state / "workspace/memory").mkdir(parents=True)
+        (state / "workspace/memory/today.md").write_text("The NAS is at 61%.")
+    print(json.dumps({"status": "ok", "summary": "completed"}))
+    sys.exit()
 key, keep = params["key"], params.get("maxLines")
 db = sqlite3.connect(state / "agents/main/agent/openclaw-agent.sqlite")
 query = "SELECT entry_json FROM session_nodes WHERE session_key = ?"
@@ -25,6 +31,9 @@ if sys.argv[3] == "sessions.patch":
     del entry["providerOverride"], entry["modelOverride"]
     entry["modelOverrideSource"] = "default"
     reply = {"ok": True, "entry": entry}
+elif sys.argv[3] == "sessions.reset":
+    entry |= {"sessionStartedAt": time.time() * 1000, "totalTokens": 0}
+    reply = {"ok": True, "key": key, "entry": entry}
 elif keep:
     db.execute(
         """DELETE FROM transcript_events WHERE session_id = :id AND seq > 0 AND seq <=

@@ -73,5 +73,6 @@ def test_sessions_measure_as_their_runtime_reported(capture, name, rows):
         assert "bootstrap files" not in checked.row(subject="agent:main:main")["really"]
         assert "by a failover" in checked.row(subject="agent:main:fallback")["really"]
         assert (
-            "by the user; fallbacks are off" in checked.row(subject="agent:main:garage")["really"]
+            "user. Its fallback models are off"
+            in checked.row(subject="agent:main:garage")["really"]
         )

@@ -1,4 +1,4 @@
-"""Compact and unpin through `notgreen fix`, with a stand-in for the gateway's command."""
+"""Compact, fresh and unpin through `notgreen fix`, with a stand-in for the gateway's command."""
 
 import json
 import shutil
@@ -50,7 +50,7 @@ def events(home):
 
 def test_a_summary_is_judged_by_the_compaction_count(home, openclaw):
     status, result = fix(home, BLOATED, "compact")
-    assert (status, result["summary"]) == (0, "summarised")
+    assert (status, result["summary"]) == (0, "The older turns were summarised.")
     assert "79%" in result["before"] and "1 compaction" in result["after"]
 
 
@@ -155,9 +155,38 @@ def test_a_fix_on_a_copy_never_reaches_the_live_gateway(home, openclaw, tmp_path
     assert not openclaw.calls
 
 
-def test_hermes_is_told_in_the_chat(home, openclaw):
-    status, result = fix(home, "sessions/hermes/default/agent:main:irc:dm:alice", "unpin")
-    assert (status, result["command"]) == (3, "/new")
+def test_fresh_keeps_the_transcript_and_is_fixed_only_once_the_session_is_new(home, openclaw):
+    before, reply = events(home), home.write(".openclaw/reply", {"ok": True})
+    assert fix(home, BLOATED, "fresh")[1]["effect"] == "no effect"
+    reply.unlink()
+    status, result = fix(home, BLOATED, "fresh")
+    assert (status, result["after"]) == (0, "ok: This chat is empty.")
+    assert Path(result["backups"][0]["path"]).read_text().splitlines() == before
+
+
+def test_fresh_with_save_starts_nothing_until_a_memory_file_has_changed(home, openclaw):
+    assert "--save" in home.run("fix", BLOATED, "fresh", "--dry-run").stdout
+    forgetful = home.write(".openclaw/forgetful", "")
+    status, result = fix(home, BLOATED, "fresh", "--save")
+    assert status == 2 and "wrote nothing" in result["summary"]
+    assert "sessions.reset" not in str(openclaw.calls)
+    forgetful.unlink()
+    status, result = fix(home, BLOATED, "fresh", "--save")
+    assert status == 0 and "saved to memory/today.md" in result["summary"]
+
+
+def test_no_new_session_is_started_without_a_backup(home, openclaw):
+    home.write(".local/state/notgreen/backups", "a file in the way")
+    assert fix(home, BLOATED, "fresh")[0] == 2
+    assert not openclaw.calls
+
+
+def test_hermes_offers_no_fix_and_says_what_to_type_in_the_chat(home, openclaw):
+    row = home.check("--only", "sessions").row(subject="agent:main:irc:dm:alice")
+    assert not row["fixes"] and "/new" in row["really"]
+    for name, typed in {"unpin": "/new", "fresh": "/new", "compact": "/compress"}.items():
+        status, result = fix(home, row["id"], name)
+        assert (status, result["command"]) == (3, typed)
 
 
 def test_under_sudo_nothing_becomes_roots(home):

@@ -88,5 +88,5 @@ def test_turn_times_tell_a_heavy_session_from_a_slow_model(home):
         blocks = checked.row(subject=key)["evidence"]["blocks"]
         return dict(next(b for b in blocks if b["title"].startswith("Turn time"))["rows"])["so"]
 
-    assert conclusion("agent:main:main") == "it is this session that is slow, not the model"
+    assert conclusion("agent:main:main") == "It is this session that is slow, not the model."
     assert "not much slower" in conclusion("agent:main:matrix:direct:sam")

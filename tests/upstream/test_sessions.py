@@ -1,11 +1,13 @@
-"""Compact and unpin, against the real gateways."""
+"""Compact, fresh, unpin and `not-stored`, against the real gateways."""
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from tests.support import Checked
+from tests.upstream.openclaw import OpenClaw
 
 
 @pytest.fixture(params=["openclaw", "openclaw_7_1"])
@@ -81,6 +83,78 @@ def test_unpin_sends_the_next_turn_to_the_default_model(claw, model_server):
 
     claw.turn("again", session="unpin")
     assert model_server.chats[-1]["model"] == "m1"
+
+
+def test_fresh_saves_first_and_the_next_turn_sees_nothing_of_the_old_session(claw, model_server):
+    model_server.prompt_tokens = 100_000
+    claw.turn("the stoat hides in the wall", session="fresh")
+    model_server.prompt_tokens = None
+    assert row(claw, "fresh")["state"] == "bloated"
+
+    status, result = fix(claw, "fresh", "fresh", "--save")
+    assert status == 2 and "wrote nothing" in result["summary"]
+
+    model_server.call_tool("write", {"path": "memory/wall.md", "content": "An animal lives there."})
+    status, result = fix(claw, "fresh", "fresh", "--save")
+    assert status == 0 and "memory/wall.md" in result["summary"]
+    assert "stoat" in json.dumps(model_server.chats[-1]["messages"])
+    assert "stoat" in Path(result["backups"][0]["path"]).read_text()
+    assert (row(claw, "fresh")["state"], row(claw, "fresh")["facts"]["tokens"]) == ("ok", 0)
+    assert (
+        "stoat hides" in claw.run("notgreen", "why", "stoat hides in the wall", check=False).stdout
+    )
+
+    claw.turn("and now?", session="fresh")
+    assert "stoat" not in json.dumps(model_server.chats[-1]["messages"])
+
+
+def test_a_pin_outlasts_a_new_session_and_the_result_says_so(claw):
+    claw.turn("hello", session="stays")
+    pin(claw, "stays")
+    status, result = fix(claw, "stays", "fresh")
+    assert status == 2 and "Its pin has stayed" in result["summary"]
+    assert row(claw, "stays")["facts"]["pinned_model"] == "mock/m2"
+
+
+def unstored(program):
+    checked = program.run("notgreen", "check", "--json", "--only", "sessions", check=False)
+    return [
+        each for each in Checked(json.loads(checked.stdout)).rows() if each["verdict"] == "fail"
+    ]
+
+
+def test_openclaw_is_not_stored_until_it_starts_on_a_sound_database(tmp_path, model_server):
+    with OpenClaw(tmp_path, model_server) as rig:
+        database = rig.state_dir / "agents/main/agent/openclaw-agent.sqlite"
+        rig.start()
+        rig.turn("hello")
+        rig.stop()
+        sound = {path: path.read_bytes() for path in database.parent.glob(f"{database.name}*")}
+        for path in sound:
+            path.unlink()
+        database.write_bytes(b"garbage!" * 2000)
+        with pytest.raises(RuntimeError):
+            rig.start()
+        (alarm,) = unstored(rig)
+        assert alarm["state"] == "not-stored" and "not a database" in alarm["facts"]["error"]
+
+        for path, content in sound.items():
+            path.write_bytes(content)
+        rig.start()
+        assert not unstored(rig)
+
+
+def test_hermes_is_not_stored_until_its_gateway_restarts(hermes):
+    database = hermes.state_dir / "state.db"
+    database.write_bytes(b"garbage!" * 2000)
+    hermes.start()
+    database.unlink()
+    hermes.chat("hello")  # the terminal makes a new one, which the gateway still lacks
+    assert [each["state"] for each in unstored(hermes)] == ["not-stored"]
+
+    hermes.stop()
+    hermes.start()
+    assert not unstored(hermes)
 
 
 def test_the_gateway_refuses_a_guarded_patch_of_a_vanished_key(openclaw):

@@ -35,6 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         channel=arguments.channel,
         to=arguments.to,
         no_deliver=arguments.no_deliver,
+        save=arguments.save,
         undo=arguments.undo,
         fact=arguments.fact,
     )

@@ -117,6 +117,7 @@ def _add_fix_flags(fix: argparse.ArgumentParser) -> None:
     add("--channel", help="repair: deliver through this channel")
     add("--to", help="repair: deliver to this recipient")
     add("--no-deliver", action="store_true", help="repair: deliver to nobody")
+    add("--save", action="store_true", help="fresh: have the agent save what matters first")
     add("--undo", action="store_true", help="tidy: bring back what was last moved")
 
 

@@ -5,10 +5,10 @@ from notgreen.config.base import Percent, Seconds, Section
 
 class Sessions(Section, kw_only=True, frozen=True):
     bloated_percent: Percent = 75
-    """The share of its window at which a session that will be used again is `bloated`."""
+    """A chat that is in use is `bloated` once it fills this much of the context window."""
     heavy_percent: Percent = 40
-    """The share of its window at which a session is `heavy`."""
+    """A chat is `heavy` once it fills this much of the context window."""
     dormant_after: Seconds = Seconds(30 * 86400)
-    """A session untouched for this long is not expected to be used again."""
+    """A chat that nobody has used for this long is never `bloated`."""
     finished_for: Seconds = Seconds(86400)
     """How long an archived session, a past run or a finished sub-agent can still be `heavy`."""

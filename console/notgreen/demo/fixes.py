@@ -16,6 +16,7 @@ _STAND_INS: dict[tuple[str, str, str], type[StandInFix]] = {
     ("setup", "openclaw", "restart"): units.RestartGateway,
     ("jobs", "openclaw", "repair"): jobs.Repair,
     ("sessions", "openclaw", "compact"): sessions.Compact,
+    ("sessions", "openclaw", "fresh"): sessions.Fresh,
     ("sessions", "openclaw", "unpin"): sessions.Unpin,
     ("index", "claude-mem", "restart"): index.RestartWorker,
     ("index", "claude-mem", "rebootstrap"): index.Rebootstrap,

@@ -55,6 +55,15 @@ def plant(stage: Stage) -> None:
 class _SessionFix(StandInFix):
     program = "the gateway"
 
+    def record(self, **event: str) -> None:
+        with self.stage.database(self.stage.agent_database(self.owner)) as db:
+            db.execute(
+                "INSERT INTO transcript_events (session_id, seq, event_json, created_at)"
+                " SELECT session_id, max(seq) + 1, ?, ? FROM transcript_events"
+                " JOIN session_nodes ON current_session_id = session_id WHERE session_key = ?",
+                (json.dumps(event), self.stage.ms_ago(0), self.subject),
+            )
+
     def change(self, **fields: Any) -> None:
         """None removes a field from the session's entry."""
         with self.stage.database(self.stage.agent_database(self.owner)) as db:
@@ -73,18 +82,23 @@ class Compact(_SessionFix):
         return [("Summarise the older turns (sessions.compact)", self._compact)]
 
     def _compact(self) -> None:
-        event = {"type": "compaction", "summary": "Backups, the NAS and a letter to the landlord."}
-        with self.stage.database(self.stage.agent_database(self.owner)) as db:
-            db.execute(
-                "INSERT INTO transcript_events (session_id, seq, event_json, created_at)"
-                " SELECT session_id, max(seq) + 1, ?, ? FROM transcript_events"
-                " JOIN session_nodes ON current_session_id = session_id WHERE session_key = ?",
-                (json.dumps(event), self.stage.ms_ago(0), self.subject),
-            )
+        self.record(type="compaction", summary="Backups, the NAS and a letter to the landlord.")
         by_hand = [{"reason": "manual"}]
         self.change(
             totalTokens=_FRESH_TOKENS + 900, compactionCount=1, compactionCheckpoints=by_hand
         )
+
+
+class Fresh(_SessionFix):
+    summary = "The chat has a new, empty session."
+    could_lose = ("The agent will no longer see this conversation. Its transcript is kept.",)
+
+    def steps(self) -> list[Step]:
+        return [("Start a new session (sessions.reset)", self._reset)]
+
+    def _reset(self) -> None:
+        self.record(type="reset", reason="new")
+        self.change(totalTokens=0, compactionCount=0, updatedAt=self.stage.ms_ago(0))
 
 
 class Unpin(_SessionFix):

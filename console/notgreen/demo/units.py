@@ -203,7 +203,7 @@ class _Box:
                 usage=units[system].usage,
             )
             for system, owner, pid, seen in (
-                ("openclaw", "", 4211, "answers on port 18789"),
+                ("openclaw", "", 4211, "it answers on port 18789"),
                 ("hermes", "default", 1877, "its heartbeat is fresh"),
             )
         ]

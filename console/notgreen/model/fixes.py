@@ -25,6 +25,7 @@ FIXES = {
     "revert": FixKey("v", "put back the last config that ran"),
     "disable": FixKey("s", "stop and disable a unit"),
     "compact": FixKey("c", "shorten a session, or edit a memory file"),
+    "fresh": FixKey("f", "start a new session in this chat"),
     "save": FixKey("M", "on the why page, save a fact to the agent's memory"),
     "rebootstrap": FixKey("b", "index the records that were wrongly marked as indexed"),
     "unpin": FixKey("u", "put a session back on the default model"),
@@ -74,6 +75,8 @@ class Options(Struct, kw_only=True, frozen=True, omit_defaults=True):
     channel: str | None = None
     to: str | None = None
     no_deliver: bool = False
+    save: bool = False
+    """Have the agent write to its memory before it gets a new session."""
     undo: bool = False
     """Bring back what the last tidy moved."""
     fact: str | None = None

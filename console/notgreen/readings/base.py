@@ -27,6 +27,8 @@ class Reading(Struct, kw_only=True):
     """Stands for the subject in the id, where names are not unique or not stable."""
     offers: dict[str, Call] = {}
     """The fixes that the system has for this subject, by name. Each call builds a `Fix`."""
+    refusals: dict[str, tuple[str, str]] = {}
+    """By name, the fixes that its program has no command for: why, and what to type instead."""
     logs: Call | None = None
     """Returns recent log lines as a list, oldest first."""
     place: str = ""

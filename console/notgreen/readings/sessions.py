@@ -50,7 +50,7 @@ class Session(Reading, kw_only=True, omit_defaults=True):
     bootstrap_chars: int = 0
     updated_at: float | None = None
     finished: str = ""
-    """Why it takes no further turn, if so."""
+    """Why it takes no further turn, if so, as words that follow "it is"."""
     resets_at: float | None = None
     """From this time on, the next message starts an empty conversation. A pin stays."""
     compactions: int = 0
@@ -61,8 +61,6 @@ class Session(Reading, kw_only=True, omit_defaults=True):
     """The latest, oldest first. Only read for notable and recent sessions."""
     first_turn: Turn | None = None
     answerers: list[Answerer] = []
-    instead: dict[str, str] = {}
-    """What to type in the chat, by fix, where the runtime has no command for it."""
     command: str = ""
 
     @property
@@ -70,3 +68,25 @@ class Session(Reading, kw_only=True, omit_defaults=True):
         if self.tokens is None or not self.window:
             return None
         return 100 * self.tokens / self.window
+
+
+class UnopenedStore(Reading, kw_only=True):
+    """A runtime's own word that it cannot open the database that its sessions are kept in."""
+
+    pane: Pane = "sessions"
+    subject: str = "session store"
+    key: str = "store"
+    program: str
+    agents: list[str] = []
+    """Those whose sessions it holds, where the runtime names them."""
+    paths: list[str]
+    since: float
+    error: str
+    consequence: str
+    """What that means for the people who write to it, as a clause."""
+    stops_gateway: str = ""
+    """The id of the gateway's row, if the gateway refused to start because of it."""
+    log_file: str
+    log: list[str]
+    remedy: str
+    repair_command: str

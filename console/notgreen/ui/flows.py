@@ -28,6 +28,7 @@ _OPTION_LABELS = {
     "channel": "Deliver through this channel",
     "to": "Deliver to this recipient",
     "no_deliver": "Deliver to nobody",
+    "save": "First have the agent save what matters to its memory",
     "undo": "Bring back what was last moved",
 }
 _WRITTEN_MEANWHILE = "THE FILE CHANGED WHILE YOU EDITED: what was written to it is not in your text"

@@ -94,6 +94,8 @@ class Gate:
         if current is None or origin is None:
             raise Refused(f"{finding.subject} is gone or cannot be read, so it has no fix now.")
         reading, scope = origin
+        if fix in reading.refusals:
+            raise Refused(*reading.refusals[fix])
         if fix not in (reading.offers if options.undo else current.fixes):
             others = f" Try {' or '.join(current.fixes)}." if current.fixes else ""
             reason = f"{current.subject} is {current.state}, and {fix} does not apply.{others}"

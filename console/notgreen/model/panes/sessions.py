@@ -15,14 +15,17 @@ PANE = PaneSpec(
     ),
     names_people=True,
     states=states(
+        fail={
+            "not-stored": "The runtime says that it cannot open the database of its chats.",
+        },
         warn={
-            "pinned": "The chat is held to another model than its agent's.",
+            "pinned": "The chat is pinned to a model other than its agent's.",
             "bloated": "The chat fills most of the model's context window.",
         },
         note={
             "heavy": "The chat fills much of the model's context window.",
             "unsaved": "The chat was compacted without saving its memories first.",
-            "pinned-default": "The chat is held to today's model, and will not follow a change.",
+            "pinned-default": "The chat is pinned to today's model, and will not follow a change.",
         },
         idle={
             "unmeasured": "The size of the chat is not known.",

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding, instant
-from notgreen.readings.sessions import Session
+from notgreen.readings.sessions import Session, UnopenedStore
 from notgreen.rules.base import Moment, Readings, Trouble, worst
 from notgreen.rules.sessions.evidence import FreshTurns, blocks, fresh_turns
+from notgreen.rules.sessions.stores import judge_store
 from notgreen.rules.sessions.troubles import is_mostly_fixed, troubles, usage
 
 
 def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
+    yield from (judge_store(store, moment) for store in readings.of(UnopenedStore))
     sessions = readings.of(Session)
     fresh = fresh_turns(sessions)
     for session in sessions:
@@ -37,7 +39,7 @@ def _finding(session: Session, fresh: FreshTurns, moment: Moment) -> Finding:
     if is_mostly_fixed(session):
         facts["fixed_tokens"] = session.fixed_tokens
     evidence = Evidence(
-        says_from="the agent's model in the config",
+        says_from="the agent's config" if shown.state.startswith("pinned") else session.store,
         really_from=session.store,
         blocks=blocks(session, fresh) if found or session.turns else [],
         remedy=" ".join(dict.fromkeys(each.remedy for each in (shown, *found))),
@@ -47,23 +49,33 @@ def _finding(session: Session, fresh: FreshTurns, moment: Moment) -> Finding:
     in_use = bool(found) and not session.finished
     return session.finding(
         shown.state,
-        says=session.default_model or "default model",
+        says=_says(session, shown.state),
         really=shown.really,
         also=[each.state for each in found],
         facts=facts,
-        fixes=["unpin", "compact"] if pin else ["compact"],
+        fixes=["unpin", "compact", "fresh"] if pin else ["compact", "fresh"],
         gauge=(tokens, window) if tokens is not None and window else None,
         measures={"tokens": tokens} if in_use and tokens is not None else None,
         evidence=evidence,
     )
 
 
+def _says(session: Session, state: str) -> str:
+    """The claim that `really` is set against: the config's model, or the session's standing."""
+    if state.startswith("pinned"):
+        return f"its agent uses {session.default_model or 'the default model'}"
+    return "finished" if session.finished else "in use"
+
+
 def _untroubled(session: Session) -> Trouble:
+    over = f" It is {session.finished}." if session.finished else ""
+    if session.tokens == 0:
+        return Trouble("ok", f"This chat is empty.{over}")
     if session.percent is not None:
-        return Trouble("ok", "; ".join(filter(None, [usage(session), session.finished])))
+        return Trouble("ok", f"{usage(session)}.{over}")
     if session.tokens is not None:
-        really = f"{session.tokens:,} tokens, of a window that is not recorded"
+        really = f"It holds {session.tokens:,} tokens, and the model's context window is not known."
         return Trouble("unmeasured", really, "Give the model's context size in its config.")
     if session.finished:
-        return Trouble("unmeasured", f"no token count; {session.finished}")
-    return Trouble("unmeasured", "no fresh token count", "Its next turn will record one.")
+        return Trouble("unmeasured", f"Its size was not recorded.{over}")
+    return Trouble("unmeasured", "Its size is not known until its next turn records it.")

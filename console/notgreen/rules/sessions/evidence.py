@@ -45,34 +45,40 @@ def _particulars(session: Session) -> list[tuple[str, str]]:
         "pinned to": pin and f"{pin.model}, by {pin.by}",
         "inherits the pin": session.parents_pin,
         "last prompt": session.tokens is not None and f"{session.tokens:,} tokens",
-        "window": session.window and f"{session.window:,} tokens",
-        "in every prompt": session.fixed_tokens and f"about {session.fixed_tokens:,} tokens",
+        "context window": session.window and f"{session.window:,} tokens",
+        "instructions and tools": session.fixed_tokens and _fixed_part(session),
         "bootstrap files": bootstrap and f"{bootstrap:,} characters",
         "compactions": session.compactions,
-        "last touched": session.updated_at and local_time(session.updated_at),
+        "last used": session.updated_at and local_time(session.updated_at),
     }
     return [(label, str(value)) for label, value in rows.items() if value]
 
 
+def _fixed_part(session: Session) -> str:
+    if session.fixed_tokens == session.tokens:  # the estimate was higher, and has been capped
+        return "nearly all of that prompt"
+    return f"about {session.fixed_tokens:,} tokens of every prompt"
+
+
 def _row(turn: Turn) -> list[str]:
     prompt = f"{turn.prompt_tokens:,}" if turn.prompt_tokens else ""
-    took, outcome = f"{turn.seconds:.1f}s", turn.failure or "answered"
+    took, outcome = f"{turn.seconds:.1f} s", turn.failure or "answered"
     return [local_time(turn.at), took, str(turn.calls), prompt, turn.model, outcome]
 
 
 def _comparison(own: list[Turn], fresh: list[Turn]) -> list[tuple[str, str]]:
     here = median(turn.seconds for turn in own)
-    rows = [("this session", f"{here:.1f}s, the median of {count(len(own), 'turn')}")]
+    rows = [("this session", f"{here:.1f} s, the median of {count(len(own), 'turn')}")]
     fresh = [turn for turn in fresh if turn != own[-1]]
     if not fresh:
-        return [*rows, ("a fresh session", "none on this model to compare with")]
+        return [*rows, ("a new session", "There is none on this model to compare with.")]
     there = median(turn.seconds for turn in fresh)
     rows.append(
-        ("a fresh session", f"{there:.1f}s, the median of {count(len(fresh), 'first turn')}")
+        ("a new session", f"{there:.1f} s, the median of {count(len(fresh), 'first turn')}")
     )
     per_call = median(turn.seconds / turn.calls for turn in own)
     if here < _MUCH_SLOWER * there or here < there + 1:
-        return [*rows, ("so", "this session is not much slower than a fresh one")]
+        return [*rows, ("so", "This session is not much slower than a new one.")]
     if per_call < _MUCH_SLOWER * there:
-        return [*rows, ("so", "its turns are long because they make many calls")]
-    return [*rows, ("so", "it is this session that is slow, not the model")]
+        return [*rows, ("so", "Its turns are long because each calls the model many times.")]
+    return [*rows, ("so", "It is this session that is slow, not the model.")]

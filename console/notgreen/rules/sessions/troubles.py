@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from notgreen.readings.sessions import Pin, Session
 from notgreen.rules.base import Moment, Trouble
-from notgreen.text.wording import count, span
+from notgreen.text.wording import count, duration
 
 _MOSTLY = 2 / 3
+_SLOWS = "Every turn sends the whole conversation again, which makes it slow and costly."
 
 
 def troubles(session: Session, moment: Moment) -> Iterator[Trouble]:
@@ -19,30 +20,40 @@ def troubles(session: Session, moment: Moment) -> Iterator[Trouble]:
     if session.unsaved and not session.finished:
         yield Trouble(
             "unsaved",
-            f"compacted {count(session.unsaved, 'time')} with no save step",
-            "What was only said in chat may be gone from the model's view: write what matters to "
-            "a memory file, and make sure that the save step is on and its model answers.",
+            f"It was compacted {count(session.unsaved, 'time')} without saving its memories first.",
+            "The agent may have lost what was only said in this chat. Write what matters to a "
+            "memory file, and check that saving before a compaction is on and its model answers.",
             session.save_snippet,
         )
 
 
 def usage(session: Session) -> str:
-    return f"{session.percent:.0f}% of its window: {session.tokens:,} of {session.window:,} tokens"
+    return f"This chat fills {session.percent:.0f}% of the model's context window"
 
 
 def is_mostly_fixed(session: Session) -> bool:
     return bool(session.tokens) and session.fixed_tokens >= _MOSTLY * (session.tokens or 0)
 
 
+def _typed(session: Session, fix: str) -> str:
+    return session.refusals[fix][1] if fix in session.refusals else ""
+
+
 def _pinned(session: Session, pin: Pin) -> Trouble:
-    typed = session.instead.get("unpin", "")
-    how = "Type this in that chat, which also discards the conversation." if typed else "Unpin it."
-    fallbacks = "; fallbacks are off" if pin.stops_fallbacks else ""
+    typed = _typed(session, "unpin")
+    how = "Unpin it."
+    if typed:
+        how = f"Type {typed} in that chat. That clears the pin, and starts a new conversation."
+    if pin.stops_fallbacks:
+        how = f"While it is pinned, no fallback model steps in. {how}"
     if pin.is_default:
-        really = f"pinned to its agent's own model by {pin.by}{fallbacks}"
-        remedy = f"It is harmless until the default changes: this session will not follow. {how}"
+        really = f"This chat is pinned to its agent's own model, by {pin.by}."
+        remedy = f"It will keep that model when you change the agent's. {how}"
         return Trouble("pinned-default", really, remedy, typed)
-    really = f"pinned to {pin.model}{' (paid)' if pin.paid else ''} by {pin.by}{fallbacks}"
+    paid = ", a paid model" if pin.paid else ""
+    really = f"This chat is pinned to {pin.model}{paid}, by {pin.by}."
+    really += " Its fallback models are off." if pin.stops_fallbacks else ""
+    really += f" Type {typed} there to start over without the pin." if typed else ""
     return Trouble("pinned", really, f"A pin outlasts config edits and restarts. {how}", typed)
 
 
@@ -51,25 +62,31 @@ def _weight(session: Session, moment: Moment) -> Trouble:
     bloated = not spent and (session.percent or 0) >= moment.config.sessions.bloated_percent
     state, really = "bloated" if bloated else "heavy", usage(session)
     if is_mostly_fixed(session):
-        part = "bootstrap files" if session.bootstrap_chars >= session.fixed_tokens else "tools"
-        where = "Budgets lists them" if part == "bootstrap files" else "Allow it fewer of them"
-        remedy = f"The weight is {part}, which every prompt carries and compaction cannot shed."
-        return Trouble(state, f"{really}, mostly {part}", f"{remedy} {where}.")
+        are_files = session.bootstrap_chars >= session.fixed_tokens
+        part = "bootstrap files" if are_files else "tools"
+        how = "Budgets lists the files to shorten." if are_files else "Give the agent fewer tools."
+        remedy = f"Every prompt carries the {part}, so compacting or a new session will not help."
+        return Trouble(state, f"{really}, mostly with {part}.", f"{remedy} {how}")
     if spent:
-        return Trouble(state, f"{really}; {spent}", "Nothing needs doing unless it is used again.")
-    typed = session.instead.get("compact", "")
-    how = "Type this in that chat to compress it." if typed else "Compact it, or start afresh."
-    return Trouble(
-        state, really, f"Every turn sends all of this again, which slows it. {how}", typed
-    )
+        remedy = "Nothing needs doing unless it is used again."
+        return Trouble(state, f"{really}, but {spent}.", remedy)
+    if typed := _typed(session, "compact"):
+        how = (
+            f"Type {typed} in that chat to shorten it, or {_typed(session, 'fresh')} to start over."
+        )
+        return Trouble(
+            state, f"{really}. {how}" if bloated else f"{really}.", f"{_SLOWS} {how}", typed
+        )
+    remedy = f"{_SLOWS} Compact it, or start a new session with the fix fresh."
+    return Trouble(state, f"{really}.", remedy)
 
 
 def _why_not_used_again(session: Session, moment: Moment) -> str:
     if session.finished:
-        return session.finished
+        return f"it is {session.finished}"
     if session.resets_at is not None and session.resets_at <= moment.now:
-        return "its next turn starts afresh"
+        return "its next message starts a new session"
     dormant_after = moment.config.sessions.dormant_after
     if session.updated_at and moment.now - session.updated_at > dormant_after:
-        return f"unused for over {span(dormant_after)}"
+        return f"nobody has used it for over {duration(dormant_after)}"
     return ""

@@ -95,9 +95,11 @@ class OpenClaw(OwnersProgram):
         """What a command prints as JSON, whatever its exit status, which proves nothing."""
         return _printed_json(self.run(*arguments, timeout=timeout))
 
-    def gateway_call(self, method: str, params: dict[str, Any], timeout: float = 300) -> Any:
+    def gateway_call(
+        self, method: str, params: dict[str, Any], timeout: float = 300, *flags: str
+    ) -> Any:
         return self.json(
-            *("gateway", "call", method, "--json", "--params", json.dumps(params)),
+            *("gateway", "call", method, *flags, "--json", "--params", json.dumps(params)),
             *("--timeout", str(int(timeout * 1000))),
             timeout=timeout + 60,
         )

@@ -8,5 +8,12 @@ from notgreen.systems.hermes.sessions.reading import read_sessions
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
+    # It imports the gateway's restart, which in turn imports this package.
+    from notgreen.systems.hermes.sessions.unopened import read_complaints
+
     read = call(read_sessions, install)
-    return [Probe(name="sessions", panes=("sessions",), read=read, path=install.home)]
+    complaints = call(read_complaints, install)
+    return [
+        Probe(name="sessions", panes=("sessions",), read=read, path=install.home),
+        Probe(name="session-store", panes=("sessions",), read=complaints, path=install.home),
+    ]

@@ -14,18 +14,24 @@ from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import Database, database
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Unjudged
-from notgreen.readings.calls import call
 from notgreen.readings.model_calls import ModelCall
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.readings.sessions import Pin, Session
 from notgreen.systems.hermes.calls import model_calls
 from notgreen.systems.hermes.install import SYSTEM, Install
-from notgreen.systems.hermes.sessions.chat_commands import CHAT_COMMANDS, TypeInChat
 from notgreen.systems.hermes.sessions.reply_times import add_turns
 from notgreen.systems.hermes.windows import LearntWindows
 from notgreen.toolkit.sessions.conversations import is_own_server, worth_a_closer_look
 
+_ONLY_IN_THE_CHAT = {
+    fix: (f"Hermes can {does} only from inside the chat. Type {typed} there{more}.", typed)
+    for fix, does, typed, more in (
+        ("compact", "compact a session", "/compress", ""),
+        ("fresh", "start a new session", "/new", ""),
+        ("unpin", "clear a pin", "/new", ", which also starts a new conversation"),
+    )
+}
 # A home that has moved keeps the entries of its old path, which Hermes no longer loads.
 _ROUTES = """SELECT session_key, entry_json FROM gateway_routing
     WHERE scope = (SELECT scope FROM gateway_routing ORDER BY updated_at DESC LIMIT 1)"""
@@ -149,14 +155,13 @@ def _session(
         system=SYSTEM,
         owner=install.profile,
         subject=key,
-        offers={fix: call(TypeInChat, fix) for fix in CHAT_COMMANDS},
+        refusals=_ONLY_IN_THE_CHAT,
         store=str(origin),
         default_model=install.model,
         pin=pin,
         tokens=max(route.last_prompt_tokens or 0, 0) or None,
         window=next((int(n) for n in map(str, sizes) if n.isdecimal() and int(n)), None),
         finished="expired" if route.expired else "",
-        instead=CHAT_COMMANDS,
         command=_command(origin, key),
     )
     with suppress(ValueError, OverflowError):

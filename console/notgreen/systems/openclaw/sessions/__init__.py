@@ -9,7 +9,10 @@ from notgreen.systems.openclaw.sessions.store import index_path
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
-    return [
+    # It imports the gateway's restart, which in turn imports this package.
+    from notgreen.systems.openclaw.sessions.unopened import read_complaints
+
+    stores = [
         Probe(
             name=f"sessions-{agent.id}",
             panes=("sessions",),
@@ -17,4 +20,9 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
             path=index_path(scope, install, agent).parent.parent,
         )
         for agent in install.agents
+    ]
+    complaints = call(read_complaints, install)
+    return [
+        *stores,
+        Probe(name="session-store", panes=("sessions",), read=complaints, path=install.state_dir),
     ]

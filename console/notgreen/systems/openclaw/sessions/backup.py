@@ -1,4 +1,4 @@
-"""Saves a conversation before a trim, which from 2026.8 on keeps no copy of what it drops."""
+"""Saves a conversation before a fix. From 2026.8 on, a trim keeps no copy of what it drops."""
 
 import os
 import shlex
@@ -28,7 +28,7 @@ def planned(store: Store, transcript_bytes: int) -> list[str]:
     state_dir = store.scope.state_dir
     free = shutil.disk_usage(next(p for p in (state_dir, *state_dir.parents) if p.exists())).free
     if free < needed:
-        raise Refused(f"the backup needs {size(needed)} in {state_dir}; {size(free)} is free")
+        raise Refused(f"The backup needs {size(needed)} in {state_dir}, and {size(free)} is free.")
     return saved
 
 
@@ -37,10 +37,7 @@ def back_up(store: Store, transcript: Transcript, work: Work) -> None:
     folder = work.backup_dir()
     copy, snapshot = folder / COPY_NAME, folder / store.path.name
     try:
-        with open(open_private(copy, os.O_WRONLY, store.scope.user), "wb") as file:
-            file.writelines(line + b"\n" for line in lines(store, transcript))
-            file.flush()
-            os.fsync(file.fileno())
+        write_copy(store, transcript, copy)
         if store.db:
             os.close(open_private(snapshot, os.O_WRONLY, store.scope.user))
             with closing(sqlite3.connect(snapshot)) as target:
@@ -48,17 +45,24 @@ def back_up(store: Store, transcript: Transcript, work: Work) -> None:
     except (OSError, sqlite3.Error) as error:
         for partial in (copy, snapshot):
             partial.unlink(missing_ok=True)
-        raise FixFailed(f"no backup could be made, so nothing was trimmed: {error}") from None
+        raise FixFailed(f"No backup could be made, so nothing was trimmed: {error}") from None
     if not store.db:
-        work.backed_up(copy, f"with the gateway stopped: {_copying(copy, transcript.path)}")
+        work.backed_up(copy, f"Run with the gateway stopped: {_copying(copy, transcript.path)}")
         return
     remove = shlex.join(["rm", "-f", f"{store.path}-wal", f"{store.path}-shm"])
-    work.backed_up(copy, "to read or quote from; the snapshot beside it restores the session")
+    work.backed_up(copy, "This copy is for reading. The snapshot beside it restores the session.")
     work.backed_up(
         snapshot,
-        f"this also takes {store.agent.id}'s other sessions back to now; "
-        f"with the gateway stopped: {remove} && {_copying(snapshot, store.path)}",
+        f"Restoring this also rolls back {store.agent.id}'s other sessions. "
+        f"Run with the gateway stopped: {remove} && {_copying(snapshot, store.path)}",
     )
+
+
+def write_copy(store: Store, transcript: Transcript, path: Path) -> None:
+    with open(open_private(path, os.O_WRONLY, store.scope.user), "wb") as file:
+        file.writelines(line + b"\n" for line in lines(store, transcript))
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _copying(source: Path, target: Path) -> str:

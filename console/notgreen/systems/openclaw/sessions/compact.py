@@ -9,9 +9,9 @@ from notgreen.model.fixes import Effect, Options, Preview, Refused, Result, Work
 from notgreen.systems.openclaw.agents import resolve_model
 from notgreen.systems.openclaw.sessions import backup, models, trim
 from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
-from notgreen.systems.openclaw.sessions.fixing import SessionFix, ask, reason_in
+from notgreen.systems.openclaw.sessions.fixing import SessionFix, ask, interruption, reason_in
 from notgreen.systems.openclaw.sessions.store import Store
-from notgreen.systems.openclaw.sessions.transcripts import Transcript, current_transcript, lines
+from notgreen.systems.openclaw.sessions.transcripts import lines
 from notgreen.text.wording import count
 
 _TIMEOUT = 1800
@@ -51,10 +51,10 @@ class Compact(SessionFix):
             before = self._weigh(store, entry)
             if keep is not None and before.events > keep:
                 work.step("Back up the conversation")
-                backup.back_up(store, self._transcript(store, entry), work)
+                backup.back_up(store, self.transcript(store, entry), work)
         if keep is not None and before.events <= keep:
             # Not even asked: a turn that came in meanwhile would be trimmed with no backup.
-            summary = f"No compaction needed: it has only {count(before.events, 'line')}"
+            summary = f"No compaction needed: it has only {count(before.events, 'line')}."
             return Result(
                 effect="no effect", summary=summary, before=str(before), after=str(before)
             )
@@ -70,12 +70,14 @@ class Compact(SessionFix):
         if done:
             effect, summary = (
                 "fixed",
-                f"trimmed to {after.events:,} lines" if keep else "summarised",
+                f"It was trimmed to {after.events:,} lines."
+                if keep
+                else "The older turns were summarised.",
             )
             if row and "bloated" in (row.state, *row.facts.get("also", ())):
                 lighter = row.facts["tokens"] < (work.before.facts["tokens"] or 0)
                 effect = "improving" if lighter else "no effect"
-                summary += ", and still bloated"
+                summary += " It still fills most of the context window."
         return Result(
             effect=effect,
             summary=summary,
@@ -95,9 +97,9 @@ class Compact(SessionFix):
             lock=self.lock,
             fingerprint=f"{entry.session_id} {model} {entry.compaction_count or 0}",
             could_lose=[
-                "The model then sees a summary instead of the older turns, and no save step runs "
-                "first. The transcript keeps them.",
-                *_interruption(entry),
+                "The model then sees a summary instead of the older turns, and saves no memories "
+                "first. The transcript keeps those turns.",
+                *interruption(entry),
             ],
             options=["max_lines"],
         )
@@ -114,10 +116,10 @@ class Compact(SessionFix):
 
     def _trim_preview(self, store: Store, entry: Entry, keep: int) -> Preview:
         if keep < 1:
-            raise Refused("a trim keeps at least 1 line, which is the header")
+            raise Refused("A trim keeps at least 1 line, which is the header.")
         weight = self._weigh(store, entry)
         lost = max(weight.events - keep, 0)
-        messages, blocks = trim.dropped(store, self._transcript(store, entry), lost)
+        messages, blocks = trim.dropped(store, self.transcript(store, entry), lost)
         loss = (
             f"{lost:,} of its {count(weight.events, 'line')}, with {count(messages, 'message')}, "
             "and no summary in their place. The cut may fall in the middle of an exchange."
@@ -134,34 +136,24 @@ class Compact(SessionFix):
             lock=self.lock,
             fingerprint=f"{entry.session_id} {weight.events}",
             backs_up=backup.planned(store, weight.bytes) if lost else [],
-            could_lose=[loss, *_interruption(entry)] if lost else [],
+            could_lose=[loss, *interruption(entry)] if lost else [],
             blocks=blocks,
             type_to_confirm=self.key,
             options=["max_lines"],
         )
 
-    def _transcript(self, store: Store, entry: Entry) -> Transcript:
-        transcript = current_transcript(store, self.key, entry)
-        if transcript is None:
-            raise Refused(f"{self.key} has no conversation")
-        return transcript
-
     def _weigh(self, store: Store, entry: Entry) -> Weight:
         weight = Weight(compactions=entry.compaction_count or 0)
-        for line in lines(store, self._transcript(store, entry)):
+        for line in lines(store, self.transcript(store, entry)):
             weight.events += 1
             weight.bytes += len(line) + 1
         return weight
 
 
-def _interruption(entry: Entry) -> list[str]:
-    return ["A turn is running now, and may be cut short."] if entry.status == "running" else []
-
-
 def _why_not(reply: Any) -> tuple[Effect, str]:
     reason = reason_in(reply)
     if dig(reply, "compacted"):
-        return "no effect", "the gateway said that it compacted, and the session is unchanged"
+        return "no effect", "The gateway said that it compacted, but the session is unchanged."
     if dig(reply, "ok") or any(words in reason.lower() for words in _NOTHING_TO_DO):
-        return "no effect", "No compaction needed" + (f" ({reason})" if reason else "")
-    return "failed", f"not compacted: {reason or 'the gateway gave no reason'}"
+        return "no effect", "No compaction needed" + (f" ({reason})." if reason else ".")
+    return "failed", f"It was not compacted: {reason or 'the gateway gave no reason.'}"

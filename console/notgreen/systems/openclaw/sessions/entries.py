@@ -52,6 +52,7 @@ class Entry(Stored):
     session_id: str | None = None
     session_file: str | None = None
     updated_at: float | None = None
+    session_started_at: float | None = None
     archived_at: float | None = None
     status: str | None = None
     parent_session_key: str | None = None

@@ -16,6 +16,7 @@ from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.sessions import lifetime, models
 from notgreen.systems.openclaw.sessions.compact import Compact
 from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
+from notgreen.systems.openclaw.sessions.fresh import Fresh
 from notgreen.systems.openclaw.sessions.reply_times import Event, add_turns
 from notgreen.systems.openclaw.sessions.store import Store, open_store
 from notgreen.systems.openclaw.sessions.transcripts import current_transcript
@@ -79,6 +80,9 @@ def _session(install: Install, store: Store, key: str, entries: Mapping[str, Ent
     tool_chars = report.tools.schema_chars if report and report.tools else 0
     target = (install.state_dir, install.profile, agent.id, key)
     offers = {"compact": call(Compact, *target)} if entry.session_id else {}
+    finished = lifetime.finished(key, entry)
+    if entry.session_id and not finished:
+        offers["fresh"] = call(Fresh, *target)
     return Session(
         system=SYSTEM,
         owner=agent.id,
@@ -93,7 +97,7 @@ def _session(install: Install, store: Store, key: str, entries: Mapping[str, Ent
         fixed_tokens=((prompt.chars if prompt else 0) + tool_chars) // _CHARS_PER_TOKEN,
         bootstrap_chars=prompt.project_context_chars if prompt else 0,
         updated_at=entry.updated_at / 1000 if entry.updated_at else None,
-        finished=lifetime.finished(key, entry),
+        finished=finished,
         resets_at=lifetime.resets_at(install, key, entry),
         compactions=entry.compaction_count or 0,
         unsaved=_unsaved(entry),

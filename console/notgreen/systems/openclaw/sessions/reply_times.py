@@ -26,6 +26,9 @@ def add_turns(
 ) -> list[Event]:
     """Fill in the evidence, and return the last events."""
     tail = [event for _, event in parsed(last_lines(store, transcript, _EVENTS, _TAIL_BYTES))]
+    # From 2026.8 on, a new session in a chat goes on in the same transcript.
+    resets = [number for number, event in enumerate(tail) if event.get("type") == "reset"]
+    tail = tail[max(resets, default=0) :]
     messages = list(_messages(tail))
     session.turns = list(turns_in(messages))[-TURNS_SHOWN:]
     charged = {message.model for message in messages if message.paid}

@@ -20,8 +20,8 @@ def require_safe_release(version: Version | None) -> None:
     if version is None or version < _SAFE_FROM:
         release = f"this is {'.'.join(map(str, version))}" if version else "this one is unknown"
         raise Refused(
-            f"on releases before 2026.6.9 a trim wipes the whole conversation, and {release}: "
-            "summarise it instead, by leaving out --max-lines"
+            f"Before OpenClaw 2026.6.9 a trim wipes the whole conversation, and {release}. "
+            "Leave out --max-lines to have it summarised instead."
         )
 
 

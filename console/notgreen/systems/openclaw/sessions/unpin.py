@@ -17,7 +17,6 @@ from notgreen.systems.openclaw.program import shown
 from notgreen.systems.openclaw.sessions.fixing import SessionFix, ask, reason_in
 from notgreen.systems.openclaw.sessions.models import pinned_model, window_of
 
-_GUARDED_FROM = (2026, 9, 6)
 _TIMEOUT = 120
 
 
@@ -27,7 +26,7 @@ class Unpin(SessionFix):
         with self.found() as (_, entry):
             pinned = pinned_model(self.install, self.agent, entry)
         if pinned is None:
-            raise Refused(f"{self.key} is not pinned")
+            raise Refused(f"{self.key} is not pinned.")
         default = self.agent.model or "its agent's default model"
         window = window_of(self.install, self.agent, self.agent.model)
         too_long = window and (entry.total_tokens or 0) > window
@@ -47,9 +46,7 @@ class Unpin(SessionFix):
         program = self.program()
         work.step(f"Clear the pin of {self.key}")
         with self.found() as (_, before):
-            params = self.params(model=None)
-        if before.session_id and (self.install.version or (0, 0, 0)) >= _GUARDED_FROM:
-            params["expectedSessionId"] = before.session_id
+            params = self.params(model=None, **self.guard(before))
         reply = ask(program, "sessions.patch", params, _TIMEOUT)
         work.step("Read the session again")
         with self.found_again() as (_, after):
@@ -61,11 +58,13 @@ class Unpin(SessionFix):
                 f"its place: {shown(self.install, *delete)}"
             )
         effect: Effect = "fixed"
-        summary = f"unpinned: its next turn goes to {self.agent.model or 'the default model'}"
+        summary = (
+            f"The pin is gone. Its next turn goes to {self.agent.model or 'the default model'}."
+        )
         if still and dig(reply, "ok"):
-            effect, summary = "no effect", f"the gateway said ok, and it is still pinned to {still}"
+            effect, summary = "no effect", f"The gateway agreed, but it is still pinned to {still}."
         elif still:
-            effect, summary = "failed", f"still pinned to {still}: {reason_in(reply)}"
+            effect, summary = "failed", f"It is still pinned to {still}: {reason_in(reply)}"
         return Result(
             effect=effect,
             summary=summary,
