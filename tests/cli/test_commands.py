@@ -30,7 +30,7 @@ def test_the_exit_status_is_the_worst_verdict(home, text, more, status):
         (["check", "--config", "/nowhere.toml"], "/nowhere.toml"),
         (["fix", "no/such/row", "restart"], "no finding has the id"),
         (["watch", "--listen", "http"], "--listen"),
-        (["watch", "--host", "nas"], "run it on that box"),
+        (["init", "--host", "nas"], "run it on that box"),
         (["watch", "--test-alert"], "no [[alert]]"),
     ],
 )

@@ -9,7 +9,7 @@ from notgreen.cli.parser import UNUSABLE, UsageError, build_parser
 from notgreen.config.loading import ConfigError
 
 _INTERRUPTED = 130
-_FOR_THIS_BOX_ONLY = ("watch", "init", "serve", "demo", "skill")
+_FOR_THIS_BOX_ONLY = ("init", "serve", "demo", "skill")
 
 
 def main() -> NoReturn:

@@ -12,10 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from notgreen.access.accounts import open_private
+from notgreen.cli.boxes import hosts_of
 from notgreen.cli.parser import UsageError
 from notgreen.cli.planning import make_plan, user_units_dir
+from notgreen.cli.watched_boxes import WatchedBoxes
 from notgreen.config.watch import listen_address
 from notgreen.engine.history.store import StoreError
+from notgreen.engine.local_box import LocalBox
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.plan import Plan
 from notgreen.engine.watch_status import NOTE
@@ -46,20 +49,22 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         if arguments.install:
             return _install(arguments, plan)
-        with closing(Monitor(plan)) as monitor:
+        with closing(LocalBox(plan)) as box:
+            monitor = box.monitor
             if arguments.uninstall:
                 return asyncio.run(_uninstall(monitor))
             if arguments.test_alert:
                 return asyncio.run(_test(monitor))
             _be_the_only_one(plan)
             with closing(Log(_STDOUT)) as log:
-                return asyncio.run(_watch(monitor, arguments, log))
+                return asyncio.run(_watch(box, arguments, log))
     except Unreadable as error:
         raise UsageError(str(error)) from None
 
 
-async def _watch(monitor: Monitor, arguments: argparse.Namespace, log: Log) -> int:
-    watcher = Watcher(monitor, log.say)
+async def _watch(box: LocalBox, arguments: argparse.Namespace, log: Log) -> int:
+    monitor = box.monitor
+    watcher = Watcher(monitor, log.say, WatchedBoxes(box, arguments) if arguments.host else None)
     heard: list[int] = []
 
     def stop(number: int) -> None:
@@ -142,6 +147,7 @@ async def _test(monitor: Monitor) -> int:
 def _install(arguments: argparse.Namespace, plan: Plan) -> int:
     user = plan.scope.user
     flags = ["--read-only"] * arguments.read_only
+    flags += [word for host in hosts_of(arguments, plan) for word in ("--host", host.name)]
     for name in ("config", "history", "home", "textfile", "listen"):
         if value := getattr(arguments, name):
             flags += [f"--{name}", os.path.abspath(value) if isinstance(value, Path) else value]

@@ -20,7 +20,8 @@ Row = TypeVar("Row", Finding, Agent)
 
 
 class Fleet:
-    """Implements `Box`. Each row's id is its host's name, a colon, and its id on that host."""
+    """Implements `Box`. Each row's id is its host's name, a colon, and its id on that host.
+    The rows of a box with no name stay as they are."""
 
     def __init__(self, boxes: Mapping[str, Box]) -> None:
         self._boxes = boxes
@@ -121,7 +122,7 @@ def _merge(reports: Mapping[str, Report]) -> Report:
     reading = in_order(pane for _, report in each for pane in report.reading)
     verdict = overall(findings)
     return Report(
-        host=", ".join(reports),
+        host=reports[""].host if "" in reports else ", ".join(reports),
         at=instant(0),
         verdict="unknown" if reading and verdict == "ok" else verdict,
         user=", ".join(dict.fromkeys(report.user for _, report in each if report.user)),
@@ -129,7 +130,7 @@ def _merge(reports: Mapping[str, Report]) -> Report:
         not_watched=[f"{host}: {gap}" for host, report in each for gap in report.not_watched],
         reading=reading,
         sources=[
-            replace(source, name=f"{host}:{source.name}")
+            replace(source, name=f"{host}:{source.name}") if host else source
             for host, report in each
             for source in report.sources
         ],
@@ -139,6 +140,8 @@ def _merge(reports: Mapping[str, Report]) -> Report:
 
 
 def _on(host: str, row: Row) -> Row:
+    if not host:
+        return row
     return replace(row, host=host, id=f"{host}:{row.id}", cause=row.cause and f"{host}:{row.cause}")
 
 

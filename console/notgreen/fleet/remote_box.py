@@ -21,6 +21,7 @@ from notgreen.model.events import Events
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding, Report, Source, instant
 from notgreen.model.fixes import Attempt, Options, Preview, Refused, Result
+from notgreen.model.ids import LINK
 from notgreen.model.panes import PANES, spec_of
 from notgreen.readings.base import Reading
 from notgreen.text.redaction import Redactor
@@ -101,7 +102,7 @@ class RemoteBox:
             rows = [replace(row, fixes=[]) if row.fixes else row for row in rows]
         mode = ", read-only" if self.read_only else ""
         link = Source(
-            name="ssh",
+            name=LINK,
             state="unreadable" if lost else "read",
             examined=0 if lost else len(rows),
             detail=rows[0].really if lost else f"notgreen {self._version}{mode}",

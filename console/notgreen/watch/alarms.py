@@ -7,6 +7,7 @@ from msgspec import Struct
 from notgreen.config.watch import Watch
 from notgreen.model.belonging import RUN_BY
 from notgreen.model.findings import Finding, Report
+from notgreen.model.ids import CONNECTION, parts_of, source_of
 from notgreen.model.panes import ALARMS
 from notgreen.watch.items import GONE, Alarm, Item
 
@@ -49,7 +50,9 @@ class Situation:
         self.episodes = episodes
         self._settings = settings
         self._now = now
-        self._blind = {row.pane for row in report.findings if "source_state" in row.facts}
+        self._blind = {
+            parts_of(row.id)[:2] for row in report.findings if "source_state" in row.facts
+        }
         self._troubled = _in_trouble(report.findings)
         self._note_endings()
         alarms = self._grouped()
@@ -146,20 +149,20 @@ class Situation:
         return float(self._settings.recover_after * 2 ** min(episode.relapses, _MOST_DOUBLINGS))
 
     def _is_calm(self, key: str) -> bool:
-        row, (pane, _, rest) = self.rows.get(key), key.partition("/")
+        row, (host, pane, _) = self.rows.get(key), parts_of(key)
         if row is not None:
             return row.verdict == "ok" or key not in self._troubled
         # A row behind a source that cannot be read is unseen, which is no recovery.
-        unseen = pane in self.report.reading or (
-            pane in self._blind and not rest.startswith("source/")
-        )
+        unseen = pane in self.report.reading or host + CONNECTION in self.rows
+        unseen |= (host, pane) in self._blind and not source_of(key)
         return not unseen and key not in self._troubled
 
 
 def _in_trouble(findings: list[Finding]) -> set[str]:
     """A unit that no longer loops because it was stopped has not recovered: its gateway is down."""
     alarms = [row for row in findings if row.verdict in ALARMS]
-    return {row.id for row in alarms} | {row.facts[RUN_BY] for row in alarms if RUN_BY in row.facts}
+    runners = {parts_of(row.id)[0] + row.facts[RUN_BY] for row in alarms if RUN_BY in row.facts}
+    return {row.id for row in alarms} | runners
 
 
 def _symptom(row: Finding) -> str:

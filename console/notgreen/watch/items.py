@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from notgreen.model.findings import Finding, Report
-from notgreen.model.naming import full_name
+from notgreen.model.ids import source_of
+from notgreen.model.naming import full_name, name_of_agent
 from notgreen.model.panes import ALARMS, Verdict, spec_of
 from notgreen.text.wording import count, one_line
 
@@ -57,6 +58,8 @@ class Item(Struct, kw_only=True):
     causes: list[str] = []
     """The first of the rows that follow from it."""
     name: str = ""
+    host: str = ""
+    """The box that it is on, unless that is the one on which `watch` runs."""
     error: str = ""
     snippet: str = ""
     since: datetime | None = None
@@ -87,12 +90,15 @@ def alarm_item(alarm: Alarm, report: Report) -> Item:
         remedy=row.evidence.remedy,
         causes=_listed(following),
         name=full_name(row),
+        host=row.host,
         error=one_line(_without_messages(row.quote)) if has_error else "",
         snippet=_without_messages(row.evidence.snippet),
         since=row.since,
         took_down=_in_words(following),
-        not_answering=[agent.name for agent in agents if agent.state == "not-answering"],
-        partly_answering=[agent.name for agent in agents if agent.state == "partly-answering"],
+        not_answering=[name_of_agent(agent) for agent in agents if agent.state == "not-answering"],
+        partly_answering=[
+            name_of_agent(agent) for agent in agents if agent.state == "partly-answering"
+        ],
     )
 
 
@@ -101,9 +107,9 @@ def ended_item(told: Item, row: Finding | None, left_behind: list[Finding], repo
     state, really = (row.state, row.really) if row else (GONE, "It is no longer there.")
     recovered = row is not None and row.verdict == "ok"
     read = (source.name for source in report.sources if source.state == "read")
-    if told.id.partition("/source/")[2] in read:
+    if source_of(told.id) in read:
         really, recovered = "It can be read again.", True
-    silent = {agent.name for agent in report.agents if agent.state == "not-answering"}
+    silent = {name_of_agent(agent) for agent in report.agents if agent.state == "not-answering"}
     return replace(
         told,
         state=state,

@@ -1,9 +1,11 @@
 """An alert in words, for somebody who reads it on a phone."""
 
+from notgreen.model.ids import CONNECTION
 from notgreen.text.wording import count, local_time, one_line
 from notgreen.watch.items import GONE, Item, Kind, joined
 
 _LONGEST_SNIPPET = 200
+_TOOK_DOWN = ("It also took down", "Meanwhile, nothing is known of")
 _PHRASES = {
     "unknown": "cannot be checked",
     "ghost": "needs a file that is missing",
@@ -86,7 +88,7 @@ def in_full(kind: Kind, item: Item) -> str:
             item.not_answering and f"{_are(item.not_answering)} not answering because of this.",
             item.partly_answering
             and f"{_are(item.partly_answering)} answering only some chats because of this.",
-            item.took_down and f"It also took down {item.took_down}.",
+            item.took_down and f"{_TOOK_DOWN[item.verdict == 'unknown']} {item.took_down}.",
             f"First seen at {local_time(item.since.timestamp())}." if item.since else "",
             item.remedy and f"What to do: {one_line(item.remedy, 500)}",
             snippet,
@@ -105,6 +107,8 @@ def _name(item: Item) -> str:
 
 
 def _phrase(item: Item) -> str:
+    if item.id == f"{item.host}:{CONNECTION}":
+        return "is lost"
     return _PHRASES.get(item.state) or f"is {item.state.replace('-', ' ')}"
 
 

@@ -4,12 +4,14 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Protocol
 
 from notgreen.config import Config
 from notgreen.config.watch import Alert
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.watch_status import NOTE, Failure, WatchStatus
 from notgreen.model.errors import Unreadable
+from notgreen.model.findings import Report
 from notgreen.readings.calls import Call, call
 from notgreen.readings.watch import HEARTBEAT
 from notgreen.watch import channels
@@ -25,9 +27,20 @@ _FIRST_READ_SECONDS = 60.0
 """How long alarms wait for a read that may find their cause."""
 
 
+class Watched(Protocol):
+    @property
+    def report(self) -> Report: ...
+
+    async def run(self, on_report: Callable[[Report], None]) -> None: ...
+
+
 class Watcher:
-    def __init__(self, monitor: Monitor, log: Callable[[str], None]) -> None:
+    def __init__(
+        self, monitor: Monitor, log: Callable[[str], None], watched: Watched | None = None
+    ) -> None:
+        """`watched` holds this box and others. Without it, only this box is watched."""
         self._monitor = monitor
+        self._watched = watched or monitor
         self._log = log
         self._config = monitor.plan.scope.config
         self._post = Post(self._config)
@@ -47,7 +60,7 @@ class Watcher:
         self._describe_config()
         await self._keeper.save(self._status)
         async with asyncio.TaskGroup() as group:
-            reading = group.create_task(self._monitor.run(lambda report: None))
+            reading = group.create_task(self._watched.run(lambda report: None))
             await self._work()
             while not self._stopping.is_set():
                 self._take_edited_config()
@@ -103,7 +116,7 @@ class Watcher:
             await self._keeper.save(self._status)
 
     def _look(self) -> None:
-        report = self._monitor.report
+        report = self._watched.report
         if not report.reading:
             self._complete_at = self._now()
         if not report.reading or self._now() - self._complete_at > _FIRST_READ_SECONDS:
@@ -116,9 +129,9 @@ class Watcher:
         while await self._rest():
             if outbox.waiting:
                 await self._keeper.save(self._status)
-                if not self._post.has_seen(self._monitor.report):
+                if not self._post.has_seen(self._watched.report):
                     self._look()  # or a recovery could go out just after its relapse
-            if message := self._post.next(channel.label, self._monitor.report, self._now()):
+            if message := self._post.next(channel.label, self._watched.report, self._now()):
                 if failure := await self.send(channel, message):
                     outbox.failed(message, failure, self._now())
                     self.note_outcome(channel.label, failure.error, len(outbox.waiting))
