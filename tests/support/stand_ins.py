@@ -75,12 +75,14 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def http_server(routes):
+def http_server(routes, tls=None):
     """Serves on loopback. A route is a body, a (status, body), or a function of the request."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.routes, server.requests = routes, []
         server.port = server.server_address[1]
-        server.url = f"http://127.0.0.1:{server.port}"
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield server

@@ -5,12 +5,14 @@ import ssl
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from notgreen.access.files import parse_json
+from notgreen.access.files import parse_json, read_text
 from notgreen.model.errors import Unreadable
 from notgreen.text.wording import size
 
@@ -18,12 +20,16 @@ from notgreen.text.wording import size
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 MAX_REPLY_BYTES = 64_000_000
+_NO_CHECK_TIME = 0x200000
+"""An OpenSSL flag for which the ssl module has no name."""
 
 
 class NoAnswer(Unreadable):
     """No HTTP reply came. `refused` tells a closed port from silence."""
 
     refused = False
+    untrusted = False
+    """Something answered, with a certificate that is not the expected one."""
 
 
 class Reply(Struct):
@@ -49,6 +55,7 @@ def request(
     headers: Mapping[str, str] | None = None,
     timeout: float = 2.0,
     unix_socket: str | None = None,
+    certificate: Path | None = None,
 ) -> Reply:
     """GET, or POST where there is a body. Redirects and proxies would lead to hosts that no
     config names, so neither is followed."""
@@ -56,7 +63,7 @@ def request(
 
     # Loading the trusted certificates takes 90 ms, and plain HTTP needs none.
     secure = url.lower().startswith("https:")
-    tls = ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    tls = trusting(certificate) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     method = method or ("GET" if json is None else "POST")
     transport = httpx.HTTPTransport(verify=tls, uds=unix_socket)
     started = time.monotonic()  # not sooner: on a busy box, setting up can take seconds
@@ -79,10 +86,24 @@ def request(
     except httpx.HTTPError as error:
         refused = "refused" in str(error).lower()
         failure = NoAnswer(f"{url}: {'connection refused' if refused else error}")
-        failure.refused = refused
+        failure.refused, failure.untrusted = refused, "CERTIFICATE_VERIFY_FAILED" in str(error)
         raise failure from None
     elapsed = time.monotonic() - started
     return Reply(url, response.status_code, bytes(body), dict(response.headers), elapsed)
+
+
+def trusting(certificate: Path | None) -> ssl.SSLContext:
+    """Only the first certificate in that file, whatever its names and dates: the rest of a chain
+    would vouch for strangers too. With no such file to read, the usual authorities."""
+    with suppress(Unreadable, ssl.SSLError):
+        leaf, end, _ = ((certificate and read_text(certificate)) or "").partition(ssl.PEM_FOOTER)
+        if end:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            context.check_hostname = False
+            context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN | _NO_CHECK_TIME
+            context.load_verify_locations(cadata=leaf[leaf.rfind(ssl.PEM_HEADER) :] + end)
+            return context
+    return ssl.create_default_context()
 
 
 def is_loopback(url: str) -> bool:

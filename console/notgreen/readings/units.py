@@ -149,6 +149,8 @@ class Daemon(Running, kw_only=True):
     """Its own files' claim, in a word or two."""
     crashed: bool = False
     """It left a pid file or an open record behind, which a clean stop removes."""
+    untrusted: bool = False
+    """What answers has another certificate than the one that its config names."""
     start_failed: bool = False
     complaint: str = ""
     """The reason that it recorded for ending."""

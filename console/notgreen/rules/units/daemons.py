@@ -52,6 +52,9 @@ def _life(daemon: Daemon, runners: Runners, moment: Moment) -> Trouble:
     seen, runner = sentence(daemon.seen[:1].upper() + daemon.seen[1:]), runners.row
     if daemon.answer == "answers":
         return Trouble("running", seen, fixes=_RESTART)
+    if daemon.untrusted:
+        remedy = "Check that notgreen can read that file. If it was renewed, restart the gateway."
+        return Trouble("unknown", seen, remedy)
     if daemon.answer == "out-of-sight":
         remedy = "It may run on another machine or in a container. Run notgreen there to watch it."
         return Trouble("unwatched", seen, remedy)

@@ -42,6 +42,8 @@ class Install(Struct, kw_only=True):
     port: int
     gateway_url: str
     """Empty where the gateway cannot be reached from here."""
+    certificate: Path | None = None
+    """What the gateway presents, if it speaks TLS."""
     gateway_id: str
     """The id of the gateway's row in Units, for its consequences to point to."""
 
@@ -104,6 +106,7 @@ def load_install(
     workspace = _default_workspace(scope, env, state_dir, profile, version)
     agents = declared_agents(scope, settings, state_dir, workspace, str(config_path))
     hide_secrets(scope, state_dir, settings, agents)
+    certificate = _certificate(scope, state_dir, dig(settings, "gateway", "tls"))
     return scope, Install(
         state_dir=state_dir,
         config_path=config_path,
@@ -112,7 +115,8 @@ def load_install(
         release=release,
         agents=agents,
         port=port,
-        gateway_url=_gateway_url(scope, profile, port),
+        gateway_url=_gateway_url(scope, profile, port, certificate),
+        certificate=certificate,
         gateway_id=finding_id("units", SYSTEM, scope.place, "", "gateway"),
     )
 
@@ -182,7 +186,16 @@ def _port_of_profile(profile: str, version: Version | None) -> int:
     return 20000 + hashed % 40000
 
 
-def _gateway_url(scope: Scope, profile: str, port: int) -> str:
+def _certificate(scope: Scope, state_dir: Path, tls: Any) -> Path | None:
+    if dig(tls, "enabled") is not True:
+        return None
+    named = str(tls.get("certPath") or "").strip()
+    return scope.locate(named) if named else state_dir / "gateway/tls/gateway-cert.pem"
+
+
+def _gateway_url(scope: Scope, profile: str, port: int, certificate: Path | None) -> str:
     if scope.gateway_url and not profile:
         return scope.gateway_url.rstrip("/")
-    return "" if scope.command_prefix else f"http://127.0.0.1:{port}"
+    return (
+        "" if scope.command_prefix else f"{'https' if certificate else 'http'}://127.0.0.1:{port}"
+    )

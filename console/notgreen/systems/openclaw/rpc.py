@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from notgreen import __version__
-from notgreen.access import files
+from notgreen.access import files, http
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
@@ -44,7 +44,8 @@ def ask(scope: Scope, install: Install, gateway: psutil.Process, method: str) ->
         with (
             socket.create_connection((host, install.port), timeout) as own,
             connect(
-                f"ws://localhost:{install.port}",
+                f"{'wss' if install.certificate else 'ws'}://localhost:{install.port}",
+                ssl=http.trusting(install.certificate) if install.certificate else None,
                 sock=own,
                 open_timeout=timeout,
                 close_timeout=0.5,
@@ -72,8 +73,6 @@ def ask(scope: Scope, install: Install, gateway: psutil.Process, method: str) ->
 
 
 def _host(install: Install, gateway: psutil.Process) -> str:
-    if dig(install.settings, "gateway", "tls", "enabled"):
-        raise Unreadable("the gateway speaks TLS, and is not asked")
     with suppress(psutil.Error):
         for each in gateway.net_connections("tcp"):
             listens = each.status == psutil.CONN_LISTEN and each.laddr[1:2] == (install.port,)

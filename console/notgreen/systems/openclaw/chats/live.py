@@ -114,7 +114,8 @@ def _failing(scope: Scope, install: Install) -> list[str] | None:
     with suppress(Unreadable):
         if install.gateway_url:
             timeout = scope.config.units.gateway_timeout
-            answer = http.request(f"{install.gateway_url}/readyz", timeout=timeout).json()
+            url = f"{install.gateway_url}/readyz"
+            answer = http.request(url, timeout=timeout, certificate=install.certificate).json()
             if dig(answer, "ready") is True:
                 return []
             return shaped(dig(answer, "failing"), list[str], "/readyz")

@@ -20,19 +20,21 @@ from notgreen.toolkit.units.daemons import is_loading, is_starting
 from notgreen.toolkit.units.gateways import container_behind
 
 _STARTING = "it is still starting"
+_UNTRUSTED = "the certificate"
 
 
 def look_at_gateway(scope: Scope, install: Install) -> Daemon:
     start = last_start(install)
     process = start.process(install)
     if scope.gateway_url and not install.profile:
-        answer, seen = _ask(scope, install.gateway_url, f"at {install.gateway_url}")
+        answer, seen = _ask(scope, install, install.gateway_url, f"at {install.gateway_url}")
     elif scope.command_prefix:
         answer, seen = "out-of-sight", "it cannot be asked, because its [[home]] has no gateway_url"
     else:
         answer, seen, process = _on_this_box(scope, install, process)
     unit, command = usual_unit(scope, install)
     launch = _launch(scope, install)
+    curl = "curl -k -m 5" if install.certificate else "curl -m 5"
     daemon = Daemon(
         system=SYSTEM,
         owner="",
@@ -40,6 +42,7 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         key="gateway",
         answer=answer,
         seen=seen,
+        untrusted=seen.startswith(_UNTRUSTED),
         says=start.outcome.replace("clean_stop", "stopped").replace("_", " ") or "no record",
         crashed=start.outcome in ("running", "startup_failed"),
         start_failed=start.outcome == "startup_failed",
@@ -54,7 +57,7 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         says_from=start.origin,
         really_from=install.gateway_url and f"GET {install.gateway_url}/healthz",
         start_command=shown(install, "gateway", "run"),
-        command=install.gateway_url and f"curl -m 5 {install.gateway_url}/healthz",
+        command=install.gateway_url and f"{curl} {install.gateway_url}/healthz",
     )
     if answer == "silent":
         daemon.needed_for = _needed_for(scope, install)
@@ -93,13 +96,9 @@ def _on_this_box(
     if host is None:
         answer: Answer = "silent"
         seen = f"nothing listens on port {port}"
-    elif dig(install.settings, "gateway", "tls", "enabled"):
-        answer, seen = (
-            "out-of-sight",
-            f"port {port} is open, but uses TLS, so it is not asked",
-        )
     else:
-        answer, seen = _ask(scope, f"http://{host}:{port}", f"on port {port}")
+        scheme = "https" if install.certificate else "http"
+        answer, seen = _ask(scope, install, f"{scheme}://{host}:{port}", f"on port {port}")
     is_elsewhere = scope.foreign and scope.original_home != scope.home and not process
     if answer == "silent" and is_elsewhere:
         answer, seen = "out-of-sight", "no gateway on this box serves this home"
@@ -136,18 +135,23 @@ def _listening(
     return f"[{host}]" if ":" in host else host, alive(pid)
 
 
-def _ask(scope: Scope, url: str, where: str) -> tuple[Answer, str]:
+def _ask(scope: Scope, install: Install, url: str, where: str) -> tuple[Answer, str]:
     """The body decides: an unknown path gets 200 and a web page."""
     timeout = scope.config.units.gateway_timeout
     try:
-        health = http.request(f"{url}/healthz", timeout=timeout)
+        health = http.request(f"{url}/healthz", timeout=timeout, certificate=install.certificate)
     except http.NoAnswer as error:
+        if error.untrusted:
+            expected = install.certificate or "one that this box trusts"
+            return "out-of-sight", f"{_UNTRUSTED} {where} is not {expected}"
         return "silent", f"{'nothing listens' if error.refused else 'it does not answer'} {where}"
     if health.status != 200 or dig(_json(health), "ok") is not True:
         return "silent", f"what answers {where} is not a healthy gateway (HTTP {health.status})"
     # Health is "live" from the first moment. Older releases lack this second path.
     with suppress(http.NoAnswer):
-        startup = http.request(f"{url}/startupz", timeout=timeout / 2)
+        startup = http.request(
+            f"{url}/startupz", timeout=timeout / 2, certificate=install.certificate
+        )
         if dig(_json(startup), "status") == "starting":
             return "silent", f"{_STARTING} {where}"
     return "answers", f"it answers {where}"
