@@ -13,7 +13,7 @@ from notgreen.config.base import Seconds
 from notgreen.model.answers import SAVE, Answer, memory_row
 from notgreen.model.findings import Finding
 from notgreen.model.fixes import Attempt, Options, Preview, Refused, Result
-from notgreen.text.wording import count
+from notgreen.text.wording import count, sentence
 from notgreen.ui.drawing.fixes import draw_preview, draw_refusal
 from notgreen.ui.drawing.lines import Line, paragraph, section
 from notgreen.ui.screens.dialogs import Choice, Confirmation, Form
@@ -88,7 +88,7 @@ class _Asking:
 
 
 async def _not_saved(result: Result | None) -> Offer:
-    text = f"{result.summary if result else 'No result came'}. Your text is kept in the editor."
+    text = f"{sentence(result.summary if result else 'No result came')} Your text is kept in the editor."
     return partial(paragraph, text), [], ""
 
 
@@ -187,7 +187,7 @@ async def unpin_all(app: "ConsoleApp") -> None:
             try:
                 ready.append((row, await app.box.preview(row, "unpin", Options())))
             except Refused as error:
-                left.append(f"{row.subject}: {error.reason}. {error.command}".strip())
+                left.append(f"{row.subject}: {sentence(error.reason)} {error.command}".strip())
         return draw, ["run"] if ready else [], ""
 
     if await _confirm(app, "unpin every pinned session", prepare) == "run":
