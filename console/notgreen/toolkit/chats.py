@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterable
 
 from notgreen.readings.chats import Fault, FaultKind, Gateway
+from notgreen.readings.probes import Outcome
+from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
 from notgreen.toolkit.spend.events import short_error
+from notgreen.toolkit.units.daemons import again_in
 
 PAIRING_LASTS = 3600.0
 REPLIES_KEPT = 20
@@ -40,6 +43,13 @@ def gateway_state(daemon: Daemon | None) -> Gateway:
     if daemon is None or daemon.answer == "out-of-sight":
         return "unseen"
     return "up" if daemon.answer == "answers" else "starting" if daemon.starting else "down"
+
+
+def following(scope: Scope, daemon: Daemon | None, outcome: Outcome) -> Outcome:
+    """Channels are read again as soon as their gateway is, or the two would disagree."""
+    if daemon:
+        outcome.pid, outcome.again_in = daemon.pid, again_in(scope, daemon)
+    return outcome
 
 
 def why_unseen(daemon: Daemon | None) -> str:

@@ -28,6 +28,7 @@ from notgreen.systems.hermes.units.restart import Restart
 from notgreen.toolkit.chats import (
     PAIRING_LASTS,
     continued,
+    following,
     gateway_state,
     kind_of_error,
     safe_error,
@@ -96,7 +97,7 @@ def read_channels(scope: Scope, install: Install) -> Outcome:
             )
         rows += [row, *_strangers(install, name, now)]
     memory.keep(known)
-    return Outcome(readings=rows, examined=len(platforms))
+    return following(scope, daemon, Outcome(readings=rows, examined=len(platforms)))
 
 
 def _claims(install: Install) -> dict[str, Claim]:

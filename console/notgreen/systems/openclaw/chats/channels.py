@@ -16,7 +16,7 @@ from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.program import shown
 from notgreen.systems.openclaw.units.gateway import look_at_gateway
 from notgreen.systems.openclaw.units.restart import Restart
-from notgreen.toolkit.chats import continued, gateway_state, why_unseen
+from notgreen.toolkit.chats import continued, following, gateway_state, why_unseen
 
 _FAILS_WITHIN = 15.0
 """How soon after a start a bad token is refused."""
@@ -72,7 +72,7 @@ def read_channels(scope: Scope, install: Install) -> Outcome:
     for name in dict.fromkeys(row.channel for row in rows):
         _share_out([row for row in rows if row.channel == name and not row.off], known, live, now)
     memory.keep(known)
-    return Outcome(readings=[*rows], examined=len(rows))
+    return following(scope, daemon, Outcome(readings=[*rows], examined=len(rows)))
 
 
 def _undeclared(accounts: list[Account], live: Live) -> list[Account]:
