@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchmarks import peers
 from benchmarks.box import NOTGREEN, environment, systemctl, write_unit
-from benchmarks.measuring import OnTerminal
+from benchmarks.measuring import OnTerminal, ratio
 
 Row = tuple[str, str, str, bool]
 """The measure, its target, what was found, and whether that meets it."""
@@ -33,9 +33,10 @@ def first_screen(home: Path) -> Iterator[Row]:
             times = [running.wait_for(text) - running.started for text in (_ANY_ROW, "live")]
         rounds.append([bare, *times])
     empty, ours, complete = map(statistics.median, zip(*rounds[1:], strict=True))
-    found = f"{ours / empty:.2f} times: {ours:.2f} s against {empty:.2f} s"
+    factor, words = ratio([(shown, bare) for bare, shown, _ in rounds[1:]])
+    found = f"{words}: {ours:.2f} s against {empty:.2f} s"
     found += f"; every source read at {complete:.2f} s"
-    yield "First screen with data", "at most 1.6 times an empty app", found, ours <= 1.6 * empty
+    yield "First screen with data", "at most 1.6 times an empty app", found, factor <= 1.6
 
 
 def idle(home: Path) -> Iterator[Row]:

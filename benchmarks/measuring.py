@@ -127,3 +127,10 @@ def cost(command: Sequence[str], env: dict[str, str]) -> Cost:
             while running.read(0.02):
                 pass
     return Cost(seconds, peak)
+
+
+def ratio(pairs: Sequence[Sequence[float]]) -> tuple[float, str]:
+    """The median of each pair's first over its second, and that with its range in words."""
+    ratios = [pair[0] / pair[1] for pair in pairs]
+    median = statistics.median(ratios)
+    return median, f"{median:.3g} times ({min(ratios):.3g} to {max(ratios):.3g})"

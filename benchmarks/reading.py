@@ -16,7 +16,7 @@ from unittest.mock import patch
 from benchmarks import peers
 from benchmarks.box import NOTGREEN, add_observations, add_sessions, environment
 from benchmarks.console import Row
-from benchmarks.measuring import Cost, cost, timed
+from benchmarks.measuring import Cost, cost, ratio, timed
 from notgreen.access.accounts import calling_user
 from notgreen.access.sqlite import Database
 from notgreen.config import Config
@@ -54,10 +54,10 @@ def against_doctor(folder: Path) -> Iterator[Row]:
     env = environment(theirs) | {"PATH": peers.openclaw_path(), "OPENCLAW_NO_AUTO_UPDATE": "1"}
     doctor = [str(shutil.which("openclaw", path=env["PATH"])), "doctor", "--json"]
     # In turns, since a shared machine's speed drifts by a third within a minute.
-    rounds = [(timed(check, environment(folder), 5), timed(doctor, env, 1)) for _ in range(3)]
+    rounds = [(timed(check, environment(folder), 5), timed(doctor, env, 1)) for _ in range(5)]
     quick, slow = map(statistics.median, zip(*rounds, strict=True))
-    found = f"{slow / quick:.1f} times: {quick:.2f} s against {slow:.1f} s"
-    yield measure, target, found, slow >= 25 * quick
+    times, words = ratio([pair[::-1] for pair in rounds])
+    yield measure, target, f"{words}: {quick:.2f} s against {slow:.1f} s", times >= 25
 
 
 def index_diff(folder: Path) -> Iterator[Row]:
@@ -68,8 +68,12 @@ def index_diff(folder: Path) -> Iterator[Row]:
         home=home, user=calling_user(), config=Config(), state_dir=folder, now=time.time()
     )
     install = load_install(scope)
-    ours = _least_cpu(lambda: read_index(scope, install))
-    bare = _least_cpu(lambda: _bare_diff(install.data_dir))
+    rounds = [
+        (_cpu(lambda: read_index(scope, install)), _cpu(lambda: _bare_diff(install.data_dir)))
+        for _ in range(7)
+    ]
+    ours, bare = map(statistics.median, zip(*rounds, strict=True))
+    times, words = ratio(rounds)
     held, rows = [], Database.rows
 
     def timed_rows(database: Database, sql: str, parameters: Sequence[Any] = ()) -> object:
@@ -81,18 +85,15 @@ def index_diff(folder: Path) -> Iterator[Row]:
 
     with patch.object(Database, "rows", timed_rows):
         read_index(scope, install)
-    found = f"{ours / bare:.2f} times: {ours * 1000:.0f} ms of CPU against {bare * 1000:.0f} ms"
-    yield "Index diff, 50,000 observations", "at most twice the bare SQL", found, ours <= 2 * bare
+    found = f"{words}: {ours * 1000:.0f} ms of CPU against {bare * 1000:.0f} ms"
+    yield "Index diff, 50,000 observations", "at most twice the bare SQL", found, times <= 2
     yield "Longest lock on Chroma", "100 ms", f"{max(held):.0f} ms", max(held) <= 100
 
 
-def _least_cpu(work: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(5):
-        started = time.process_time()
-        work()
-        seconds.append(time.process_time() - started)
-    return min(seconds)
+def _cpu(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
 
 
 def _bare_diff(data: Path) -> dict[tuple[str, str], set[int]]:
