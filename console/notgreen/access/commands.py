@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from msgspec import Struct
 from notgreen.access.accounts import groups_of, is_stand_in_for
 from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Refused
+from notgreen.model.platform import on_mac
 from notgreen.readings.scope import Account
 from notgreen.text.wording import one_line, size
 
@@ -31,6 +33,7 @@ _USER_BINS = (
     ".nvm/versions/node/*/bin",
     "bin",
 )
+_HOMEBREW_BINS = ("/opt/homebrew/bin", "/usr/local/bin")
 
 
 class Finished(Struct):
@@ -52,10 +55,12 @@ def environment(user: Account, without: Iterable[str] = ()) -> dict[str, str]:
     if is_stand_in_for(user):
         env = {name: value for name, value in env.items() if not name.startswith(("XDG_", "DBUS_"))}
         env |= {"HOME": str(user.home), "USER": user.name, "LOGNAME": user.name}
-    env.setdefault("XDG_RUNTIME_DIR", f"/run/user/{user.uid}")
+    if not on_mac():
+        env.setdefault("XDG_RUNTIME_DIR", f"/run/user/{user.uid}")
     if user.uid == os.geteuid() or is_stand_in_for(user):
         home = Path(env.get("HOME", user.home))
         bins = [str(path) for name in _USER_BINS for path in sorted(home.glob(name), reverse=True)]
+        bins += _HOMEBREW_BINS if on_mac() else ()
         env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), *bins])
     return env
 
@@ -120,6 +125,8 @@ def run(
 
 def _in_memory() -> IO[bytes]:
     """A file that needs no disk, so that a full one can still be reported and freed."""
+    if not hasattr(os, "memfd_create"):  # macOS
+        return tempfile.TemporaryFile()
     return open(os.memfd_create("notgreen"), "w+b")
 
 

@@ -5,8 +5,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from notgreen.model.platform import has_proc
+
 _NETWORK_TYPES = frozenset(
     {"nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "ceph", "glusterfs", "afs", "lustre", "davfs"}
+    | {"afpfs", "webdav", "ftp", "macfuse", "osxfuse"}
 )
 
 
@@ -37,7 +40,9 @@ def unescape(field: str) -> str:
 
 
 def mount_table(mountinfo: Path = Path("/proc/self/mountinfo")) -> list[MountEntry]:
-    """In mounting order, so a later entry covers an earlier one. Empty where there is no /proc."""
+    """In mounting order, so a later entry covers an earlier one."""
+    if not has_proc():
+        return _without_ids()
     try:
         lines = mountinfo.read_text("utf-8", "surrogateescape").split("\n")
     except OSError:
@@ -50,6 +55,21 @@ def mount_table(mountinfo: Path = Path("/proc/self/mountinfo")) -> list[MountEnt
         own = frozenset(shared_options.split(","))
         path, device, both = unescape(path), unescape(device), own.union(options.split(","))
         entries.append(MountEntry(path, device, kind, both, root, number, own_id, parent, own))
+    return entries
+
+
+def _without_ids() -> list[MountEntry]:
+    """macOS gives its mounts no ids, so each path stands for one."""
+    import psutil
+
+    entries: list[MountEntry] = []
+    listed = {found.mountpoint: found for found in psutil.disk_partitions(all=True)}
+    for path, found in sorted(listed.items()):
+        options, below = frozenset(found.opts.split(",")), mount_of(path, entries)
+        parent = below.id if below else ""
+        entries.append(
+            MountEntry(path, found.device, found.fstype, options, "/", path, path, parent, options)
+        )
     return entries
 
 

@@ -1,8 +1,11 @@
 """Is a recorded pid really that program, and alive?"""
 
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+from notgreen.model.platform import has_proc
 
 _CLOCK_SLACK = 5.0
 
@@ -19,25 +22,55 @@ def alive(pid: object, started_by: float | None = None) -> psutil.Process | None
         return None
 
 
+def open_paths(process: psutil.Process) -> dict[Path, Path]:
+    """The files that it holds open, as it names them, each with a path that leads us to that very
+    file. Empty where we may not look."""
+    found = {}
+    with suppress(OSError, psutil.Error):
+        if not has_proc():
+            return {Path(file.path): Path(file.path) for file in process.open_files()}
+        # Unlike psutil, reading the links touches no file, one of which may be on a hung mount.
+        for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+            with suppress(OSError):
+                found[descriptor.readlink()] = descriptor
+    return found
+
+
 def has_open(process: psutil.Process, folder: Path) -> bool:
     """Whether it holds a file under `folder` open: proof that it serves this very copy."""
     real = folder.resolve()
-    try:
-        # Reading the links touches none of the files, one of which may be on a hung mount.
-        descriptors = list(Path(f"/proc/{process.pid}/fd").iterdir())
-    except FileNotFoundError:
-        try:
-            return any(Path(file.path).is_relative_to(real) for file in process.open_files())
-        except psutil.Error:
-            return False
-    except OSError:
-        return False
-    for descriptor in descriptors:
-        try:
-            target = descriptor.readlink()
+    for named, held in open_paths(process).items():
+        with suppress(OSError):
             # The same path in a container's own file system is another file.
-            if target.is_relative_to(real) and target.samefile(descriptor):
+            if named.is_relative_to(real) and named.samefile(held):
                 return True
-        except OSError:
-            continue
     return False
+
+
+def as_seen_by(process: psutil.Process, path: Path) -> Path:
+    """Through its own root, since a container may have another folder of the same name."""
+    return Path(f"/proc/{process.pid}/root{path}") if has_proc() else path
+
+
+def listeners(port: int) -> list[tuple[str, int]]:
+    """The addresses at which a TCP port is open, each with its pid, or 0 where that is hidden."""
+    try:
+        sockets = [(each.status, each.laddr, each.pid) for each in psutil.net_connections("tcp")]
+    except psutil.AccessDenied:  # macOS shows the table to root alone, and to us our own processes
+        sockets = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                own = process.net_connections("tcp")
+                sockets += [(each.status, each.laddr, process.pid) for each in own]
+    return sorted(
+        (address[0], pid or 0)
+        for status, address, pid in sockets
+        if status == psutil.CONN_LISTEN and address and address[1] == port
+    )
+
+
+def ancestry(process: psutil.Process) -> list[int]:
+    """Its pid, and those of its parents below process 1."""
+    with suppress(psutil.Error):
+        return [each.pid for each in (process, *process.parents()) if each.pid > 1]
+    return [process.pid]

@@ -51,7 +51,8 @@ def leave_on_hang_up(leave: Callable[[], None]) -> "asyncio.Task[None]":
         """Under sudo or nohup, a lost terminal sends us no signal."""
         poll = select.poll()
         poll.register(sys.stdin, select.POLLHUP)
-        while not poll.poll(0):
+        # macOS answers POLLNVAL for a device that it cannot poll, which is no hang-up.
+        while not any(events & ~select.POLLNVAL for _, events in poll.poll(0)):
             await asyncio.sleep(_LOOK_SECONDS)
         end()
 

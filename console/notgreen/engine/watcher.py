@@ -1,17 +1,20 @@
 """The resident worker that reports changed files."""
 
 import os
+import time
 from collections.abc import Generator
 
 import watchfiles
 
 from notgreen.access.mount_table import mount_of, mount_table
 from notgreen.access.tracking import Stamp, stamp
+from notgreen.model.platform import on_mac
 from notgreen.readings.scope import Scope
 
 _DEBOUNCE_MS = 200
 _STEP_MS = 200
 _FIRST_LOOK_MS = 600
+_POLL_SECONDS = 1.0
 
 
 def changes(scope: Scope, paths: list[str]) -> Generator[dict[str, Stamp]]:
@@ -22,7 +25,13 @@ def changes(scope: Scope, paths: list[str]) -> Generator[dict[str, Stamp]]:
     table, parent = mount_table(), os.getppid()
     local = [path for path in paths if not ((mount := mount_of(path, table)) and mount.remote)]
     known: dict[str, Stamp] = {}
-    while by_folder := _by_folder(local):
+    # A Mac's file events come through a framework that is not safe in a fork.
+    while on_mac() and os.getppid() == parent:
+        if news := dict({path: stamp(path) for path in local}.items() - known.items()):
+            known |= news
+            yield news
+        time.sleep(_POLL_SECONDS)
+    while not on_mac() and (by_folder := _by_folder(local)):
         # Whatever changed before the watch was set up is caught by looking at every path once.
         candidates = local
         for events in watchfiles.watch(

@@ -8,6 +8,7 @@ import psutil
 
 from notgreen.access import commands
 from notgreen.access.accounts import owner_of
+from notgreen.access.processes import alive, listeners
 from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Refused
 from notgreen.readings.scope import Scope
@@ -20,14 +21,7 @@ def require_live(scope: Scope) -> None:
 
 def listener(port: int) -> psutil.Process | None:
     """The process that listens on a local TCP port, if we may see it."""
-    try:
-        for connection in psutil.net_connections("tcp"):
-            listening = connection.status == psutil.CONN_LISTEN
-            if listening and getattr(connection.laddr, "port", 0) == port and connection.pid:
-                return psutil.Process(connection.pid)
-    except psutil.Error:
-        pass
-    return None
+    return next(filter(None, (alive(pid) for _, pid in listeners(port))), None)
 
 
 def as_seen_inside(scope: Scope, path: Path) -> Path:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from notgreen.engine.workers.wire import HEADER, Task, receive_exactly, receive_one
+from notgreen.model.platform import on_mac
 
 _NICENESS = 10
 _NEEDED_BY_MOST = (
@@ -29,6 +30,7 @@ class ForkServer:
     def __init__(self) -> None:
         self._control, theirs = socket.socketpair()
         self._control.setblocking(False)  # a server that has stopped must not stop the screen
+        self._under_way: dict[socket.socket, socket.socket] = {}
         if _fit_to_fork():
             gc.freeze()  # the collector would otherwise write to, and so copy, every shared page
             self.pid = os.fork()
@@ -54,7 +56,14 @@ class ForkServer:
             except OSError:
                 ours.close()
                 raise
+            if on_mac():  # which may shut down a socket that nobody holds while it is being passed
+                self._under_way[ours] = theirs.dup()
         return ours
+
+    def arrived(self, ours: socket.socket) -> None:
+        """Its fork has spoken, or is no longer waited for."""
+        if theirs := self._under_way.pop(ours, None):
+            theirs.close()
 
     def kill(self, pid: int) -> None:
         try:
@@ -75,10 +84,11 @@ class ForkServer:
 
 def _fit_to_fork() -> bool:
     """A copy of this process is quicker than a new one, and shares its pages; but it would also
-    inherit other threads' locks, and SQLite's record of the locks that this process holds."""
+    inherit other threads' locks, and SQLite's record of the locks that this process holds.
+    On a Mac, system libraries that were used before a fork may crash after it."""
     threading = sys.modules.get("threading")
     alone = threading is None or threading.active_count() == 1
-    return alone and sys.modules.keys().isdisjoint(("textual", "sqlite3"))
+    return alone and not on_mac() and sys.modules.keys().isdisjoint(("textual", "sqlite3"))
 
 
 def _serve(descriptor: int) -> NoReturn:

@@ -70,6 +70,7 @@ class Workers:
                 incoming = asyncio.ensure_future(receive(reader))
                 progress.touch()
                 if isinstance(message, Started):
+                    server.arrived(connection)
                     pid, progress = message.pid, Progress(message.pid)
                 elif isinstance(message, Waiting):
                     if message.stuck:
@@ -81,6 +82,7 @@ class Workers:
                     yield message
         finally:
             incoming.cancel()
+            server.arrived(connection)
             writer.close()
             if pid:
                 server.kill(pid)

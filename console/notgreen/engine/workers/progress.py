@@ -2,6 +2,8 @@
 
 import time
 
+from notgreen.model.platform import has_proc
+
 _WORKING_TICKS = 3
 
 
@@ -9,8 +11,7 @@ class Progress:
     """On a loaded box, or with a large store, a read is slow without being stuck."""
 
     def __init__(self, pid: int) -> None:
-        # Not a Path, which would intern every worker's pid; some Pythons never free those.
-        self._stat = f"/proc/{pid}/stat"
+        self._pid = pid
         self._ticks: int | None = None
         self._seen = time.monotonic()
 
@@ -18,14 +19,30 @@ class Progress:
         self._seen = time.monotonic()
 
     def blocked_for(self) -> float:
-        try:
-            with open(self._stat, "rb") as file:
-                fields = file.read().rpartition(b")")[2].split()
-            # Its own time, and that of the programs that it has run.
-            running, ticks = fields[0] == b"R", sum(map(int, fields[11:15]))
-        except (OSError, IndexError):
-            running, ticks = False, 0
+        running, ticks = _from_proc(self._pid) if has_proc() else _from_psutil(self._pid)
         if running or (self._ticks is not None and ticks - self._ticks >= _WORKING_TICKS):
             self.touch()
         self._ticks = ticks
         return time.monotonic() - self._seen
+
+
+def _from_proc(pid: int) -> tuple[bool, int]:
+    """Whether it is running, and its CPU time. This keeps psutil out of the screen's process."""
+    try:
+        # Not a Path, which would intern every worker's pid; some Pythons never free those.
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            fields = file.read().rpartition(b")")[2].split()
+        # Its own time, and that of the programs that it has run.
+        return fields[0] == b"R", sum(map(int, fields[11:15]))
+    except (OSError, IndexError):
+        return False, 0
+
+
+def _from_psutil(pid: int) -> tuple[bool, int]:
+    """macOS calls a blocked process running too, so only its CPU time tells."""
+    import psutil
+
+    try:
+        return False, round(100 * sum(psutil.Process(pid).cpu_times()[:4]))
+    except psutil.Error:
+        return False, 0

@@ -71,5 +71,5 @@ def _unwritten(product: Product, ran: str, now: float) -> Trouble:
         "hollow",
         f"{ran}, but {product.path} {fate}.",
         "Run the job's command by hand and see what it writes, and where.",
-        f"ls -ld --full-time {shlex.quote(product.path)}" if product.changed_at else "",
+        f"ls -ld {shlex.quote(product.path)}" if product.changed_at else "",
     )

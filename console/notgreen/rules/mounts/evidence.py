@@ -3,6 +3,7 @@
 import shlex
 
 from notgreen.model.evidence import Block, Evidence, Pairs
+from notgreen.model.platform import on_mac
 from notgreen.readings.mounts import MountPoint
 from notgreen.rules.base import Trouble
 from notgreen.rules.mounts.troubles import host_in_words, milliseconds
@@ -44,7 +45,10 @@ def _description(point: MountPoint) -> list[tuple[str, str]]:
 
 def _command(point: MountPoint, state: str) -> str:
     path = shlex.quote(point.subject)
+    ask = f"df {path}" if on_mac() else f"stat -f {path}"
     if point.presence != "mounted" or state == "read-only":
+        if on_mac():
+            return f"mount | grep -F {shlex.quote(f' on {point.subject} (')} || echo not mounted"
         return f"findmnt --nocanonicalize --mountpoint {path} || echo not mounted"
     if state == "full":
         return f"df -h {path}; df -i {path}"
@@ -52,5 +56,5 @@ def _command(point: MountPoint, state: str) -> str:
         return f"head -c 1 {shlex.quote(point.canary)}"
     if state == "hung":
         # In the background, since a call that is stuck on a mount outlives even SIGKILL.
-        return f"(stat -f {path} && ls {path} && echo answered) & sleep 3"
-    return f"time stat -f {path}" if state == "slow" else f"stat -f {path} && ls {path}"
+        return f"({ask} && ls {path} && echo answered) & sleep 3"
+    return f"time {ask}" if state == "slow" else f"{ask} && ls {path}"

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from notgreen.config.mounts import Mounts
+from notgreen.model.platform import on_mac
 from notgreen.readings.mounts import HostCheck, MountPoint, TimedRead
 from notgreen.rules.base import Moment, Trouble
 from notgreen.text.wording import duration, size
@@ -50,7 +51,10 @@ def _broken(point: MountPoint, state: str, really: str) -> Trouble:
     if point.host and point.host.result in ("silent", "closed"):
         remedy = f"Check the server {point.host.host} first. {remedy}"
     snippet = point.remount_command
-    if not snippet:
+    if on_mac():
+        can_detach = state != "unmounted" and point.subject not in ("/", "/System/Volumes/Data")
+        snippet = f"sudo umount -f {shlex.quote(point.subject)}" * can_detach
+    elif not snippet:
         remedy += " If you add it to fstab, notgreen can do that for you."
         if state != "unmounted" and point.subject != "/":
             snippet = f"sudo umount --lazy --no-canonicalize {shlex.quote(point.subject)}"
@@ -93,21 +97,25 @@ def _warnings(point: MountPoint, read: TimedRead, limits: Mounts) -> Iterator[Tr
                 "It is read-only, and should be writable.",
                 "The kernel does this after an error. Read its log and check the file system"
                 " before you make it writable again.",
-                f"sudo dmesg --level=err,warn | tail\nsudo mount -o remount,rw {path}",
+                f"diskutil verifyVolume {path}"
+                if on_mac()
+                else f"sudo dmesg --level=err,warn | tail\nsudo mount -o remount,rw {path}",
             )
     elif read.space and read.space.percent >= limits.full:
         yield Trouble(
             "full",
             f"It is {read.space.percent:.0f}% full, with {size(read.space.available)} free.",
             "Free some space. This lists the largest folders.",
-            f"sudo du -xh --max-depth=2 {path} | sort -h | tail",
+            f"sudo du -xh -d 2 {path} | sort -h | tail",
         )
     elif read.inodes and read.inodes.percent >= limits.full:
         yield Trouble(
             "full",
             f"It holds too many files: {read.inodes.percent:.0f}% of its inodes are used.",
             "Remove some files. This lists the folders that hold the most.",
-            f"sudo du -x --inodes --max-depth=2 {path} | sort -n | tail",
+            f"sudo find {path} -xdev | cut -d/ -f1-5 | uniq -c | sort -n | tail"
+            if on_mac()
+            else f"sudo du -x --inodes --max-depth=2 {path} | sort -n | tail",
         )
 
 

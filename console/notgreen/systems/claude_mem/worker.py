@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from notgreen.access import files, http, tracking
-from notgreen.access.processes import alive, has_open
+from notgreen.access.processes import alive, as_seen_by, has_open
 from notgreen.access.shapes import shaped
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
@@ -125,7 +125,6 @@ def _serves(process: psutil.Process, install: Install) -> bool | None:
         named = env.get("CLAUDE_MEM_DATA_DIR", "")
         theirs = Path(env["HOME"]) / (named.removeprefix("~/") or ".claude-mem")
         ours = install.data_dir if named else home_folder
-        # Through its own root, since a container may have another folder of the same name.
-        return Path(f"/proc/{process.pid}/root{theirs}").samefile(ours)
+        return as_seen_by(process, theirs).samefile(ours)
     except (psutil.Error, OSError, KeyError):
         return None

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from notgreen.access.mount_table import mount_table
+from notgreen.model.platform import on_mac
 from notgreen.readings.jobs import RUNS_KEPT, Reason, ScheduledJob, streak
 from notgreen.readings.scope import Scope
 from notgreen.systems.cron import commands, evidence, parts, tables
@@ -29,6 +30,7 @@ _NOT_LOGGED = Reason(
     "the leading - tells cron not to log it", "Remove the - if you want its starts checked."
 )
 _BY_ITS_FILE = "Run it by hand, or look at what it should have written."
+_NO_LOG_ON_A_MAC = Reason("cron's starts cannot be read on a Mac", _BY_ITS_FILE)
 _NO_START = Reason("cron's log has no start of it", "Look again after its next scheduled run.")
 
 
@@ -108,7 +110,8 @@ class Rows:
         if status := log.statuses.get(evidence.key_of(line)):
             why = f"its command exited with status {status}"
             job.setback = Reason(why, "Run the command by hand to see why.")
-        job.unproven = _NO_JOURNAL if log.since is None else _NO_START
+        no_log = _NO_LOG_ON_A_MAC if on_mac() else _NO_JOURNAL
+        job.unproven = no_log if log.since is None else _NO_START
         if not line.logged:
             job.runs, job.attempts, job.executed, job.unproven = [], 0, 0, _NOT_LOGGED
         if line.expression in ("", "@reboot"):
@@ -150,6 +153,6 @@ def _job(owner: str, subject: str, key: str, command: str) -> ScheduledJob:
         scheduler_id=SCHEDULER_ID,
         revive=START,
         says_from=command,
-        really_from=f"the file as cron reads it, and {_SEE_STARTS}",
-        command=f"{command}; {_SEE_STARTS}",
+        really_from="the file as cron reads it" + f", and {_SEE_STARTS}" * (not on_mac()),
+        command=command if on_mac() else f"{command}; {_SEE_STARTS}",
     )

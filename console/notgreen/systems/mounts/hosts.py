@@ -13,6 +13,7 @@ from notgreen.systems.mounts.targets import Target
 _PORTS = {
     **dict.fromkeys(("nfs", "nfs4"), 2049),
     **dict.fromkeys(("cifs", "smb3", "smbfs"), 445),
+    "afpfs": 548,
     "sshfs": 22,
     "glusterfs": 24007,
 }

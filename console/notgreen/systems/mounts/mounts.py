@@ -8,6 +8,7 @@ from pathlib import Path
 
 from notgreen.access import tracking
 from notgreen.model.errors import Unreadable
+from notgreen.model.platform import has_proc
 from notgreen.readings.base import Reading, Unjudged
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
@@ -101,18 +102,23 @@ def _interval(scope: Scope, target: Target) -> float:
 @contextmanager
 def _table_changes() -> Iterator[Callable[[], bool]]:
     """A function that waits a heartbeat, and tells whether the table may have changed."""
-    mountinfo = Path("/proc/self/mountinfo")
-    announced = mountinfo.exists()
+    if not has_proc():  # macOS announces nothing
+        yield _after_a_heartbeat
+        return
     events = select.poll()
 
     def changed() -> bool:
         if not events.poll(_HEARTBEAT_SECONDS * 1000):
-            return not announced
+            return False
         time.sleep(_SETTLE_SECONDS)  # starting a container mounts a dozen things
         events.poll(0)
         return True
 
-    with open(mountinfo if announced else "/dev/null", "rb") as file:
-        if announced:
-            events.register(file, select.POLLPRI)
+    with open("/proc/self/mountinfo", "rb") as file:
+        events.register(file, select.POLLPRI)
         yield changed
+
+
+def _after_a_heartbeat() -> bool:
+    time.sleep(_HEARTBEAT_SECONDS)
+    return True

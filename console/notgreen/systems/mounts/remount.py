@@ -9,6 +9,7 @@ from notgreen.access import commands
 from notgreen.access.accounts import account
 from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Fix, FixFailed, Options, Preview, Refused, Result, Work, judged
+from notgreen.model.platform import on_mac
 from notgreen.readings.scope import Account, Scope
 from notgreen.systems.mounts.fstab import SYSTEM_FSTAB
 from notgreen.systems.mounts.hosts import check_host
@@ -24,7 +25,7 @@ _NEED_A_HELPER = ("fuse", "nfs", "glusterfs", "davfs")
 
 def remount_command(target: Target) -> str:
     """What root would type. Empty where we do not know how to mount it again."""
-    if target.path == "/" or not (target.listed or target.automounter):
+    if on_mac() or target.path == "/" or not (target.listed or target.automounter):
         return ""
     steps = [_detach_argv(target)] if target.entry else []
     return " && ".join(f"sudo {shlex.join(argv)}" for argv in (*steps, _mount_argv(target)))

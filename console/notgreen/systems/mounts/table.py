@@ -56,7 +56,7 @@ class Table:
 
 
 def current_table() -> Table:
-    return Table(mount_table() or _without_proc())
+    return Table(mount_table())
 
 
 def option(options: Iterable[str], name: str) -> str:
@@ -67,20 +67,3 @@ def option(options: Iterable[str], name: str) -> str:
 def _way_to(path: str) -> list[str]:
     names = [name for name in path.split("/") if name]
     return ["/" + "/".join(names[:depth]) for depth in range(len(names) + 1)]
-
-
-def _without_proc() -> list[MountEntry]:
-    """macOS and the BSDs list their mounts with no ids, so each path stands for one."""
-    import psutil
-
-    entries: list[MountEntry] = []
-    for found in sorted(psutil.disk_partitions(all=True), key=lambda found: found.mountpoint):
-        path, options = found.mountpoint, frozenset(found.opts.split(","))
-        if not (table := Table(entries)).at(path):
-            parent = below[-1].id if (below := table.stack(path)) else ""
-            entries.append(
-                MountEntry(
-                    path, found.device, found.fstype, options, "/", path, path, parent, options
-                )
-            )
-    return entries

@@ -22,7 +22,10 @@ _PLUMBING_TYPES = re.compile(
 )
 _PLUMBING_PATHS = re.compile(
     r"""(?x)
-      /(proc|sys|dev|snap|var/snap|System/Volumes|usr/lib/wsl|mnt/wslg?)/
+      /(proc|sys|dev|snap|var/snap|usr/lib/wsl|mnt/wslg?)/
+    | /System/Volumes/(?!Data$|Data/(?!home$))  # on a Mac, Data is the disk that fills
+    | /(private/var/(folders|run)|Library/Developer|Volumes/\.timemachine)/
+    | /Volumes/com\.apple\.TimeMachine\.
     | /run/(?!media/|user/)
     | /var/lib/(docker|containerd|containers|kubelet|rancher|lxd|incus|snapd)/
     | .*/(\.local/share/(containers|docker)/|\.zfs/snapshot/|\.mount_)

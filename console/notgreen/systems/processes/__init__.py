@@ -1,13 +1,11 @@
 """The process table: MCP servers that no agent is left to talk to."""
 
-import sys
-
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 
 
 def discover(scope: Scope) -> Outcome | None:
-    if scope.foreign or not scope.live or sys.platform != "linux":
+    if scope.foreign or not scope.live:
         return None
     from notgreen.systems.processes.units import read_orphans
 

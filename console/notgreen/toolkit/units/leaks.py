@@ -8,6 +8,7 @@ from contextlib import suppress
 import psutil
 
 from notgreen.config.units import Units
+from notgreen.model.platform import on_mac
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Pile
 
@@ -49,6 +50,8 @@ def orphans(scope: Scope, is_helper: Callable[[psutil.Process], bool]) -> list[P
 
 
 def talks_to_its_parent(process: psutil.Process) -> bool:
+    if on_mac():  # where a pipe cannot be seen; Node gives its children a socket
+        return any(each.fd == 0 for each in process.net_connections("unix"))
     return os.readlink(f"/proc/{process.pid}/fd/0").startswith(("pipe:", "socket:"))
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from notgreen.access.processes import alive, ancestry
+from notgreen.model.platform import on_mac
 from notgreen.readings.usage import Usage, share
 
 _ROOTS = ("/sys/fs/cgroup", "/sys/fs/cgroup/unified", "/sys/fs/cgroup/systemd")
@@ -18,7 +20,10 @@ _CPU = re.compile(r"(?m)^usage_usec (\d+)$")
 
 
 def group_of(pid: int) -> str:
-    """The path of its control group, as systemd names it."""
+    """The path of its control group, as systemd names it. A Mac has none, so the process that
+    launchd started stands for all that descend from it."""
+    if on_mac():
+        return f"/{ancestry(process)[-1]}" if (process := alive(pid)) else ""
     with suppress(OSError):
         if groups := _MEMBERSHIP.findall(Path(f"/proc/{pid}/cgroup").read_text()):
             return str(groups[-1])
