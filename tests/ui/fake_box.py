@@ -49,6 +49,7 @@ class FakeBox:
         self.read_only = read_only
         self.alive_at = time.time()
         self.asked = []
+        self.pages = {}
         self.happened = Events()
         self.previewed = Preview(target="the target", steps=["Stop it", "Start it"], lock="")
         self.may_finish = asyncio.Event()
@@ -77,6 +78,10 @@ class FakeBox:
 
     async def logs(self, finding):
         return [f"line {number} of [bold]{finding.subject}" for number in range(100)]
+
+    async def page(self, holder, kind, question=""):
+        self.asked.append(("page", holder.id, kind, question))
+        return self.pages[kind]
 
     async def preview(self, finding, fix, options):
         previewed = self.previewed(options) if callable(self.previewed) else self.previewed

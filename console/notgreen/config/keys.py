@@ -22,6 +22,8 @@ ACTIONS: dict[str, tuple[str, str]] = {
     "back": ("escape", "go back, or clear the filter"),
     "evidence": ("enter", "all the details of this row, or all the rows of this agent"),
     "logs": ("l", "this row's log"),
+    "read-view": ("R", "the Read view: what the model got in its last prompt"),
+    "write-view": ("K", "the Write view: what was kept in memory, and why not"),
     "copy": ("Y", "copy the remedy; in the details, a report to hand to someone else"),
     "filter": ("/", "filter as you type; in a log or the help, search"),
     "sort": ("o,right", "sort by the next column"),

@@ -15,6 +15,7 @@ from notgreen.model.errors import Unreadable
 from notgreen.model.events import Events
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
+from notgreen.model.pages import Holder, Page
 from notgreen.readings.calls import call
 
 if TYPE_CHECKING:
@@ -68,6 +69,11 @@ class LocalBox:
             raise Unreadable("this row has no log")
         lines: list[str] = await self.monitor.workers.ask(origin[0].logs, origin[1], _DEADLINE)
         return lines
+
+    async def page(self, holder: Holder, kind: str, question: str = "") -> Page:
+        from notgreen.engine.pages import open_page
+
+        return await open_page(self.monitor, holder, kind, question)
 
     @cached_property
     def gate(self) -> "Gate":

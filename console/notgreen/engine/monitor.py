@@ -16,7 +16,9 @@ from notgreen.engine.reporting import make_report, with_causes, with_failed_sour
 from notgreen.engine.source_tree import SourceTree
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.pool import Workers
+from notgreen.model.agents import Agent
 from notgreen.model.findings import Finding, Report
+from notgreen.readings.agents import DeclaredAgent
 from notgreen.readings.base import Reading
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import OwnConfig
@@ -102,12 +104,13 @@ class Monitor:
     def close(self) -> None:
         self.workers.close()
 
-    def origin(self, finding: Finding) -> tuple[Reading, Scope] | None:
-        """The reading behind a finding, and the scope that it was read in."""
+    def origin(self, row: Finding | Agent) -> tuple[Reading, Scope] | None:
+        """The reading behind a finding or an agent, and the scope that it was read in."""
         for source in self.tree.active():
-            if self.redactor.text(source.name) == finding.source:
+            if isinstance(row, Agent) or self.redactor.text(source.name) == row.source:
                 for reading in source.outcome.readings:
-                    if self.redactor.text(reading.id) == finding.id:
+                    name = reading.agent_id if isinstance(reading, DeclaredAgent) else reading.id
+                    if self.redactor.text(name) == row.id:
                         return reading, source.scope
         return None
 

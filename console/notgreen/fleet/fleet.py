@@ -14,9 +14,11 @@ from notgreen.model.box import Box
 from notgreen.model.events import Events
 from notgreen.model.findings import Finding, Report, instant, overall, urgency
 from notgreen.model.fixes import Attempt, Options, Preview, Refused
+from notgreen.model.pages import Holder, Page
 from notgreen.model.panes import in_order
 
 Row = TypeVar("Row", Finding, Agent)
+Own = TypeVar("Own", bound=Holder)
 
 
 class Fleet:
@@ -60,6 +62,9 @@ class Fleet:
 
     async def logs(self, finding: Finding) -> list[str]:
         return await self._boxes[finding.host].logs(_at_home(finding))
+
+    async def page(self, holder: Holder, kind: str, question: str = "") -> Page:
+        return await self._boxes[holder.host].page(_at_home(holder), kind, question)
 
     async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
         preview = await self._boxes[finding.host].preview(_at_home(finding), fix, options)
@@ -145,8 +150,8 @@ def _on(host: str, row: Row) -> Row:
     return replace(row, host=host, id=f"{host}:{row.id}", cause=row.cause and f"{host}:{row.cause}")
 
 
-def _at_home(finding: Finding) -> Finding:
-    return replace(finding, host="", id=finding.id.removeprefix(f"{finding.host}:"))
+def _at_home(row: Own) -> Own:
+    return replace(row, host="", id=row.id.removeprefix(f"{row.host}:"))
 
 
 def _answer_on(host: str, answer: Answer) -> Answer:

@@ -21,7 +21,7 @@ PROTOCOL = 1
 LONGEST_LINE = 256_000_000
 
 _FirstOp = Literal["refresh", "logs", "preview", "fix", "audit", "acknowledge", "why", "cancel"]
-Op = Literal[_FirstOp, "events", "ignore"]
+Op = Literal[_FirstOp, "events", "ignore", "page"]
 OPS: tuple[str, ...] = get_args(Op)
 
 
@@ -72,6 +72,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     seconds: float = 0.0
     deep: bool = False
     since: float = 0.0
+    kind: str = ""
 
 
 Message = Hello | Update | Pulse | Reply

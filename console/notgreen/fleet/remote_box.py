@@ -22,6 +22,7 @@ from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding, Report, Source, instant
 from notgreen.model.fixes import Attempt, Options, Preview, Refused, Result
 from notgreen.model.ids import LINK
+from notgreen.model.pages import SEARCH, Holder, Page
 from notgreen.model.panes import PANES, spec_of
 from notgreen.readings.base import Reading
 from notgreen.text.redaction import Redactor
@@ -135,6 +136,15 @@ class RemoteBox:
     async def logs(self, finding: Finding) -> list[str]:
         try:
             return await self._one(Request(op="logs", finding=finding.id), list[str])
+        except Refused as error:
+            raise Unreadable(error.reason) from None
+
+    async def page(self, holder: Holder, kind: str, question: str = "") -> Page:
+        try:
+            if kind == SEARCH:
+                self._require_writable()
+            request = Request(op="page", finding=holder.id, kind=kind, text=question)
+            return await self._one(request, Page)
         except Refused as error:
             raise Unreadable(error.reason) from None
 

@@ -93,6 +93,10 @@ class Server:
                     yield reply
             case "logs":
                 yield await box.logs(self._row(request))
+            case "page":
+                agents = (agent for agent in box.report.agents if agent.id == request.finding)
+                holder = next(agents, None) or self._row(request)
+                yield await box.page(holder, request.kind, request.text)
             case "acknowledge":
                 await box.acknowledge(self._row(request), request.text, request.seconds)
             case "ignore":

@@ -50,3 +50,5 @@ class Agent(Struct, kw_only=True):
     tokens: int | None = None
     """In the last 24 hours, as is `cost`."""
     cost: float | None = None
+    pages: list[str] = []
+    """The kinds of page of stored text that can be opened from it."""

@@ -7,6 +7,7 @@ from notgreen.model.answers import WhyReply
 from notgreen.model.events import Events
 from notgreen.model.findings import Finding, Report
 from notgreen.model.fixes import Attempt, Options, Preview
+from notgreen.model.pages import Holder, Page
 
 
 class Box(Protocol):
@@ -30,6 +31,9 @@ class Box(Protocol):
 
     async def logs(self, finding: Finding) -> list[str]:
         """Recent log lines, oldest first. Raises `Unreadable`."""
+
+    async def page(self, holder: Holder, kind: str, question: str = "") -> Page:
+        """One of the `pages` of a row or an agent, as it is now. Raises `Unreadable`."""
 
     async def preview(self, finding: Finding, fix: str, options: Options) -> Preview:
         """Raises `Refused`."""

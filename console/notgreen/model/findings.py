@@ -53,6 +53,8 @@ class Finding(Struct, kw_only=True):
     measures: dict[str, float] = {}
     """Numbers that history samples. The first is drawn as the trend; more means worse."""
     has_logs: bool = False
+    pages: list[str] = []
+    """The kinds of page of stored text that can be opened from it."""
     evidence: Evidence = field(default_factory=Evidence)
     as_of: datetime | None = None
     """Set when the data is old: the last time that it could be read."""

@@ -31,6 +31,8 @@ class Reading(Struct, kw_only=True):
     """By name, the fixes that its program has no command for: why, and what to type instead."""
     logs: Call | None = None
     """Returns recent log lines as a list, oldest first."""
+    pages: dict[str, Call] = {}
+    """By the kinds in `model.pages`. Each returns a `Page`, when a person opens it."""
     place: str = ""
     """Set by the worker, as is `source`."""
     source: str = ""
@@ -85,6 +87,7 @@ class Reading(Struct, kw_only=True):
             gauge=gauge,
             measures=measures or {},
             has_logs=self.logs is not None,
+            pages=list(self.pages),
             evidence=evidence or Evidence(),
         )
 

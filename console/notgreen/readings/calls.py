@@ -17,10 +17,10 @@ class Call(Struct, frozen=True):
     name: str
     arguments: bytes = pickle.dumps(((), {}))
 
-    def __call__(self, scope: Scope) -> Any:
+    def __call__(self, scope: Scope, **more: object) -> Any:
         positional, named = pickle.loads(self.arguments)
         function = getattr(importlib.import_module(self.module), self.name)
-        return function(scope, *positional, **named)
+        return function(scope, *positional, **named, **more)
 
 
 def call(function: Callable[Concatenate[Scope, P], Any], *args: P.args, **kwargs: P.kwargs) -> Call:

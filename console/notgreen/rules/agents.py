@@ -10,7 +10,6 @@ from notgreen.model.belonging import rows_by_agent
 from notgreen.model.findings import Finding, instant
 from notgreen.model.panes import Pane
 from notgreen.readings.agents import DeclaredAgent
-from notgreen.readings.base import finding_id
 
 NEEDED_PANES: frozenset[Pane] = frozenset({"units", "chats", "models"})
 """Without all of them, an agent could pass for answering while it is not."""
@@ -69,7 +68,7 @@ def _agent(agent: DeclaredAgent, rows: _Rows, by_id: dict[str, Finding], reading
     state = AGENT_STATES[judgement.state]
     facts = rows.spend.facts if rows.spend else {}
     return Agent(
-        id=finding_id("agents", agent.system, agent.place, "", agent.subject),
+        id=agent.agent_id,
         name=agent.subject,
         system=agent.system,
         runs_on=agent.runs_on,
@@ -83,6 +82,7 @@ def _agent(agent: DeclaredAgent, rows: _Rows, by_id: dict[str, Finding], reading
         last_reply=instant(rows.last_reply) if rows.last_reply else None,
         tokens=facts.get("tokens"),
         cost=facts.get("cost"),
+        pages=list(agent.pages),
     )
 
 

@@ -13,3 +13,9 @@ def rounded(number: float) -> str:
             break
         number /= 1000
     return f"{number:.1f}{unit}" if unit and number < 9.95 else f"{number:.0f}{unit}"
+
+
+def amount(number: int, units: str) -> str:
+    """1 entry, 2,400 characters."""
+    one = f"{units[:-3]}y" if units.endswith("ies") else units.removesuffix("s")
+    return f"{number:,} {one if number == 1 else units}"

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _ACTIONS = (
     *("evidence", "logs", "copy", "acknowledge", "filter", "problems", "why", "unpin-all"),
-    *("deep", "refresh", "sources", "audit", "theme", "help", "quit"),
+    *("read-view", "write-view", "deep", "refresh", "sources", "audit", "theme", "help", "quit"),
 )
 
 

@@ -14,6 +14,7 @@ from notgreen.config.keys import keymap
 from notgreen.model.findings import Finding, nothing_to_watch
 from notgreen.model.fixes import Refused
 from notgreen.model.naming import full_name
+from notgreen.model.pages import READ, Holder, offering
 from notgreen.text.wording import local_time, span
 from notgreen.ui.base_app import BaseApp, Mode
 from notgreen.ui.bindings import CHANGING, action_of, bindable, key_label
@@ -22,7 +23,7 @@ from notgreen.ui.drawing.rows import is_problem
 from notgreen.ui.feed import Feed
 from notgreen.ui.fixing import Fixing
 from notgreen.ui.screens.main import MainScreen
-from notgreen.ui.screens.view import ROW_ACTIONS, View
+from notgreen.ui.screens.view import PAGE_ACTIONS, ROW_ACTIONS, View
 from notgreen.ui.textual_internals.clipboard import copy_text
 from notgreen.ui.textual_internals.escape import keep_escapes
 from notgreen.ui.textual_internals.leaks import release_closed_screens, remove_toast_holders
@@ -116,6 +117,8 @@ class ConsoleApp(BaseApp):
                 self.do_to_row(action, view.finding, view.finding_was_seen)
             else:
                 self.say("That key acts on a row, and the cursor is on none.")
+        elif action in PAGE_ACTIONS:
+            self._look_inside(PAGE_ACTIONS[action][0], view.holder)
         elif action in ("help", "sources", "audit", "why"):
             self._open(action)
         elif action in ("refresh", "deep"):
@@ -179,6 +182,15 @@ class ConsoleApp(BaseApp):
         keys = [f"{self.key(action_of(fix))} for {fix}".strip() for fix in row.fixes]
         instead = f"Press {' or '.join(keys)}." if keys else "Its details say what to do."
         return f"{action.capitalize()} does not apply to {name}. {instead}"
+
+    def _look_inside(self, kind: str, holder: Holder | None) -> None:
+        from notgreen.ui.screens.inside import InsideScreen
+
+        if found := holder and offering(self.box.report, holder, kind):
+            self.push_screen(InsideScreen(found, kind))
+        else:
+            where = "an agent or a session" if kind == READ else "an agent or a row in Recall"
+            self.say(f"There is no {kind.title()} view here. Put the cursor on {where}.")
 
     def _open(self, page: str) -> None:
         from notgreen.ui.screens import reading, why

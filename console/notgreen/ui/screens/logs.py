@@ -1,6 +1,5 @@
 """A row's log, which follows, searches and wraps."""
 
-import re
 from collections.abc import Iterable
 
 from notgreen.model.errors import Absent, Unreadable
@@ -8,6 +7,7 @@ from notgreen.model.findings import Finding
 from notgreen.model.naming import full_name
 from notgreen.ui.bindings import bound
 from notgreen.ui.drawing.lines import Line, paragraph, wrap
+from notgreen.ui.drawing.parts import marked
 from notgreen.ui.listing import matching
 from notgreen.ui.screens.reading import FOLLOW_SECONDS, SearchedScreen
 
@@ -70,12 +70,10 @@ class LogScreen(SearchedScreen):
         found = matching(self._lines, self.filter, str)
         texts = [part for text in found for part in (wrap(text, width) if self._wraps else [text])]
         notice = self._notice or ("" if found else f"No line holds {self.filter!r}.")
-        return [*map(self._marked, texts), *paragraph(notice, width, "unknown")]
-
-    def _marked(self, text: str) -> Line:
-        words = [re.escape(word) for word in self.filter.split() if not word.startswith("!")]
-        parts = re.split(f"({'|'.join(words)})", text, flags=re.IGNORECASE) if words else [text]
-        return [(part, "on-warn" if at % 2 else "") for at, part in enumerate(parts)]
+        return [
+            *(marked(text, self.filter) for text in texts),
+            *paragraph(notice, width, "unknown"),
+        ]
 
     def hints(self) -> Iterable[tuple[str, str]]:
         others = [("wrap", "cut long lines" if self._wraps else "wrap"), ("bottom", "follow")]

@@ -7,6 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from notgreen.model.findings import Finding
+from notgreen.model.pages import Holder
 from notgreen.model.panes import PANES
 from notgreen.ui.bindings import SORTING, bound
 from notgreen.ui.drawing.bars import draw_status, draw_tabs
@@ -63,6 +64,11 @@ class MainScreen(Filtering):
     @property
     def finding(self) -> Finding | None:
         return self.list.selected.row if self.list.selected else None
+
+    @property
+    def holder(self) -> Holder | None:
+        entry = self.list.selected
+        return (entry.agent or entry.row) if entry else None
 
     @property
     def finding_was_seen(self) -> bool:

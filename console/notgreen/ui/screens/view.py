@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 from textual.screen import Screen
 
 from notgreen.model.findings import Finding
+from notgreen.model.pages import READ, WRITE, Holder
 from notgreen.ui.bindings import FIX_ACTIONS, action_of, bound
 from notgreen.ui.drawing.bars import draw_keys
 from notgreen.ui.drawing.lines import Line
@@ -18,11 +19,13 @@ if TYPE_CHECKING:
     from notgreen.ui.console import ConsoleApp
 
 ROW_ACTIONS = ("logs", "acknowledge", *FIX_ACTIONS)
+PAGE_ACTIONS = {"read-view": (READ, "prompt"), "write-view": (WRITE, "kept")}
+"""The kind of page that each opens, and its word in the line of keys."""
 _ANYWHERE = ("help", "quit", "palette", "theme", "refresh", "deep", "why", "sources", "audit")
 
 
 class View(Screen[None], inherit_bindings=False):
-    BINDINGS = bound("back", "copy", "unpin-all", *_ANYWHERE, *ROW_ACTIONS)
+    BINDINGS = bound("back", "copy", "unpin-all", *_ANYWHERE, *ROW_ACTIONS, *PAGE_ACTIONS)
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,6 +39,11 @@ class View(Screen[None], inherit_bindings=False):
     def finding(self) -> Finding | None:
         """The row that fix keys apply to."""
         return None
+
+    @property
+    def holder(self) -> Holder | None:
+        """The row or agent whose pages of stored text the keys open."""
+        return self.finding
 
     @property
     def finding_was_seen(self) -> bool:
@@ -66,13 +74,15 @@ class View(Screen[None], inherit_bindings=False):
 
     def row_hints(self) -> list[tuple[str, str]]:
         row = self.finding
+        kinds = self.holder.pages if self.holder else []
+        pages = [(action, word) for action, (kind, word) in PAGE_ACTIONS.items() if kind in kinds]
         if row is None:
-            return []
+            return pages
         # Of two fixes that share a key, it runs the first.
         hints = list({action_of(fix): fix for fix in reversed(row.fixes)}.items())[::-1]
         if row.has_logs:
             hints.append(("logs", "logs"))
-        return hints
+        return hints + pages
 
     def fix_keys(self, row: Finding) -> dict[str, str]:
         app = self.console_app
