@@ -82,7 +82,7 @@ def test_a_copy_kept_as_a_profile_is_not_served_by_the_first_gateway(gateway):
     copy = install_in(gateway.home, "test")
     row = judged("units", read_gateway(*copy).readings)["openclaw gateway"]
     assert (row.state, "serves another folder" in row.really) == ("down", True)
-    with pytest.raises(Refused, match="can be shown to use|provably serves"):
+    with pytest.raises(Refused, match="provably serves"):
         OpenClaw(*copy)
     assert OpenClaw(*install_in(gateway.home)).env["OPENCLAW_GATEWAY_PORT"] == str(gateway.port)
 

@@ -28,7 +28,7 @@ def claude_mem(home, claude=None, records=(), model="claude-sonnet-4-5", calls=(
 
 
 def index_of(home, size):
-    os.truncate(home.write(".claude-mem/chroma/chroma.sqlite3", ""), size)
+    os.truncate(home.write(".claude-mem/chroma/vectors/data_level0.bin", ""), size)
 
 
 def test_each_fault_beside_its_quiet_twin(home, tmp_path):

@@ -18,6 +18,10 @@ class Changed(Unreadable):
     """A writer came while we read. The worker tries again."""
 
 
+class Corrupt(Unreadable):
+    """SQLite found the file damaged, or to be no database at all."""
+
+
 class Database:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
@@ -39,9 +43,13 @@ class Database:
 
 
 @contextmanager
-def database(path: Path) -> Iterator[Database]:
+def database(path: Path, *, lock: bool = True) -> Iterator[Database]:
     """Any SQLite error in the block becomes `Unreadable`. So does a missing file: where that is
-    no fault, ask `files.exists` first."""
+    no fault, ask `files.exists` first.
+
+    Outside WAL mode a reader holds up every writer. A long read passes `lock=False`, and gets
+    `Changed` if a writer came.
+    """
     found = files.status(path)
     if found is None:
         raise Unreadable(f"{path}: no such database")
@@ -57,8 +65,11 @@ def database(path: Path) -> Iterator[Database]:
         in_wal_mode = file.read(20)[18:] == _WAL_FORMAT
     # With no -wal nobody has it open. A plain read-only open would create the side files, as
     # ours rather than their owner's, and fails in a folder that we cannot write.
-    at_rest = in_wal_mode and not wal.exists()
+    at_rest = (in_wal_mode or not lock) and not wal.exists()
     before = tracking.stamp(real)
+    journal = None if lock else files.status(real.with_name(real.name + "-journal"), watch=False)
+    if journal and journal.st_size:
+        raise Changed(f"{path}: a write is under way")
     uri = f"{real.as_uri()}?mode=ro{'&immutable=1' if at_rest else ''}"
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS)) as connection:
@@ -67,14 +78,17 @@ def database(path: Path) -> Iterator[Database]:
             yield Database(path, connection)
     except sqlite3.Error as error:
         if not at_rest or tracking.stamp(real) == before:
-            raise Unreadable(f"{path}: {_cause(error)}") from None
+            cause = _cause(error)
+            kind = Corrupt if cause.startswith("corrupt") else Unreadable
+            raise kind(f"{path}: {cause}") from None
     if at_rest and tracking.stamp(real) != before:
         raise Changed(f"{path}: kept changing while it was read")
 
 
 def _cause(error: sqlite3.Error) -> str:
     message = str(error)
-    if message.startswith("no such"):
+    # A schema that is written for a newer SQLite than ours is called malformed too.
+    if message.startswith("no such") or "unknown table option" in message:
         return f"unknown format ({message})"
     if "malformed" in message or "not a database" in message:
         return f"corrupt ({message})"

@@ -26,6 +26,7 @@ from notgreen.readings.agents import DeclaredAgent
 from notgreen.rules.agents import NEEDED_PANES, judge_agents
 from notgreen.rules.sessions.stores import with_unopened_stores
 from notgreen.rules.setup.consequences import with_broken_configs
+from notgreen.rules.upkeep.databases import with_damaged_databases
 from notgreen.text.redaction import Redactor
 from notgreen.text.wording import span
 
@@ -56,7 +57,8 @@ def with_failed_sources(
             old[first.source] = first.id, source.read_at or 0.0
     findings = [aged(row, *old[row.source]) if row.source in old else row for row in findings]
     readings = [reading for source in sources for reading in source.outcome.readings]
-    return with_unopened_stores(with_broken_configs(findings + failures, readings), readings)
+    findings = with_unopened_stores(with_broken_configs(findings + failures, readings), readings)
+    return with_damaged_databases(findings, readings, redactor)
 
 
 def _failure(source: LiveSource, pane: Pane) -> Finding:

@@ -74,6 +74,19 @@ class IndexSize(Reading, kw_only=True):
     snippet: str
 
 
+class DatabaseFile(Reading, kw_only=True):
+    pane: Pane = "upkeep"
+    path: str
+    bytes: int
+    wal_bytes: int
+    checked: Literal["busy", "briefly", "fully"]
+    """A "busy" one was being written to, and could not be checked without holding that up."""
+    damage: list[str] = []
+    """In SQLite's words."""
+    rebuild: str = ""
+    """How to have its program make it again, where it holds nothing of its own."""
+
+
 class Versions(Reading, kw_only=True):
     pane: Pane = "upkeep"
     running: str = ""

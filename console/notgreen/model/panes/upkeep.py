@@ -11,8 +11,10 @@ PANE = PaneSpec(
         fail={
             "undeliverable": "An alert could not be delivered.",
             "watch-stopped": "notgreen watch has stopped, so no alerts are sent.",
+            "damaged": "A database is corrupt, so some of what it holds cannot be read.",
         },
         warn={
+            "swelling": "A database's write-ahead log is never emptied, and is filling the disk.",
             "narrow-scope": "The plugin works in only some repositories, or in none.",
             "unrouted": "The cheap model is hardly used, although it is set up.",
             "oversized": "The index is far larger than what it indexes.",

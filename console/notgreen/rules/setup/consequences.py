@@ -47,7 +47,7 @@ def blamed_on(row: Finding, configs: Iterable[ConfigFile]) -> Finding:
                 remedy = f"Correct {config.path}, or revert it in Setup. Then restart this."
                 return replace(
                     row,
-                    really=f"{why} This cannot start: {row.really}",
+                    really=f"{why} So this cannot start. {row.really}",
                     quote=config.rejection.error,
                     cause=row.cause or config.id,
                     evidence=replace(row.evidence, remedy=remedy, snippet=""),

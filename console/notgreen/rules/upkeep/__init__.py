@@ -1,11 +1,20 @@
-"""Judges what decays slowly: scope, routing, versions and the disk."""
+"""Judges what decays slowly: scope, routing, versions, databases and the disk."""
 
 from collections.abc import Iterator
 
 from notgreen.model.findings import Finding
 from notgreen.readings.setup import ConfigFile
-from notgreen.readings.upkeep import Cruft, IndexSize, LatestRelease, PluginScope, Routing, Versions
+from notgreen.readings.upkeep import (
+    Cruft,
+    DatabaseFile,
+    IndexSize,
+    LatestRelease,
+    PluginScope,
+    Routing,
+    Versions,
+)
 from notgreen.rules.base import Moment, Readings
+from notgreen.rules.upkeep.databases import judge_database
 from notgreen.rules.upkeep.disk import judge_cruft, judge_index_size
 from notgreen.rules.upkeep.plugin import judge_routing, judge_scope
 from notgreen.rules.upkeep.versions import judge_versions
@@ -21,4 +30,5 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     yield from (judge_routing(each, limits) for each in readings.of(Routing))
     yield from (judge_index_size(each, limits) for each in readings.of(IndexSize))
     yield from (judge_versions(each, latest.get(each.system)) for each in readings.of(Versions))
+    yield from (judge_database(each, limits) for each in readings.of(DatabaseFile))
     yield from map(judge_cruft, readings.of(Cruft))

@@ -36,11 +36,11 @@ def judge_cruft(cruft: Cruft) -> Finding:
     evidence = Evidence(really_from=cruft.folder, blocks=blocks)
     if not kinds:
         return cruft.finding(
-            "ok", says="", really="nothing to tidy", facts=facts, evidence=evidence
+            "ok", says="", really="There is nothing to tidy.", facts=facts, evidence=evidence
         )
-    evidence.says_from = "nothing: the program neither reports nor removes these"
+    evidence.says_from = "nothing, since the program neither reports nor removes these"
     evidence.remedy = (
-        "Tidy moves them to the trash, and can be undone. Emptying it frees the space."
+        "Tidy moves them to the trash, and can be undone. Empty the trash to free the space."
     )
     evidence.snippet = shlex.join(["notgreen", "fix", cruft.id, "tidy"])
     evidence.command = shlex.join(["ls", "-lhS", *(each.path for each in cruft.largest[:5])])
@@ -48,7 +48,7 @@ def judge_cruft(cruft: Cruft) -> Finding:
     return cruft.finding(
         "cruft",
         says="nothing",
-        really=f"{size(total)}: {listed}",
+        really=f"{size(total)} will not be used again: {listed}.",
         facts=facts,
         fixes=["tidy"],
         measures={"bytes": total},
@@ -61,11 +61,11 @@ def judge_index_size(index: IndexSize, limits: Upkeep) -> Finding:
     oversized = (
         ratio > limits.oversized_ratio and index.index_bytes >= limits.oversized_min_mb * 1e6
     )
-    really = f"{size(index.index_bytes)} for a {size(index.source_bytes)} database"
+    really = f"The index takes {size(index.index_bytes)} for a {size(index.source_bytes)} database"
     return index.finding(
         "oversized" if oversized else "ok",
         says="5x is usual",
-        really=f"{really}: {ratio:,.0f} times its size" if oversized else really,
+        really=f"{really}, {ratio:,.0f} times as much." if oversized else f"{really}.",
         facts={
             "index_bytes": index.index_bytes,
             "source_bytes": index.source_bytes,

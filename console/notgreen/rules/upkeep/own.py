@@ -8,7 +8,7 @@ from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.readings.base import Reading
 from notgreen.readings.watch import HEARTBEAT, LISTENER, NOTE, TEXTFILE, UNIT, WatchStatus
-from notgreen.text.wording import count, local_time
+from notgreen.text.wording import count, local_time, sentence
 
 _MISSED_BEATS = 3
 _SLACK_SECONDS = 10.0
@@ -37,16 +37,16 @@ def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]
     logs = f"journalctl --user -u {UNIT} -n 30"
     if status.stopped or now - status.at > _MISSED_BEATS * status.every + _SLACK_SECONDS:
         evidence = Evidence(
-            remedy="Start it again. To be rid of it, run `notgreen watch --uninstall`.",
+            remedy="Start it again. If you no longer want it, run `notgreen watch --uninstall`.",
             snippet="notgreen watch --install",
             command=logs,
         )
-        really = f"silent since {local_time(status.at)}: no alert will be sent"
+        really = f"No alerts are sent: watch was last seen at {local_time(status.at)}."
         says = "stopped" if status.stopped else "running"
         yield watch.finding("watch-stopped", says=says, really=really, evidence=evidence)
         return
     channels = count(status.channels, "alert channel")
-    yield watch.finding("ok", says="running", really=f"it is looking, and has {channels}")
+    yield watch.finding("ok", says="running", really=f"It is running, with {channels}.")
     for label, failure in status.failures.items():
         really, remedy = _OTHER_FAILURES.get(label) or (
             f"Alerts do not reach {label}, with {count(failure.waiting, 'message')} waiting.",
@@ -69,10 +69,13 @@ def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]
 def history_trouble(problem: str) -> Finding:
     remedy = (
         "Every check still runs, but trends, acknowledgements and the audit log are not kept. "
-        "Free some space, or move a damaged file away; a new one is started by itself."
+        "Free some space, or move a damaged file away. notgreen then starts a new one."
     )
     return _row("history").finding(
-        "no-history", says="", really=f"not saved: {problem}", evidence=Evidence(remedy=remedy)
+        "no-history",
+        says="",
+        really=sentence(f"The history is not being saved: {problem}"),
+        evidence=Evidence(remedy=remedy),
     )
 
 

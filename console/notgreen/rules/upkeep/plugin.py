@@ -7,7 +7,7 @@ from notgreen.model.evidence import Evidence, Lines, Table
 from notgreen.model.findings import Finding
 from notgreen.readings.setup import ConfigFile
 from notgreen.readings.upkeep import PluginScope, Routing
-from notgreen.text.wording import count, span
+from notgreen.text.wording import count, duration
 
 _PROJECTS_SHOWN = 12
 
@@ -31,23 +31,24 @@ def judge_scope(scope: PluginScope, rejected: ConfigFile | None) -> Finding:
             evidence=evidence,
         )
     if scope.everywhere and not scope.hooks_disabled:
-        really = "enabled for every repository"
+        really = "It is enabled for every repository."
         return scope.finding("ok", says="enabled", really=really, facts=facts, evidence=evidence)
     evidence.remedy = f"Enable it for every repository in {scope.settings_path}."
     evidence.snippet = f'"enabledPlugins": {json.dumps({scope.plugin: True})}'
     if scope.hooks_disabled:
-        really = "all hooks are disabled, so it records nothing"
+        really = "It records nothing, because all hooks are disabled."
         evidence.remedy = f"Turn hooks back on in {scope.settings_path}."
         evidence.snippet = '"disableAllHooks": false'
     elif scope.everywhere is False:
-        really = "turned off for the user, which stops its worker everywhere"
+        really = "It is turned off in the user's settings, which stops its worker everywhere."
     elif scope.repositories:
-        really = f"enabled for {count(len(scope.repositories), 'repository', 'repositories')} only"
+        few = count(len(scope.repositories), "repository", "repositories")
+        really = f"It is enabled for only {few}, and records nothing elsewhere."
     elif scope.projects:
-        really = "not enabled for the user: it runs only where a repository enables it"
+        really = "It runs only where a repository enables it, and records nothing elsewhere."
     else:
-        really = f"installed with no hooks: {scope.program} never calls it"
-        evidence.remedy = "Install it as a plugin; `npm install` alone registers no hooks."
+        really = f"{scope.program} never calls it, because it was installed without hooks."
+        evidence.remedy = "Install it as a plugin. `npm install` alone registers no hooks."
         evidence.snippet = scope.install
     if scope.repositories:
         evidence.blocks.append(Lines("Installed for", scope.repositories))
@@ -65,22 +66,23 @@ def judge_routing(routing: Routing, limits: Upkeep) -> Finding:
     evidence = Evidence(
         says_from=routing.settings_path,
         really_from=routing.database,
-        blocks=[Table(f"Calls in {span(window)}", ["model", "calls", "share"], rows)]
+        blocks=[Table(f"Calls in {duration(window)}", ["model", "calls", "share"], rows)]
         if rows
         else [],
         command=routing.command,
     )
-    state, really = "ok", f"{cheap:,} of {count(total, 'call')} in {span(window)} were cheap"
+    share = f"{cheap:,} of {count(total, 'call')} in {duration(window)}"
+    state, really = "ok", f"The cheap model took {share}."
     if routing.off:
         really = routing.off
     elif total < limits.routing_min_calls:
-        really = f"{count(total, 'call')} in {span(window)}: too few to cost much"
+        really = f"It made {count(total, 'call')} in {duration(window)}, too few to cost much."
     elif percent < limits.unrouted_percent:
-        state, really = "unrouted", f"only {really} ({percent:.0f}%)"
+        state, really = "unrouted", f"The cheap model took only {share} ({percent:.0f}%)."
         evidence.remedy = (
-            "The cheap tier takes a batch only if every tool call in it is a read, which is rare "
-            f"while editing, so {routing.model} sets the bill. To pay less, make the cheap model "
-            f"the default in {routing.settings_path}; its observations are coarser."
+            f"To pay less, make the cheap model the default in {routing.settings_path}. Its "
+            "observations are less detailed. At present it gets only work that consists of "
+            f"reading, which is rare while you edit, so most calls go to {routing.model}."
         )
         evidence.snippet = routing.snippet
     return routing.finding(

@@ -16,15 +16,15 @@ def judge_versions(versions: Versions, release: LatestRelease | None) -> Finding
         blocks=[Pairs("Versions", rows)],
         command=versions.command,
     )
-    state, really = "ok", ", ".join(f"{label} {version}" for label, version in rows)
+    state, really = "ok", f"It runs {running}." if running else f"{installed} is installed."
     own = max(running, installed, key=version_order)
     if release and version_order(own) < version_order(latest):
-        state = "behind"
-        evidence.remedy = "Upgrade before debugging anything else, and then restart it."
+        state, really = "behind", f"{latest} has been released, and this is {own}."
+        evidence.remedy = "Upgrade and restart it. The new release may fix what you are seeing."
         evidence.snippet, evidence.command = versions.upgrade, release.command
     elif running and version_order(running) < version_order(installed):
-        state, really = "behind", f"still runs {running}, though {installed} is installed"
-        evidence.remedy = "It keeps the old code until it is restarted; Units has a key for that."
+        state, really = "behind", f"It still runs {running}, although {installed} is installed."
+        evidence.remedy = "It keeps running the old code until you restart it, here or in Units."
         evidence.snippet = versions.restart
     facts = {label: version or None for label, version in known.items()}
     return versions.finding(

@@ -1,4 +1,4 @@
-"""What Hermes leaves lying about."""
+"""What Hermes leaves lying about, and the health of its databases."""
 
 from pathlib import Path
 
@@ -7,12 +7,18 @@ from notgreen.readings.probes import Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import SYSTEM, Install
 from notgreen.toolkit.upkeep.cruft import cruft_probe
+from notgreen.toolkit.upkeep.databases import Watched, databases_probe
 from notgreen.toolkit.upkeep.leftovers import Sweep
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
     sweep = call(sweep_home, install.home)
-    return [cruft_probe(SYSTEM, install.profile, "leftovers", install.home, sweep)]
+    paths = install.home / "state.db", install.home / "cron/executions.db"
+    watched = [Watched(path, install.profile) for path in paths]
+    return [
+        cruft_probe(SYSTEM, install.profile, "leftovers", install.home, sweep),
+        databases_probe(SYSTEM, install.home, watched, install.profile),
+    ]
 
 
 def sweep_home(scope: Scope, home: Path) -> Sweep:

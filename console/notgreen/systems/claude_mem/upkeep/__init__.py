@@ -4,10 +4,11 @@ from notgreen.readings.calls import call
 from notgreen.readings.probes import Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import SYSTEM, Install
-from notgreen.systems.claude_mem.upkeep.disk import read_index_size, sweep_data_dir
+from notgreen.systems.claude_mem.upkeep.disk import REBUILD, read_index_size, sweep_data_dir
 from notgreen.systems.claude_mem.upkeep.plugin import read_scope, read_versions
 from notgreen.systems.claude_mem.upkeep.routing import read_routing
 from notgreen.toolkit.upkeep.cruft import cruft_probe
+from notgreen.toolkit.upkeep.databases import Watched, databases_probe
 from notgreen.toolkit.upkeep.releases import latest_probe
 
 
@@ -26,4 +27,6 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
     ]
     sweep = call(sweep_data_dir, install)
     found.append(cruft_probe(SYSTEM, "", "leftovers", install.data_dir, sweep))
+    index = Watched(install.data_dir / "chroma/chroma.sqlite3", rebuild=REBUILD)
+    found.append(databases_probe(SYSTEM, install.data_dir, [Watched(install.database), index]))
     return [*found, latest_probe(SYSTEM)] if scope.live else found

@@ -14,6 +14,11 @@ from notgreen.readings.upkeep import IndexSize
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.toolkit.upkeep.leftovers import Sweep
 
+REBUILD = (
+    "Stop the worker, and move both the chroma folder and chroma-sync-state.json aside. The next "
+    "start rebuilds the index from the database. If only one is moved, nothing is indexed again."
+)
+
 
 def sweep_data_dir(scope: Scope, install: Install) -> Sweep:
     root = install.data_dir
@@ -49,9 +54,7 @@ def read_index_size(scope: Scope, install: Install) -> Outcome:
         index_bytes=sum(sizes),
         source_path=str(source),
         source_bytes=stored.st_size + (wal.st_size if wal else 0),
-        remedy="Upgrade claude-mem, stop its worker, and move the index and its watermarks aside "
-        "together: with only one of them gone, nothing is indexed again. The next start rebuilds "
-        "the index from the database.",
+        remedy=f"Upgrade claude-mem first. {REBUILD}",
         snippet=" && ".join(
             shlex.join(["mv", str(path), f"{path}.old"]) for path in (marks, index)
         ),

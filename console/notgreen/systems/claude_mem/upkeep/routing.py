@@ -78,7 +78,7 @@ def _family(model: str) -> str:
 
 def _why_off(install: Install, model: str, cheap: str) -> str:
     if _setting(install, "TIER_ROUTING_ENABLED") == "false" or not cheap:
-        return "tier routing is off"
+        return "Tier routing is turned off."
     if _setting(install, "PROVIDER") not in ("claude", ""):
-        return "only the claude provider has tiers"
-    return "the default model is already the cheap one" if _family(model) == _family(cheap) else ""
+        return "Only the claude provider has a cheap tier, and another is in use."
+    return "The default model is already the cheap one." if _family(model) == _family(cheap) else ""

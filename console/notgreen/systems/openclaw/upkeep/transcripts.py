@@ -83,7 +83,7 @@ def _names_in(store: Store) -> set[str]:
     names: list[str | None] = []
     for key, entry in read_entries(store).items():
         if not isinstance(entry, Entry):
-            raise Unreadable(f"{store.path}: no orphan can be told while {key} is damaged")
+            raise Unreadable(f"{store.path}: leftovers cannot be found while {key} is damaged")
         names += [entry.session_id, entry.session_file, *(entry.usage_family_session_ids or ())]
         for checkpoint in entry.compaction_checkpoints or ():
             for side in filter(None, (checkpoint.pre_compaction, checkpoint.post_compaction)):

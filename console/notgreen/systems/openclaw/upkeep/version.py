@@ -50,7 +50,7 @@ def _installed(scope: Scope) -> tuple[str, str]:
 def _running(install: Install) -> tuple[str, str]:
     url = f"{install.gateway_url}/startupz"
     try:
-        reply = http.request(url)
+        reply = http.request(url, certificate=install.certificate)
     except Unreadable:
         return "", ""  # Units reports a gateway that is down
     with suppress(Unreadable):
