@@ -111,5 +111,7 @@ def test_hermes_memories_measure_as_hermes_reported(capture):
 
     assert figures("MEMORY.md") == [2200, 2200, 23, 0, 1]
     assert figures("USER.md") == [1339, 1375, 17, 33, 0]
-    assert checked.row(subject="MEMORY.md")["quote"] == "the garage door code changes in January."
+    row = checked.row(subject="MEMORY.md")
+    assert "the garage door code changes in January." in str(row.pop("evidence"))
+    assert "garage" not in str(row)
     assert len(checked.alarms()) == 2

@@ -61,7 +61,8 @@ def test_a_refused_write_is_shown_and_goes_through_after_an_edit(hermes, memory,
     model_server.call_tool("memory", {"action": "add", "target": "memory", "content": note})
     hermes.chat("remember this")
     row = budgets(hermes).row(id=ROW)
-    assert (row["state"], row["facts"]["used"], row["quote"]) == ("full", 2200, note)
+    assert (row["state"], row["facts"]["used"]) == ("full", 2200)
+    assert note in str(row["evidence"])
 
     assert edit(hermes, "the heron nests by the weir")["effect"] == "fixed"
 

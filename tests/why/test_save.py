@@ -130,7 +130,7 @@ def test_what_an_edit_removed_can_be_saved_again(home):
     [
         (" § ", "no words"),
         ("One.", "already holds"),
-        ("x" * 2194, "1 over its limit"),
+        ("x" * 2194, "1 character over its limit"),
         ("a 👩‍💻", "would withhold"),
         ("the key is [redacted]", "secret"),
         ("Jos\udce9", "not UTF-8"),

@@ -14,6 +14,7 @@ Span = tuple[int, int]
 
 FRONT_MATTER = re.compile(r"\ufeff?---[^\S\n]*\n(.*?)---\s*", re.DOTALL)
 COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_STARTS_A_LINE = re.compile(r"(?<![^\r\n]) {0,3}<!--")
 _BLANK_LINES = re.compile(r"[\r\n]*")
 
 
@@ -25,13 +26,13 @@ def parser(inline: bool) -> "MarkdownIt":
     return MarkdownIt("commonmark").disable("text_join" if inline else "inline")
 
 
-@lru_cache(16)
+@lru_cache(512)
 def asides(text: str) -> tuple[Span, ...]:
     """The front matter, and each HTML comment that stands as a block of its own. In order."""
     front = FRONT_MATTER.match(text)
     start = front.end() if front else 0
     spans = [(0, start)] if start else []
-    if text.find("<!--", start) >= 0:
+    if "<!--" in text and _STARTS_A_LINE.search(text[start:]):
         spans += _comments(text, start)
     return tuple(spans)
 

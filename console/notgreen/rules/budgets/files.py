@@ -70,7 +70,7 @@ def _troubles(file: BudgetFile, moment: Moment) -> Iterator[Trouble]:
 def _cut(file: BudgetFile) -> Trouble:
     unseen = f"The model misses {count(file.unseen_lines, 'line')}"
     if file.room is None:
-        remedy = _or_raise("Use `compact` to shorten it, and move detail into other notes", file)
+        remedy = _or_raise("Use `compact` to shorten it by moving detail into other notes", file)
         return Trouble("truncated", f"{unseen}. {_too_long(file)}", remedy, file.raise_cap)
     remedy = "All of the agent's files share one limit. Shorten an earlier one, or raise the total."
     if not file.room:

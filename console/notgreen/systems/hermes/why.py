@@ -95,8 +95,8 @@ def _search_refusals(text_search: TextSearch, db: Database) -> None:
         if match := text_search.phrase.first(attempt.text, text_search.floor):
             advice = (
                 f"Hermes refused to add it to {write.store} on {local_time(attempt.at)}, in "
-                f'session {attempt.session}: "{attempt.error}" If the file is full, make room '
-                "with `compact` in Budgets. Then tell Hermes again."
+                f'session {attempt.session}: "{attempt.error}" To keep it, save it again '
+                "once the file has room."
             )
             text_search.saw(match, attempt.text, Verdict(Nearness.REFUSED, advice), db.path, None)
 

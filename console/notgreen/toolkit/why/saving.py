@@ -18,6 +18,7 @@ from notgreen.readings.scope import Scope
 from notgreen.readings.searches import Memory
 from notgreen.text.counting import measure, measure_lines
 from notgreen.text.redaction import CONTROLS, MASK
+from notgreen.text.wording import count
 from notgreen.toolkit.budgets.editing import EditBudget
 from notgreen.toolkit.budgets.prompt_files import MAX_FILE_BYTES, Loaded
 from notgreen.toolkit.budgets.untouched import BOM, decoded
@@ -143,7 +144,8 @@ class SaveFact(Fix):
         )
         cap = min(limits.cap, limits.cap if self._target.most is None else self._target.most)
         if (over := measure(limits.counting, new) - cap) > 0:
-            raise Refused(f"It would put {self._path.name} {over:,} over its limit. {_MAKE_ROOM}")
+            excess = f"{count(over, 'character')} over its limit"
+            raise Refused(f"It would put {self._path.name} {excess}. {_MAKE_ROOM}")
         if limits.max_lines and measure_lines(limits.counting, new) > limits.max_lines:
             raise Refused(f"{self._path.name} has used its {limits.max_lines} lines. {_MAKE_ROOM}")
         return new

@@ -37,13 +37,14 @@ def imports_in(text: str) -> list[tuple[str, str]]:
 def _prose(text: str) -> Iterator[str]:
     """No code, HTML or image, except in a list item, all of whose text Claude Code searches."""
     parents: list[str] = []
-    for token in parser(inline=True).parse(text):
+    for token in parser(inline=False).parse(text):
         if token.nesting:
             parents[token.level :] = [token.type] * (token.nesting > 0)
-        elif token.type == "inline":
+        elif token.type == "inline" and "@" in token.content:
             if parents[-2:] == ["list_item_open", "paragraph_open"]:
                 yield token.content
-            yield from (child.content for child in token.children or () if child.type == "text")
+            for line in parser(inline=True).parseInline(token.content):
+                yield from (child.content for child in line.children or () if child.type == "text")
 
 
 def is_for_some_paths(text: str) -> bool:
