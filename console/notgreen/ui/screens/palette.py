@@ -43,8 +43,14 @@ def best_first(commands: Sequence[Command], typed: str) -> list[Command]:
 
 
 class Palette(Dialog[Command]):
-    def __init__(self, commands: Sequence[Command]) -> None:
-        super().__init__("Go to, or do")
+    def __init__(
+        self,
+        commands: Sequence[Command],
+        title: str = "Go to, or do",
+        what: str = "a pane, an agent or an action",
+    ) -> None:
+        super().__init__(title)
+        self._what = what
         self.hints = [("enter", "go"), ("↑↓", "choose"), ("esc", "cancel")]
         self.commands = commands
         self._found: list[Command] = []
@@ -53,7 +59,7 @@ class Palette(Dialog[Command]):
 
     def compose(self) -> ComposeResult:
         with self.frame:
-            yield from (text_field("", "a pane, an agent or an action"), self._list, self.keys)
+            yield from (text_field("", self._what), self._list, self.keys)
 
     def on_mount(self) -> None:
         self._narrow("")

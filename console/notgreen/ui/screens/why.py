@@ -60,7 +60,8 @@ class WhyScreen(ReadingScreen):
             start(self._savable[0])
         elif self._savable:
             choices = [Command(a.who, "save it here", "", partial(start, a)) for a in self._savable]
-            app.push_screen(Palette(choices), lambda command: command.run() if command else None)
+            palette = Palette(choices, "Which agent should remember it?", "an agent")
+            app.push_screen(palette, lambda command: command.run() if command else None)
         else:
             app.say("Nothing here can be saved. Each answer says what to do instead.")
 
@@ -97,7 +98,7 @@ class WhyScreen(ReadingScreen):
             return [[], *paragraph(_INTRODUCTION + hint, width, "muted")]
         saved = [[], *draw_attempt(self._saved, width, 0)] if self._saved else []
         key = self.console_app.key(SAVE) if self._savable else ""
-        return [*draw_why_reply(self.reply, width, key), *saved]
+        return [*saved, *draw_why_reply(self.reply, width, key)]
 
     def hints(self) -> Iterable[tuple[str, str]]:
         if self.focused is self.page:
