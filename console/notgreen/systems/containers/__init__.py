@@ -2,10 +2,14 @@
 
 import os
 
+from notgreen.access import commands
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.containers.engine import Engine, configured, usual_engines
+from notgreen.toolkit.systemd.manager import booted
+
+_ANSWER_SECONDS = 2.5
 
 
 def discover(scope: Scope) -> Outcome | None:
@@ -36,8 +40,14 @@ def discover(scope: Scope) -> Outcome | None:
 def _why_not_asked(engine: Engine) -> str:
     if not os.access(engine.socket, os.W_OK):
         return "no permission"
-    running = "/run/systemd/units/invocation:docker"
-    at_rest = os.path.lexists(f"{running}.socket") and not os.path.lexists(f"{running}.service")
-    if at_rest and engine.socket == "/run/docker.sock":
+    if engine.socket == "/run/docker.sock" and _docker_is_at_rest():
         return "Docker is stopped, and asking would start it"
     return ""
+
+
+def _docker_is_at_rest() -> bool:
+    """systemd keeps a link for each service that runs, but none for a socket."""
+    if not booted() or os.path.lexists("/run/systemd/units/invocation:docker.service"):
+        return False
+    asked = ["systemctl", "is-active", "--quiet", "docker.socket"]
+    return commands.run(asked, timeout=_ANSWER_SECONDS).status == 0

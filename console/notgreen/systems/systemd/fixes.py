@@ -17,13 +17,12 @@ class _UnitFix(Fix):
         self.unit = Control(manager, name)
 
     def _launch_preview(self, verb: str, then: str) -> Preview:
-        self.unit.require_rights(verb)
+        steps = self.unit.launch_steps(verb)
         unit = self.unit.read()
         self.unit.require_loaded(unit)
-        verbs = ["reset-failed", verb] if unit["ActiveState"] == "failed" else [verb]
         return Preview(
             target=self.unit.target,
-            steps=[*map(self.unit.shown, verbs), then],
+            steps=[*steps, then],
             lock=self.unit.lock,
             fingerprint=self.unit.fingerprint(unit),
             could_lose=["whatever it is in the middle of"] if phase_of(unit) == "up" else [],

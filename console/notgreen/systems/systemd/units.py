@@ -8,6 +8,7 @@ from contextlib import suppress
 from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Phase, Service, Starter
+from notgreen.readings.watch import UNIT as WATCH_UNIT
 from notgreen.systems.systemd.fixes import DisableUnit, RestartUnit
 from notgreen.toolkit.systemd.client import Properties, is_stock
 from notgreen.toolkit.systemd.journal import log_lines
@@ -50,7 +51,7 @@ def read_service(scope: Scope, manager: Manager, unit: Properties, own: bool) ->
             "disable": call(DisableUnit, manager, name),
         }
     if manager.user and phase in ("up", "waiting") and not lingers(manager):
-        service.lacks_linger = manager.user.name if _is_an_agents(scope, unit) else ""
+        service.lacks_linger = manager.user.name if _must_outlast_a_login(scope, unit) else ""
     return service
 
 
@@ -106,9 +107,9 @@ def _hit_start_limit(phase: Phase, unit: Properties) -> bool:
     return phase == "failed" and (gave_up or unit["Result"] == "start-limit-hit")
 
 
-def _is_an_agents(scope: Scope, unit: Properties) -> bool:
+def _must_outlast_a_login(scope: Scope, unit: Properties) -> bool:
     words = scope.config.units.agent_words
-    if any(word in unit["Id"] for word in words):
+    if unit["Id"] == WATCH_UNIT or any(word in unit["Id"] for word in words):
         return True
     command = " ".join(word for line in unit["ExecStart"] for word in line.argv)
     # A desktop starts an editor as a unit too, whatever file it is opened on.

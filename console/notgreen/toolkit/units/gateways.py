@@ -58,8 +58,7 @@ class RestartGateway(Fix):
     def preview(self, options: Options) -> Preview:
         daemon, process, unit = self._target()
         if unit:
-            unit.require_rights("restart")
-            steps = [unit.shown("restart")]
+            steps = unit.launch_steps("restart")
         else:
             self.program()
             steps = (
