@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # A spare worker uses the time that the others spend waiting on real programs.
 WORKERS ?= $(shell expr $$(nproc 2>/dev/null || echo 1) + 1)
 
-.PHONY: run demo test test-slow lint test-upstream bench soak screenshots docs
+.PHONY: run demo test test-slow lint test-upstream test-box bench soak screenshots docs
 
 run: $(VENV)/.run
 	$(BIN)/notgreen
@@ -26,6 +26,9 @@ lint: $(VENV)/.dev
 test-upstream: $(VENV)/.dev
 	$(BIN)/python -m tests.upstream.install
 	$(BIN)/pytest tests/upstream
+
+test-box: $(VENV)/.dev
+	$(BIN)/pytest tests/box --timeout=0 --verbose
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks
