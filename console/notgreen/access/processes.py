@@ -52,13 +52,17 @@ def as_seen_by(process: psutil.Process, path: Path) -> Path:
     return Path(f"/proc/{process.pid}/root{path}") if has_proc() else path
 
 
-def listeners(port: int) -> list[tuple[str, int]]:
+def listeners(port: int, only: psutil.Process | None = None) -> list[tuple[str, int]]:
     """The addresses at which a TCP port is open, each with its pid, or 0 where that is hidden."""
-    try:
-        sockets = [(each.status, each.laddr, each.pid) for each in psutil.net_connections("tcp")]
-    except psutil.AccessDenied:  # macOS shows the table to root alone, and to us our own processes
+    sockets = None
+    with suppress(psutil.Error):  # macOS shows the table to root alone, and to us our own processes
+        if not only:
+            sockets = [
+                (each.status, each.laddr, each.pid) for each in psutil.net_connections("tcp")
+            ]
+    if sockets is None:
         sockets = []
-        for process in psutil.process_iter():
+        for process in [only] if only else psutil.process_iter():
             with suppress(psutil.Error):
                 own = process.net_connections("tcp")
                 sockets += [(each.status, each.laddr, process.pid) for each in own]

@@ -9,6 +9,10 @@ from notgreen.cli.parser import UNUSABLE, UsageError, build_parser
 from notgreen.config.loading import ConfigError
 
 _INTERRUPTED = 130
+_USE_WSL = (
+    "native Windows is not supported. Run your agents and notgreen inside WSL2, which "
+    "`wsl --install` sets up."
+)
 _FOR_THIS_BOX_ONLY = ("init", "serve", "demo", "skill")
 
 
@@ -17,6 +21,8 @@ def main() -> NoReturn:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
     try:
+        if sys.platform == "win32":  # before a command imports what Windows lacks
+            raise UsageError(_USE_WSL)
         arguments = build_parser(with_commands=len(sys.argv) > 1).parse_args()
         if arguments.host and arguments.command in _FOR_THIS_BOX_ONLY:
             raise UsageError(f"{arguments.command} does not go with --host: run it on that box")

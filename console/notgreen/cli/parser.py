@@ -125,8 +125,8 @@ def _add_watch_flags(watch: argparse.ArgumentParser) -> None:
     watch.add_argument("--listen", metavar="[HOST:]PORT", help="serve /metrics, on loopback")
     watch.add_argument("--textfile", type=Path, metavar="FILE", help="keep metrics in this file")
     instead = watch.add_mutually_exclusive_group().add_argument
-    instead("--install", action="store_true", help="install and start a systemd user unit")
-    instead("--uninstall", action="store_true", help="stop and remove that unit")
+    instead("--install", action="store_true", help="install and start it as a service of yours")
+    instead("--uninstall", action="store_true", help="stop and remove that service")
     instead("--test-alert", action="store_true", help="send a test to every [[alert]] and stop")
 
 

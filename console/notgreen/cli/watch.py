@@ -24,8 +24,9 @@ from notgreen.engine.plan import Plan
 from notgreen.engine.watch_status import NOTE
 from notgreen.engine.workers.read_lock import runtime_dir
 from notgreen.model.errors import Unreadable
+from notgreen.model.platform import on_mac
 from notgreen.readings.watch import LISTENER, TEXTFILE
-from notgreen.watch import unit
+from notgreen.watch import launch_agent, unit
 from notgreen.watch.log import Log
 from notgreen.watch.messages import compose
 from notgreen.watch.watcher import TICK_SECONDS, Watcher, where_alerts_go
@@ -151,17 +152,25 @@ def _install(arguments: argparse.Namespace, plan: Plan) -> int:
     for name in ("config", "history", "home", "textfile", "listen"):
         if value := getattr(arguments, name):
             flags += [f"--{name}", os.path.abspath(value) if isinstance(value, Path) else value]
-    print(f"Installed and started {unit.install(user_units_dir(user), user, flags)}")
+    if on_mac():
+        path = launch_agent.install(user, flags)
+    else:
+        path = unit.install(user_units_dir(user), user, flags)
+    print(f"Installed and started {path}")
     if not plan.scope.config.alert:
         print("The config has no [[alert]], so it will keep history and tell nobody.")
-    if not unit.lingers(user):
+    if on_mac():
+        print("It runs only while you are logged in at the screen and the Mac is awake.")
+    elif not unit.lingers(user):
         print(f"It stops when you log out, unless you run: loginctl enable-linger {user.name}")
     return 0
 
 
 async def _uninstall(monitor: Monitor) -> int:
     user, store = monitor.plan.scope.user, monitor.history.store
-    removed = unit.uninstall(user_units_dir(user), user)
+    removed = (
+        launch_agent.uninstall(user) if on_mac() else unit.uninstall(user_units_dir(user), user)
+    )
     if store:
         with suppress(StoreError):
             await store.put("notes", NOTE, 0, None)

@@ -55,6 +55,8 @@ class Supervised(Running, kw_only=True):
     stopped_at: float | None = None
     """When it was stopped on request, if that is known to be how it ended."""
     restarts: int = 0
+    may_be_asked_for: bool = False
+    """The count includes restarts on request, and the last run did not crash."""
     started_at: float | None = None
     """When the present or last run began."""
     ran_for: float | None = None
@@ -70,8 +72,13 @@ class Supervised(Running, kw_only=True):
 
 
 class Service(Supervised, kw_only=True):
-    """A systemd service. `owner` is its manager: "user" or "system"."""
+    """A systemd service or a launchd job. `owner` is its manager: "user" or "system"."""
 
+    supervisor: str = "systemd"
+    commands: dict[str, str] = {}
+    """Where that is not systemd, what to type in place of each `systemctl` verb."""
+    why_stopped: str = ""
+    """A sentence without its full stop, where there is more to say than that it is stopped."""
     load: str = "loaded"
     group: str = ""
     """Its control group, while it runs."""

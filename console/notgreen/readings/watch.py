@@ -4,6 +4,8 @@ from msgspec import Struct
 
 NOTE = "watch"
 UNIT = "notgreen-watch.service"
+LABEL, MAC_LOG = "notgreen-watch", "Library/Logs/notgreen-watch.log"
+"""Its launchd agent, and that one's log in the user's home."""
 HEARTBEAT, LISTENER, TEXTFILE = "heartbeat", "metrics port", "metrics file"
 """What can fail besides a channel."""
 

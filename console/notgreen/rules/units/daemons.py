@@ -9,7 +9,7 @@ from notgreen.readings.units import Daemon, Service
 from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.units.leaks import leaks_of, memory_measure
 from notgreen.rules.units.runners import Runners
-from notgreen.rules.units.services import systemctl
+from notgreen.rules.units.services import command_to
 from notgreen.rules.units.usage import usage_facts
 from notgreen.text.wording import clock_time, count, duration, sentence
 
@@ -23,13 +23,16 @@ def judge_daemon(daemon: Daemon, runners: Runners, moment: Moment) -> Finding:
     troubles += leaks_of(daemon, moment)
     shown = worst("units", troubles)
     stopped_at = _stopped_at(daemon, runners)
+    unit = daemon.unit
+    if runners.service and runners.service.supervisor != "systemd":
+        unit = runners.service.subject
     finding = daemon.finding(
         shown.state,
         says=daemon.says,
         really=shown.really,
         also=[each.state for each in troubles if each.state in ("doubled", "leaking")],
         facts={"restarts": None, "restarts_per_hour": None, "missing_path": None}
-        | {"pid": daemon.pid, "unit": daemon.unit or None, RUN_BY: runner and runner.id}
+        | {"pid": daemon.pid, "unit": unit or None, RUN_BY: runner and runner.id}
         | {"stopped_at": instant(stopped_at) if stopped_at else None}
         | usage_facts(daemon.usage),
         fixes=shown.fixes or troubles[0].fixes,
@@ -82,7 +85,7 @@ def _life(daemon: Daemon, runners: Runners, moment: Moment) -> Trouble:
 
 
 def _not_running(daemon: Daemon, runners: Runners, now: float) -> Trouble:
-    start = systemctl(runners.service, "start") if runners.service else daemon.start_command
+    start = command_to(runners.service, "start") if runners.service else daemon.start_command
     stopped_at = _stopped_at(daemon, runners)
     if daemon.crashed and not stopped_at:
         really = f"It crashed or was killed: {daemon.seen}."
@@ -142,7 +145,7 @@ def _doubled(daemon: Daemon, runners: Runners) -> Iterator[Trouble]:
         how = f"{daemon.supervisor} runs it" if daemon.supervisor else "It was started by hand"
         really = f"{how}, and {_named(rival)} starts it too."
     remedy = "Only one gateway can use its folder and port. Keep one, and turn the other off."
-    yield Trouble("doubled", really, remedy, systemctl(rival, "disable --now"))
+    yield Trouble("doubled", really, remedy, command_to(rival, "disable --now"))
 
 
 def _named(service: Service) -> str:

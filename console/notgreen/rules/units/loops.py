@@ -71,8 +71,9 @@ def _while_up(unit: Supervised, excerpt: JournalExcerpt | None, moment: Moment) 
         return Rhythm("poller" if up_for <= 2 * cycle else "steady", cycle)
     if period and period - unit.delay > limits.slowest_loop:
         return Rhythm("steady")
+    is_many = unit.restarts >= limits.loop_restarts and not unit.may_be_asked_for
     must_last = max(
-        limits.just_started if unit.restarts >= limits.loop_restarts else 0,
+        limits.just_started if is_many else 0,
         max(limits.settle, 2 * (period - unit.delay)) if period is not None else 0,
     )
     looping = must_last and moment.is_before(unit.started_at + must_last)

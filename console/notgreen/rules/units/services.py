@@ -1,4 +1,4 @@
-"""The rule for a systemd service."""
+"""The rule for a systemd service or a launchd job."""
 
 import shlex
 from collections import Counter
@@ -21,6 +21,7 @@ from notgreen.rules.units.loops import (
 from notgreen.text.wording import clock_time, count, duration, local_time
 
 _FIX_OR_DROP = ("restart", "disable")
+_NOT_LISTED = " `systemctl --failed` does not list it, because systemd has not given up on it."
 _BADLY_SET = {
     "bad-setting": "systemd refuses a setting in its unit file.",
     "error": "systemd cannot load its unit file.",
@@ -80,21 +81,22 @@ def _faults(
 ) -> Iterator[Trouble]:
     if missing:
         name = missing.path if missing.role != "script" else missing.path.rpartition("/")[2]
-        tried = f" systemd has tried {count(service.restarts, 'time')}." * bool(service.restarts)
+        tried = f" {service.supervisor} has tried {count(service.restarts, 'time')}."
+        tried *= bool(service.restarts)
         yield Trouble(
             "ghost",
             f"Its {missing.role} {name} is missing, so it cannot start.{tried}",
             f"Put {missing.path} back, or correct the path in the unit. If you no longer need the "
             "unit, disable it.",
-            systemctl(service, "disable --now"),
+            command_to(service, "disable --now"),
             fixes=_FIX_OR_DROP,
         )
     if rhythm.kind == "loop":
         yield Trouble(
             "crash-loop",
             loop_in_words(service, rhythm),
-            "Fix the error in its log and restart it, or disable it. `systemctl --failed` does not "
-            "list it, because systemd has not given up on it.",
+            "Fix the error in its log and restart it, or disable it."
+            + _NOT_LISTED * (service.supervisor == "systemd"),
             fixes=_FIX_OR_DROP,
         )
     yield from _failures(service, rhythm, moment)
@@ -104,22 +106,23 @@ def _failures(service: Service, rhythm: Rhythm, moment: Moment) -> Iterator[Trou
     repair, failed = "Fix the error in its log, then restart it.", f"It failed ({service.exit})"
     if service.phase == "failed":
         gave_up = f", and systemd gave up after {count(service.restarts, 'restart')}"
-        really = f"{failed}{gave_up * service.start_limit}."
+        really = f"{service.why_stopped or failed}{gave_up * service.start_limit}."
         yield Trouble("failed", really, repair, fixes=_FIX_OR_DROP)
     elif _has_fallen(service) and rhythm.kind != "loop":
         if service.delay >= moment.config.units.poller_period:
-            really = f"{failed}, and systemd waits {duration(service.delay)} before it tries again."
+            waits = f"{service.supervisor} waits {duration(service.delay)}"
+            really = f"{failed}, and {waits} before it tries again."
             yield Trouble("failed", really, repair, fixes=_FIX_OR_DROP)
     elif service.phase == "stopped":
         if service.load in _BADLY_SET:
             remedy, edit = "Correct the setting that its log names.", "edit --full --force"
-            yield Trouble("failed", _BADLY_SET[service.load], remedy, systemctl(service, edit))
+            yield Trouble("failed", _BADLY_SET[service.load], remedy, command_to(service, edit))
         elif service.load == "not-found":
             remedy = "Install it, or correct its name under [[unit]] in notgreen's config."
             yield Trouble("failed", "There is no such unit, although [[unit]] names it.", remedy)
         elif service.must_run:
             really = f"{_stop_in_words(service, moment.now)}, but [[unit]] says that it must run."
-            start = systemctl(service, "start")
+            start = command_to(service, "start")
             yield Trouble("down", really, "Start it.", start, fixes=("restart",))
 
 
@@ -132,10 +135,11 @@ def _lesser(service: Service, rhythm: Rhythm, now: float) -> Iterator[Trouble]:
             f"sudo loginctl enable-linger {shlex.quote(user)}",
         )
     if rhythm.kind == "poller":
-        remedy = "Nothing is wrong if it is meant to. A systemd timer would make that clearer."
+        timer = "A systemd timer" if service.supervisor == "systemd" else "A StartInterval"
+        remedy = f"Nothing is wrong if it is meant to. {timer} would make that clearer."
         yield Trouble("poller", poller_in_words(rhythm), remedy, fixes=_FIX_OR_DROP)
     elif rhythm.kind == "steady" and service.starting:
-        really = "It is starting, and systemd is waiting for it to be ready."
+        really = f"It is starting, and {service.supervisor} is waiting for it to be ready."
         yield Trouble("starting", really, fixes=("restart",))
     elif rhythm.kind == "steady" and (
         service.phase == "waiting" or (service.phase == "up" and service.restarts)
@@ -148,7 +152,7 @@ def _lesser(service: Service, rhythm: Rhythm, now: float) -> Iterator[Trouble]:
             "ignored-exit",
             f"It failed ({service.exit}), and its unit file says to ignore that.",
             'To make failures count, remove the "-" from the start of its ExecStart=.',
-            systemctl(service, "edit --full"),
+            command_to(service, "edit --full"),
             fixes=("restart",),
         )
 
@@ -169,10 +173,12 @@ def _healthy(service: Service, now: float) -> Trouble:
 def _stop_in_words(service: Service, now: float) -> str:
     if service.stopped_at:
         return f"It was stopped on request at {clock_time(service.stopped_at, now)}"
-    return "It is not running"
+    return service.why_stopped or "It is not running"
 
 
-def systemctl(service: Service, verb: str) -> str:
+def command_to(service: Service, verb: str) -> str:
+    if service.supervisor != "systemd":
+        return service.commands.get(verb, "")
     prefix = "systemctl --user" if service.owner == "user" else "sudo systemctl"
     return f"{prefix} {verb} {shlex.quote(service.subject)}"
 
@@ -189,17 +195,19 @@ def _evidence(
         ("CPU", _cpu(service, rhythm)),
     ]
     blocks: list[Block] = [Pairs("Unit", [row for row in rows if row[1]])]
+    is_systemd = service.supervisor == "systemd"
     if excerpt and excerpt.lines:
-        blocks.append(Lines("Journal", excerpt.lines))
+        blocks.append(Lines("Journal" if is_systemd else "Log", excerpt.lines))
     asking, name = f"systemctl --{service.owner}", shlex.quote(service.subject)
     properties = "LoadState,ActiveState,SubState,Result,NRestarts,ExecMainStatus"
+    log, other = "the journal" if is_systemd else "its log", service.commands.get("show")
     return Evidence(
-        says_from=f"{asking} list-units",
-        really_from="its restart count and last exit, the paths that it names, and the journal",
+        says_from=other or f"{asking} list-units",
+        really_from=f"its restart count and last exit, the paths that it names, and {log}",
         blocks=blocks,
         remedy=shown.remedy,
         snippet=shown.snippet,
-        command=f"{asking} show -p {properties} -- {name}",
+        command=other or f"{asking} show -p {properties} -- {name}",
     )
 
 

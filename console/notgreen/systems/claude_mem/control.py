@@ -7,16 +7,18 @@ from contextlib import suppress
 
 import psutil
 
-from notgreen.access import http
+from notgreen.access import http, launchctl
 from notgreen.access.processes import alive
 from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import FixFailed, Refused, Work
+from notgreen.model.platform import on_mac
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.systems.claude_mem.launching import launch_for
 from notgreen.systems.claude_mem.log import read_sweep
 from notgreen.systems.claude_mem.worker import SCRIPT, Worker, as_run, find_worker
 from notgreen.text.wording import count, duration
+from notgreen.toolkit.launchd.runners import job_running
 from notgreen.toolkit.owners_program import require_live
 from notgreen.toolkit.systemd.control import Control as Unit
 from notgreen.toolkit.systemd.runners import unit_running
@@ -161,6 +163,9 @@ def _require_proof(scope: Scope, install: Install, worker: Worker, by_hand: str)
 
 def _own_unit(scope: Scope, worker: Worker, by_hand: str) -> Unit | None:
     """The unit to go through: a worker that was started beside it would make it loop."""
+    if on_mac() and worker.process and (job := job_running(scope, worker.process, SYSTEM)):
+        reason = f"launchd runs the worker as {job.name}. Stop that first, or restart it there."
+        raise Refused(reason, launchctl.shown(job.domain, ["bootout", job.target]))
     if not worker.process or not (name := worker.unit):
         return None
     is_users = "MANAGERPID" in worker.process.environ()

@@ -2,14 +2,13 @@
 
 import json
 import shlex
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from notgreen.access.commands import Finished
-from notgreen.access.processes import has_open
+from notgreen.access.processes import as_seen_by, has_open, open_paths
 from notgreen.access.shapes import dig
 from notgreen.model.fixes import FixFailed, Refused
 from notgreen.readings.scope import Scope
@@ -38,8 +37,7 @@ def serves(process: psutil.Process, state_dir: Path) -> bool | None:
             return any(folder.samefile(state_dir) for folder in folders)
         env = process.environ()
         theirs = state_dir_for(env, Path(env["HOME"]))
-        # Through its own root, since a container may have another folder of the same name.
-        same = Path(f"/proc/{process.pid}/root{theirs}").samefile(state_dir)
+        same = as_seen_by(process, theirs).samefile(state_dir)
     except (psutil.Error, OSError, KeyError):
         return None
     # `--profile` moves the folder from inside the process, where we cannot see it.
@@ -47,17 +45,13 @@ def serves(process: psutil.Process, state_dir: Path) -> bool | None:
 
 
 def _state_dirs_in_use(process: psutil.Process) -> list[Path]:
-    """By the files that a gateway keeps open. Reading the links touches none of them."""
-    folders = []
-    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
-        with suppress(OSError):
-            target = descriptor.readlink()
-            folders += [
-                Path(f"/proc/{process.pid}/root{target.parents[held.count('/')]}")
-                for held in _HELD_OPEN
-                if target.match(held)
-            ]
-    return folders
+    """By the files that a gateway keeps open."""
+    return [
+        as_seen_by(process, path.parents[held.count("/")])
+        for path in open_paths(process)
+        for held in _HELD_OPEN
+        if path.match(held)
+    ]
 
 
 class OpenClaw(OwnersProgram):

@@ -1,7 +1,6 @@
 """systemd's user and system managers: services for Units, timers for Jobs."""
 
-import sys
-
+from notgreen.model.platform import on_mac
 from notgreen.readings.base import Unjudged
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
@@ -10,7 +9,7 @@ from notgreen.toolkit.systemd.manager import SYSTEM, booted, find_manager
 
 
 def discover(scope: Scope) -> Outcome | None:
-    if not scope.primary or not scope.live:
+    if on_mac() or not scope.primary or not scope.live:
         return None
     wanted = scope.config.units.managers
     managers = {name: manager for name in wanted if (manager := find_manager(scope, name))}
@@ -47,8 +46,6 @@ def discover(scope: Scope) -> Outcome | None:
 
 
 def _not_watched(scope: Scope, missing: list[str]) -> list[str]:
-    if sys.platform == "darwin":
-        return ["launchd's services and jobs"]
     if missing and not booted():
         return ["services and timers (systemd does not run here)"]
     whose = {"user": f"{scope.user.name}'s", "system": "the system's"}

@@ -40,6 +40,12 @@ def cause_in(recent: list[Entry]) -> str:
     return ""
 
 
+def error_among(lines: list[str]) -> str:
+    """The same for the end of a plain log, where nothing marks the last run's own lines."""
+    said = [_STAMP.sub("", line) for line in lines if not _ROUTINE.search(line)]
+    return one_line(_best_of(said, was_killed=True))
+
+
 def _best_of(said: list[str], was_killed: bool) -> str:
     """A process that was killed had no chance to say why, so its last line is no cause."""
     lines = [line for line in said if not _ADVICE.match(line)] or said

@@ -5,9 +5,10 @@ from contextlib import suppress
 import psutil
 
 from notgreen.access import http, tracking
-from notgreen.access.processes import alive
+from notgreen.access.processes import alive, listeners
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
+from notgreen.model.platform import on_mac
 from notgreen.readings.launch import Launch
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Answer, Daemon
@@ -119,17 +120,9 @@ def _listening(
     process: psutil.Process | None, port: int
 ) -> tuple[str | None, psutil.Process | None]:
     """The address that is bound, which need not be loopback, and the process that holds it."""
-    try:
-        sockets = process.net_connections("tcp") if process else psutil.net_connections("tcp")
-    except psutil.Error:  # macOS shows the table to root alone
-        return "127.0.0.1", None
-    bound = sorted(
-        (each.laddr[0], getattr(each, "pid", None) or 0)
-        for each in sockets
-        if each.status == psutil.CONN_LISTEN and each.laddr and each.laddr[1] == port
-    )
-    if not bound:
-        return None, None
+    bound = listeners(port, process)
+    if not bound:  # a Mac hides other users' sockets, so there the port has to be tried
+        return "127.0.0.1" if on_mac() and not process else None, None
     address, pid = bound[0]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     return f"[{host}]" if ":" in host else host, alive(pid)

@@ -1,0 +1,1 @@
+"""launchd's jobs: their plists, and the changes that fixes make to them."""
