@@ -80,7 +80,7 @@ def _failure(source: LiveSource, pane: Pane) -> Finding:
         evidence=Evidence(
             really_from=str(path or ""),
             remedy="Remove the cause named here. notgreen keeps trying to read it.",
-            command=f"timeout 5 ls -ld {shlex.quote(str(path))}" if path else "",
+            command=f"ls -ld {shlex.quote(str(path))} & sleep 3" if path else "",
         ),
     )
 

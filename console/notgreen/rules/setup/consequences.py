@@ -23,6 +23,7 @@ def configs_started_by(runner: Reading, configs: Sequence[ConfigFile]) -> list[C
     if not isinstance(runner, Service):
         return []
     by_name = [config for config, gateway in gateways if runner.subject in gateway.units]
+    by_name = by_name or [config for config, _ in gateways if _is_aimed_at(runner, config)]
     if by_name or {"--profile", "-p"} & set(runner.runs.split()):
         return by_name
     return [
@@ -30,6 +31,14 @@ def configs_started_by(runner: Reading, configs: Sequence[ConfigFile]) -> list[C
         for config, gateway in gateways
         if gateway.command and all(word in runner.runs for word in gateway.command.split())
     ]
+
+
+def _is_aimed_at(service: Service, config: ConfigFile) -> bool:
+    """A launchd job has none of the usual names, but a variable gives its gateway's folder."""
+    if not service.starter or "gateway" not in service.starter.command:
+        return False
+    folders = (value for name, value in service.starter.variables.items() if name != "HOME")
+    return str(config.path).rpartition("/")[0] in folders
 
 
 def _mounts(container: Container, config: ConfigFile) -> bool:

@@ -6,8 +6,9 @@ import msgspec
 
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
+from notgreen.model.platform import on_mac
 from notgreen.readings.base import Reading
-from notgreen.readings.watch import HEARTBEAT, LISTENER, NOTE, TEXTFILE, UNIT, WatchStatus
+from notgreen.readings.watch import HEARTBEAT, LISTENER, MAC_LOG, NOTE, TEXTFILE, UNIT, WatchStatus
 from notgreen.text.wording import count, local_time, sentence
 
 _MISSED_BEATS = 3
@@ -34,7 +35,7 @@ def watch_findings(notes: Mapping[str, object], now: float) -> Iterator[Finding]
     except msgspec.ValidationError:  # it has never run here
         return
     watch = _row("watch")
-    logs = f"journalctl --user -u {UNIT} -n 30"
+    logs = f"tail -n 30 ~/{MAC_LOG}" if on_mac() else f"journalctl --user -u {UNIT} -n 30"
     if status.stopped or now - status.at > _MISSED_BEATS * status.every + _SLACK_SECONDS:
         evidence = Evidence(
             remedy="Start it again. If you no longer want it, run `notgreen watch --uninstall`.",

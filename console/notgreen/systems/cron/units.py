@@ -1,5 +1,6 @@
 """The cron daemon's row in Units."""
 
+from notgreen.model.platform import on_mac
 from notgreen.readings.base import finding_id
 from notgreen.readings.jobs import Reason
 from notgreen.readings.units import Daemon
@@ -8,7 +9,11 @@ from notgreen.text.wording import count
 
 SYSTEM = "cron"
 SCHEDULER_ID = finding_id("units", SYSTEM, "", "", "daemon")
-START = "sudo systemctl start cron || sudo service cron start"
+START = (
+    "sudo launchctl kickstart system/com.vix.cron"
+    if on_mac()
+    else "sudo systemctl start cron || sudo service cron start"
+)
 NOT_RUNNING = Reason("cron is not running", "Start cron.", START, cause=SCHEDULER_ID)
 
 
@@ -29,6 +34,6 @@ def scheduler_reading(scheduler: Scheduler, own_jobs: int) -> list[Daemon]:
         unit="cron.service",
         really_from="the process table",
         start_command=START,
-        command="pgrep -a -x 'crond?'",
+        command="pgrep -l -x 'crond?'",
     )
     return [daemon]

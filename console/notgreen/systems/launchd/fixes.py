@@ -2,7 +2,6 @@
 
 import time
 
-from notgreen.access import launchctl
 from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work, described, judged
 from notgreen.readings.scope import Scope
 from notgreen.toolkit.launchd.control import Job
@@ -19,10 +18,9 @@ class _JobFix(Fix):
 
     def _preview(self, verb: str, *then: str) -> Preview:
         job = self.job
-        job.require_rights(verb)
         return Preview(
             target=f"{job.name} (launchd job in {job.domain})",
-            steps=[*(launchctl.shown(job.domain, step) for step in job.steps(verb)), *then],
+            steps=[*job.launch_steps(verb), *then],
             lock=job.lock,
             fingerprint=repr((job.definition.plist.command, job.steps(verb))),
             could_lose=["whatever it is in the middle of"] if job.status and job.status.pid else [],

@@ -66,6 +66,11 @@ class Job:
         if verb != "disable" and self.lacks_login():
             raise Refused(f"{self.name} cannot be loaded, because {NO_LOGIN}")
 
+    def launch_steps(self, verb: str) -> list[str]:
+        """For a preview. Raises `Refused` if we could not take them."""
+        self.require_rights(verb)
+        return [launchctl.shown(self.domain, step) for step in self.steps(verb)]
+
     def do(self, work: Work, verb: str) -> None:
         for step in self.steps(verb):
             work.step(launchctl.shown("", step))
