@@ -43,7 +43,8 @@ HERMES = """
         sys.exit()
     held = open(state / "gateway.lock", "a")
     fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    ticks = int(Path("/proc/self/stat").read_text().split()[21])
+    stat = Path("/proc/self/stat")
+    ticks = int(stat.read_text().split()[21]) if stat.exists() else None
     record = {"pid": os.getpid(), "start_time": ticks, "gateway_state": "running"}
     (state / "gateway_state.json").write_text(json.dumps(record))
     (state / "state").mkdir(exist_ok=True)

@@ -1,9 +1,8 @@
-"""Restarts an agent's gateway: through systemd where a unit runs it, and else by hand."""
+"""Restarts an agent's gateway: through systemd or launchd where one runs it, and else by hand."""
 
 import os
 import re
 import subprocess
-import sys
 import time
 from abc import abstractmethod
 from collections.abc import Callable
@@ -16,9 +15,12 @@ from notgreen.access import commands
 from notgreen.access.accounts import open_private
 from notgreen.access.processes import alive
 from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work, described, made_worse
+from notgreen.model.platform import on_mac
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
 from notgreen.text.wording import duration
+from notgreen.toolkit.launchd.control import Job
+from notgreen.toolkit.launchd.runners import installed_job, job_running
 from notgreen.toolkit.owners_program import OwnersProgram
 from notgreen.toolkit.systemd.control import Control
 from notgreen.toolkit.systemd.runners import installed_unit, unit_running
@@ -81,7 +83,10 @@ class RestartGateway(Fix):
 
     def run(self, options: Options, work: Work) -> Result:
         daemon, process, unit = self._target()
-        ended = _through_unit(unit, work) if unit else self._by_hand(process, work)
+        if isinstance(unit, Job):
+            ended = unit.relaunch(work)
+        else:
+            ended = _through_unit(unit, work) if unit else self._by_hand(process, work)
         work.step("Wait until it answers")
         began, limits = time.monotonic(), self.scope.config.units
         while not (fall := ended()) and self.read().answer != "answers":
@@ -102,19 +107,22 @@ class RestartGateway(Fix):
             return made_worse(result, f"The gateway was answering before. {result.summary}", start)
         return result
 
-    def _target(self) -> tuple[Daemon, psutil.Process | None, Control | None]:
+    def _target(self) -> tuple[Daemon, psutil.Process | None, Control | Job | None]:
         daemon = self.read()
         if self.scope.command_prefix:
             command = daemon.container and f"{self.scope.command_prefix[0]} restart "
             raise Refused("it runs in a container, so restart that", command + daemon.container)
         if process := self.process():
-            unit = unit_running(self.scope, process.pid, daemon.system)
+            unit = _runner_of(self.scope, process, daemon.system)
         elif self.scope.foreign or daemon.answer != "silent":
             raise Refused(f"no gateway on this box can be shown to use {self.folder}")
+        elif on_mac():
+            unit = installed_job(self.scope, daemon.launch)
         else:
             unit = installed_unit(self.scope, daemon.unit)
-        if not unit and (sys.platform == "darwin" or (process and _is_supervised(process))):
-            raise Refused("a supervisor other than systemd runs it, so restart it there")
+        if not unit and process and _is_supervised(process):
+            usual = "launchd" if on_mac() else "systemd"
+            raise Refused(f"a supervisor other than {usual} runs it, so restart it there")
         return daemon, process, unit
 
     @property
@@ -151,6 +159,12 @@ class RestartGateway(Fix):
         return ended
 
 
+def _runner_of(scope: Scope, process: psutil.Process, program: str) -> Control | Job | None:
+    if on_mac():
+        return job_running(scope, process, program)
+    return unit_running(scope, process.pid, program)
+
+
 def _through_unit(unit: Control, work: Work) -> Callable[[], str | None]:
     first = unit.launch(work, "restart")
 
@@ -165,10 +179,10 @@ def _through_unit(unit: Control, work: Work) -> Callable[[], str | None]:
 
 
 def _is_supervised(process: psutil.Process) -> bool:
-    with suppress(psutil.Error, OSError):
-        boxed = os.readlink(f"/proc/{process.pid}/ns/pid") != os.readlink("/proc/self/ns/pid")
-        return boxed or bool(supervisor_of(process))
-    return False
+    with suppress(OSError):
+        if os.readlink(f"/proc/{process.pid}/ns/pid") != os.readlink("/proc/self/ns/pid"):
+            return True
+    return bool(supervisor_of(process))
 
 
 def _end(process: psutil.Process) -> None:

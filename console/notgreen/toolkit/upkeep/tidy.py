@@ -5,15 +5,18 @@ import os
 import shlex
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+
+import psutil
 
 from notgreen.access import trash
 from notgreen.access.accounts import acting_as, is_stand_in_for, owner_of
 from notgreen.access.commands import require_rights_of
+from notgreen.access.processes import open_paths
 from notgreen.model.evidence import Lines
 from notgreen.model.fixes import Effect, Fix, Options, Preview, Refused, Result, Work, described
+from notgreen.model.platform import on_mac
 from notgreen.readings.calls import Call
 from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import Leftover
@@ -90,7 +93,7 @@ class Tidy(Fix):
             summary=summary if moved else f"nothing was moved{trouble}",
             before=described(work.before),
             after=described(after),
-            command="gio trash --empty  # deletes all that is in the trash" if moved else "",
+            command=_how_to_empty(self.trash) if moved else "",
         )
 
     def _undo(self, work: Work) -> Result:
@@ -159,11 +162,10 @@ class Tidy(Fix):
 
 
 def _open_files() -> set[str]:
-    """By the links in /proc alone: a look at the files themselves could meet a hung mount."""
-    found = set()
-    for process in filter(str.isdecimal, os.listdir("/proc") if os.path.isdir("/proc") else ()):
-        with suppress(OSError):
-            for descriptor in os.listdir(f"/proc/{process}/fd"):
-                with suppress(OSError):
-                    found.add(os.readlink(f"/proc/{process}/fd/{descriptor}"))
-    return found
+    return {str(path) for process in psutil.process_iter() for path in open_paths(process)}
+
+
+def _how_to_empty(folder: Path) -> str:
+    """A Mac's own trash is closed to programs in a terminal, so ours is not the Finder's."""
+    by_hand = shlex.join(["rm", "-r", str(folder / "files"), str(folder / "info")])
+    return f"{by_hand if on_mac() else 'gio trash --empty'}  # deletes all that is in the trash"
