@@ -49,7 +49,7 @@ def test_without_colour_the_selected_row_still_stands_out(notes):
         window.wait_for("FAIL truncated", "live")
         codes = set(";".join(re.findall(r"\x1b\[([\d;]*)m", window.styled)).split(";"))
         assert codes <= {"", "0", "1", "2", "7", "22", "27", "39", "49"}
-        selected = next(line for line in window.styled.splitlines() if "FAIL Budgets" in line)
+        selected = next(line for line in window.styled.splitlines() if "Budgets" in line)
         assert re.search(r"\x1b\[(\d+;)*7m", selected)
 
 
