@@ -58,6 +58,10 @@ def test_a_unit_does_not_recover_while_its_gateway_is_down(told):
     assert said == [("alert", "looper"), ("alert", "gateway")]
 
 
+def test_a_gateway_that_no_unit_runs_is_told_like_any_other(told):
+    assert told((100, [row("gateway", "down", facts={"run_by": None})])) == [("alert", "gateway")]
+
+
 def test_a_repair_that_is_not_yet_proven_is_no_recovery(told):
     spells = [(900, [row("sync", state, "jobs")]) for state in ("broken", "unproven", "ok")]
     assert told(*spells[:2]) == [("alert", "sync")]

@@ -161,7 +161,7 @@ class Situation:
 def _in_trouble(findings: list[Finding]) -> set[str]:
     """A unit that no longer loops because it was stopped has not recovered: its gateway is down."""
     alarms = [row for row in findings if row.verdict in ALARMS]
-    runners = {parts_of(row.id)[0] + row.facts[RUN_BY] for row in alarms if RUN_BY in row.facts}
+    runners = {parts_of(row.id)[0] + unit for row in alarms if (unit := row.facts.get(RUN_BY))}
     return {row.id for row in alarms} | runners
 
 
