@@ -9,6 +9,7 @@ import pytest
 
 from notgreen.demo.building import build_demo
 from notgreen.engine.local_box import LocalBox
+from notgreen.model.answers import memory_row
 from notgreen.model.fixes import Options
 from notgreen.model.panes import ALARMS, PANES
 from tests.support import NOTGREEN, eventually
@@ -112,6 +113,17 @@ async def test_the_other_fixes_are_judged_by_reading_again(home, tmp_path):
     assert [(each.finding, each.fix, each.result.effect) for each in attempts] == MORE_FIXES
     assert "throwaway" not in as_json(attempts)
     assert not list(home.path.rglob("*"))
+
+
+@pytest.mark.slow
+async def test_a_fact_that_why_found_only_in_a_chat_can_be_saved(home, tmp_path):
+    with demo(tmp_path / "throwaway", everything=False) as box:
+        answer = [reply async for reply in box.why("delete any email")][-1].answers[0]
+        row, options = memory_row(answer.save_to), Options(fact=answer.fact)
+        preview = await box.preview(row, "save", options)
+        attempt = [each async for each in box.fix(row, "save", options, preview)][-1]
+    assert attempt.result.effect == "fixed"
+    assert "throwaway" not in as_json(preview, attempt)
 
 
 @pytest.mark.slow

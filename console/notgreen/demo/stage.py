@@ -17,7 +17,7 @@ HOME = "/home/demo"
 """What the throwaway home is shown as."""
 OPENCLAW_RELEASE = "2026.9.6"
 AGENTS = ("main", "research", "ops")
-MODEL = "ornith-1.0-9b"
+MODEL = "gemma3-12b"
 OLD_MODEL = "qwen3.6-27b"
 PAID_MODEL = "anthropic/claude-sonnet-4-6"
 WINDOW = 131072

@@ -77,7 +77,7 @@ def _weight(session: Session, moment: Moment) -> Trouble:
         return Trouble(
             state, f"{really}. {how}" if bloated else f"{really}.", f"{_SLOWS} {how}", typed
         )
-    remedy = f"{_SLOWS} Compact it, or start a new session with the fix fresh."
+    remedy = f"{_SLOWS} Compact it, or start a fresh session."
     return Trouble(state, f"{really}.", remedy)
 
 
