@@ -37,6 +37,9 @@ class Launchd:
     def load(self, plist):
         subprocess.run(["launchctl", "bootstrap", DOMAIN, plist], check=True)
 
+    def unload(self, label):
+        subprocess.run(["launchctl", "bootout", f"{DOMAIN}/{label}"], check=True)
+
     def rows(self, pane="units", config="", owner="user", **moment):
         readings = survey(scope_of(self.home, config), owner).readings
         return judged(pane, [r for r in readings if r.pane == pane], config=config, **moment)

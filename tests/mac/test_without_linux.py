@@ -13,10 +13,11 @@ from notgreen.access import mount_table
 from notgreen.systems.mounts.table import current_table
 from notgreen.systems.mounts.targets import choose_targets
 from tests.mac.conftest import DOMAIN
-from tests.support import eventually
+from tests.support import NOTGREEN, eventually
 from tests.support.fix_runs import fix
 from tests.support.in_process import scope_of
 from tests.support.live import plan_for, row, running, until
+from tests.support.terminal import terminal
 from tests.units.conftest import gateway  # noqa: F401
 
 as_a_mac = pytest.mark.rig("as-a-mac")
@@ -78,10 +79,24 @@ def test_a_gateway_that_launchd_runs_is_joined_to_its_job_and_restarted_there(
         assert status == 3 and "gateway.prot" in result["summary"]
     home.write(".openclaw/openclaw.json", settings)
 
-    subprocess.run(["launchctl", "bootout", f"{DOMAIN}/{label}"], check=True)
+    launchd.unload(label)
     assert "launchctl bootstrap" in json.dumps(gateway.row())
     assert fix(home, gateway.id, "restart")[1]["effect"] == "fixed"
     assert launchd.changes[-2:] == [f"bootstrap {DOMAIN} {plist}", f"kickstart {label}"]
+
+
+@as_a_mac
+@pytest.mark.parametrize("gateway", ["openclaw"], indirect=True)
+def test_a_profiles_job_is_checked_against_its_own_config(launchd, gateway):  # noqa: F811
+    home = launchd.home
+    config = home.write(
+        ".openclaw-work/openclaw.json", {"gateway": {"port": gateway.port + 1, "prot": 1}}
+    )
+    variables = home.write("work.env", f"export OPENCLAW_STATE_DIR='{config.parent}'")
+    command = ["/bin/sh", str(home.write("wrapper.sh", "")), str(variables), "openclaw", "gateway"]
+    launchd.define("ai.openclaw.work", command, KeepAlive=True)
+    status, result = fix(home, "units/launchd/user/ai.openclaw.work", "restart")
+    assert status == 3 and "gateway.prot" in result["summary"]
 
 
 @as_a_mac
@@ -122,3 +137,13 @@ async def test_a_changed_file_is_read_again_without_the_poll(launchd, home):
         await until(lambda: row(box, subject="first"))
         launchd.define("second")
         assert (await until(lambda: row(box, subject="second"))).says == "not loaded"
+
+
+@as_a_mac
+def test_the_console_shows_a_loop_and_leaves_in_good_order(launchd):
+    launchd.define("com.example.api", KeepAlive=True)
+    launchd.stage("com.example.api", "spawn scheduled", 5, 1)
+    with terminal(NOTGREEN) as window:
+        window.wait_for("com.example.api", "It keeps crashing")
+        window.press("q")
+        window.wait_for("EXIT 0")

@@ -49,6 +49,8 @@ class Job:
             return [["kickstart", *["-k"] * (verb == "restart"), target]]
         enable = [] if self.enabled else [["enable", target]]
         load = ["bootstrap", self.domain, str(self.definition.path)]
+        if plist.is_scheduled and plist.run_at_load:  # which must not do its work twice
+            return [*unload, *enable, load]
         # Loading does not always start it, even with RunAtLoad.
         return [*unload, *enable, load, ["kickstart", target]]
 
@@ -82,7 +84,7 @@ class Job:
     def relaunch(self, work: Work, verb: str = "restart") -> Callable[[], str | None]:
         """Returns what tells None while the new run lasts, "" once it has ended well, and else
         how it fell."""
-        before = self.status if len(self.steps(verb)) == 1 else None  # loading zeroes the count
+        before = self.status if self.steps(verb)[0][0] == "kickstart" else None  # loading zeroes the count
         self.do(work, verb)
         run = before.runs + 1 if before else 1
         deadline = time.monotonic() + self.definition.plist.throttle_interval + _START_SECONDS

@@ -11,6 +11,7 @@ from notgreen.access import files, tracking
 from notgreen.access.processes import alive
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
+from notgreen.model.platform import has_proc
 from notgreen.systems.hermes.install import Install
 from notgreen.toolkit.jobs.schedules import parse_time
 
@@ -72,6 +73,8 @@ def _recorded(record: object) -> psutil.Process | None:
     process, started = alive(dig(record, "pid")), dig(record, "start_time")
     if process is None:
         return None
+    if isinstance(started, int) and not has_proc():  # it then writes hundredths of an epoch
+        return alive(process.pid, started_by=started / 100)
     with suppress(OSError):
         if isinstance(started, int):
             fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
