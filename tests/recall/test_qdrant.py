@@ -125,3 +125,21 @@ def test_strict_mode_changes_no_verdict(home, qdrant, collection):
     assert collection(f'{SOURCE}\nfields = ["kind"]').state == "ok"
     found = collection('fields = ["kind", "tags"]')
     assert (found.facts["points"], found.facts["never_written"]) == (12, ["tags"])
+
+
+@pytest.mark.parametrize("config", ['chunk_number = "n"', 'text = "said"'])
+def test_a_transcript_that_is_uploaded_again_every_night(qdrant, collection, config):
+    def upload(name, texts):
+        for number, said in enumerate(texts):
+            fill(qdrant, [len(qdrant.points)], file_path=name, n=number, said=said)
+
+    upload("monday.jsonl", ["Hello.", "ok", "Tea?", "ok"])
+    upload("tuesday.jsonl", ["Hello.", "Rain."])
+    assert collection(config).state == "ok"
+    upload("tuesday.jsonl", ["Hello.", "Rain."])
+    upload("tuesday.jsonl", ["Hello.", "Rain.", "Sun."])
+    found = collection(config)
+    assert found.state == "duplicates"
+    assert found.really == "1 document is stored up to 3 times. Copies make up 4 of 11 points."
+    assert found.evidence.blocks[0].lines == ["tuesday.jsonl: 3 times"]
+    assert collection('text = "misspelt"').state == "unknown"

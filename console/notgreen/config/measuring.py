@@ -150,7 +150,9 @@ class Qdrant(Section, kw_only=True, frozen=True):
     key: str = ""
     """The payload field that holds the source's values. The default is the point's id."""
     chunk_number: str = ""
-    """The payload field that numbers a document's chunks. A skipped number is a gap."""
+    """The payload field that numbers a document's chunks. It must not skip or repeat."""
+    text: str = ""
+    """The payload field with a chunk's text, to find chunks that are stored more than once."""
     document: tuple[Name, ...] = ("file_path",)
     """The payload fields that together name a document."""
     fields: tuple[Name, ...] = ()

@@ -16,6 +16,16 @@ class Holes(Struct, kw_only=True):
     examples: list[str]
 
 
+class Duplicates(Struct, kw_only=True):
+    compared: int
+    points: int
+    """Those beyond the first copy of each chunk."""
+    documents: int
+    most: int
+    """The copies of the chunk that has the most."""
+    examples: list[str]
+
+
 class Traffic(Struct, kw_only=True):
     """Requests since the server started."""
 
@@ -34,6 +44,7 @@ class Collection(Reading, kw_only=True):
     sides: tuple[Side, Side] | None
     """The source's values, and those that the points hold."""
     holes: Holes | None
+    duplicates: Duplicates | None = None
     points_with: dict[str, int]
     """By payload field."""
     traffic: Traffic | None

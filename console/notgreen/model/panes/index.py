@@ -29,6 +29,7 @@ PANE = PaneSpec(
         warn={
             "gap": "Some notes or records are missing from the index, or are out of date in it.",
             "backlog": "Some records will not be indexed until the worker next starts.",
+            "duplicates": "The same documents are uploaded again, and their old points stay.",
             "keyword-only": "Searches match exact words only, because the text has no embeddings.",
             "drops-chunks": "The embedding model refuses long pieces of text.",
         },

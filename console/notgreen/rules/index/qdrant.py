@@ -19,7 +19,8 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
 
 
 def _judge(collection: Collection, moment: Moment) -> Finding:
-    troubles = [*_losses(collection), *_unread(collection, moment), *_doubts(collection)]
+    troubles = [*_losses(collection), *_copies(collection), *_unread(collection, moment)]
+    troubles += _doubts(collection)
     shown = worst("index", troubles) if troubles else Trouble("ok", _proof(collection))
     others = [trouble for trouble in troubles if trouble is not shown]
     stored, indexed = collection.sides or (None, None)
@@ -38,6 +39,7 @@ def _judge(collection: Collection, moment: Moment) -> Finding:
             "missing": stored.examples if stored else [],
             "orphans": indexed.alone if indexed else None,
             "holes": holes.missing if holes else None,
+            "duplicates": collection.duplicates.points if collection.duplicates else None,
             "never_written": _never_written(collection),
             "writes": traffic.writes if traffic else None,
             "searches": traffic.searches if traffic else None,
@@ -78,6 +80,19 @@ def _losses(collection: Collection) -> Iterator[Trouble]:
         yield Trouble("gap", f"No point has the field {field}.", remedy)
 
 
+def _copies(collection: Collection) -> Iterator[Trouble]:
+    if (copies := collection.duplicates) and copies.points:
+        yield Trouble(
+            "duplicates",
+            f"{count(copies.documents, 'document is', 'documents are')} stored up to "
+            f"{copies.most:,} times. "
+            f"Copies make up {copies.points:,} of {collection.points:,} points.",
+            "Make each point's id from its document and chunk number, so that an upload replaces "
+            "the last one. If these are different documents, add the field that tells them apart "
+            "to `document`.",
+        )
+
+
 def _unread(collection: Collection, moment: Moment) -> Iterator[Trouble]:
     traffic = collection.traffic
     if not traffic or traffic.searches or not traffic.writes or not collection.points:
@@ -104,6 +119,9 @@ def _doubts(collection: Collection) -> Iterator[Trouble]:
     elif collection.holes and collection.points and not collection.holes.stored:
         remedy = "In its [[qdrant]], set chunk_number and document to fields that the points have."
         yield Trouble("unknown", "No point has a chunk number.", remedy)
+    elif collection.duplicates and not collection.duplicates.compared:
+        remedy = "In its [[qdrant]], set text and document to fields that the points have."
+        yield Trouble("unknown", "No point has both a document and a text to compare.", remedy)
 
 
 def _never_written(collection: Collection) -> list[str]:
@@ -130,6 +148,8 @@ def _blocks(collection: Collection) -> list[Block]:
     blocks = lists_of_strays(*collection.sides or ())
     if collection.holes and collection.holes.missing:
         blocks.append(Lines("Chunk numbers that are missing", collection.holes.examples))
+    if collection.duplicates and collection.duplicates.points:
+        blocks.append(Lines("Stored more than once", collection.duplicates.examples))
     if rows := [[name, f"{number:,}"] for name, number in collection.points_with.items()]:
         blocks.append(Table(f"Of {count(collection.points, 'point')}", ["field", "have it"], rows))
     return blocks
@@ -137,7 +157,8 @@ def _blocks(collection: Collection) -> list[Block]:
 
 def _commands(collection: Collection) -> str:
     names = ["count", *(f"field {field}" for field in _never_written(collection))]
-    names += ["chunks"] if collection.holes and collection.holes.missing else []
+    holes, copies = collection.holes, collection.duplicates
+    names += ["chunks"] if (holes and holes.missing) or (copies and copies.points) else []
     names += ["traffic"] if collection.traffic and not collection.traffic.searches else []
     lines = [*(collection.commands[name] for name in names), commands_of(*collection.sides or ())]
     return "\n".join(filter(None, lines))

@@ -4,11 +4,12 @@ from notgreen.access.shapes import dig
 from notgreen.config.measuring import Qdrant
 from notgreen.model.errors import Unreadable
 from notgreen.readings.probes import Outcome
-from notgreen.readings.qdrant import Collection, CollectionNotAsked, Holes, Traffic
+from notgreen.readings.qdrant import Collection, CollectionNotAsked, Duplicates, Holes, Traffic
 from notgreen.readings.recall import Side
 from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SYSTEM, or_unjudged
 from notgreen.systems.own_config.index.chunks import Chunks
+from notgreen.systems.own_config.index.copies import Copies
 from notgreen.systems.own_config.measuring.measurements import Measured, as_text, measure, side
 from notgreen.systems.own_config.measuring.qdrant import QdrantCollection
 
@@ -26,7 +27,7 @@ def _read(scope: Scope, wanted: Qdrant) -> Outcome:
     store = QdrantCollection(wanted.url, wanted.collection, wanted.api_key, wanted.timeout)
     health = store.health()
     points = store.count()
-    sides, holes = _contents(scope, wanted, store)
+    sides, holes, duplicates = _contents(scope, wanted, store)
     reading = Collection(
         system=SYSTEM,
         owner=OWNER,
@@ -36,13 +37,14 @@ def _read(scope: Scope, wanted: Qdrant) -> Outcome:
         points=points,
         sides=sides,
         holes=holes,
+        duplicates=duplicates,
         points_with={field: store.count(has=field) for field in wanted.fields},
         traffic=_traffic(store) if wanted.searched_within else None,
         searched_within=wanted.searched_within,
         origin=store.origin,
         commands={
             "count": store.count_command(),
-            "chunks": store.points_command([*wanted.document, wanted.chunk_number]),
+            "chunks": store.points_command([*wanted.document, wanted.chunk_number or wanted.text]),
             "traffic": store.traffic_command(),
             **{f"field {field}": store.count_command(has=field) for field in wanted.fields},
         },
@@ -52,21 +54,25 @@ def _read(scope: Scope, wanted: Qdrant) -> Outcome:
 
 def _contents(
     scope: Scope, wanted: Qdrant, store: QdrantCollection
-) -> tuple[tuple[Side, Side] | None, Holes | None]:
-    """One scroll serves both the comparison with the source and the search for holes."""
-    if not wanted.source and not wanted.chunk_number:
-        return None, None
+) -> tuple[tuple[Side, Side] | None, Holes | None, Duplicates | None]:
+    """One scroll serves the comparison with the source, and the search for holes and copies."""
+    if not wanted.source and not wanted.chunk_number and not wanted.text:
+        return None, None, None
     before = wanted.source and measure(scope, wanted.source, wanted.timeout, as_set=True)
     fields = [wanted.key] if wanted.key else []
-    numbering = [*wanted.document, wanted.chunk_number] if wanted.chunk_number else []
+    naming = [field for field in (wanted.chunk_number, wanted.text) if field]
+    numbering = [*wanted.document, *naming] if naming else []
+    copies = Copies(wanted)
     chunks = Chunks(wanted.chunk_number, wanted.document)
     held: set[str] = set()
     for point in store.points(list(dict.fromkeys(fields + numbering))):
         held.update(map(as_text, point.values(wanted.key) if wanted.key else [point.id]))
         chunks.add(point)
+        copies.add(point)
     holes = chunks.holes() if wanted.chunk_number else None
+    duplicates = copies.duplicates() if naming else None
     if not wanted.source or not before:
-        return None, holes
+        return None, holes, duplicates
     strip = wanted.source.strip
     stored, held = before.values(strip), {value.removeprefix(strip) for value in held}
     if stored != held:
@@ -74,7 +80,8 @@ def _contents(
         after = measure(scope, wanted.source, wanted.timeout, as_set=True).values(strip)
         stored = (stored & after) | ((stored | after) & held)
     indexed = Measured(None, store.origin, store.points_command(fields))
-    return (side("stored", before, stored, held), side("indexed", indexed, held, stored)), holes
+    sides = side("stored", before, stored, held), side("indexed", indexed, held, stored)
+    return sides, holes, duplicates
 
 
 def _traffic(store: QdrantCollection) -> Traffic | None:
