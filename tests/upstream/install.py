@@ -127,6 +127,10 @@ def claude_code(folder):
     npm(folder, "@anthropic-ai/claude-code@2.1.358")
 
 
+def own_memory(folder):
+    venv(folder, "-r", Path(__file__).parents[2] / "examples/own-memory/requirements.txt")
+
+
 def llama(folder):
     conda(folder, "llama.cpp=*=cpu*")
 
@@ -155,6 +159,7 @@ RECIPES = {
     "chroma-mcp": (chroma_mcp, []),
     "claude-mem": (claude_mem, ["node", "minilm", "chroma-mcp"]),
     "claude-code": (claude_code, ["node"]),
+    "own-memory": (own_memory, ["minilm"]),
     "gguf": (gguf, ["model-tools"]),
     "llama": (llama, ["gguf"]),
     "ollama": (ollama, ["gguf"]),

@@ -13,7 +13,7 @@ _USE_WSL = (
     "native Windows is not supported. Run your agents and notgreen inside WSL2, which "
     "`wsl --install` sets up."
 )
-_FOR_THIS_BOX_ONLY = ("init", "serve", "demo", "skill")
+_FOR_THIS_BOX_ONLY = ("init", "serve", "demo", "skill", "trace", "recall")
 
 
 def main() -> NoReturn:

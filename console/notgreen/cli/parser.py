@@ -52,6 +52,8 @@ def build_parser(with_commands: bool = True) -> argparse.ArgumentParser:
     why = command("why", "why the agent does not know this")
     why.add_argument("text", metavar="TEXT", nargs="+", help="words that it should remember")
     why.add_argument("--json", action="store_true", help="print the answers as JSON")
+    _add_trace_flags(command("trace", "what your own memory stack gave the model, and kept"))
+    _add_recall_flags(command("recall", "measure how well a search answers a file of questions"))
     events = command("events", "what began, ended, was fixed, restarted, edited or updated")
     events.add_argument(
         "--since", type=_seconds, default="24h", metavar="TIME", help="such as 12h or 7d (24h)"
@@ -119,6 +121,30 @@ def _add_fix_flags(fix: argparse.ArgumentParser) -> None:
     add("--no-deliver", action="store_true", help="repair: deliver to nobody")
     add("--save", action="store_true", help="fresh: have the agent save what matters first")
     add("--undo", action="store_true", help="tidy: bring back what was last moved")
+
+
+def _add_trace_flags(trace: argparse.ArgumentParser) -> None:
+    trace.add_argument("name", metavar="NAME|FILE", nargs="?", help="a [[trace]], or a trace file")
+    trace.add_argument("--json", action="store_true", help="print both views as JSON")
+    trace.add_argument("--all", action="store_true", help="print every recent search and decision")
+    only = trace.add_mutually_exclusive_group().add_argument
+    only("--view", choices=("read", "write"), help="print only this view")
+    only("--entry", metavar="ID|TEXT", help="follow one entry through all stages")
+
+
+def _add_recall_flags(recall: argparse.ArgumentParser) -> None:
+    add = recall.add_argument
+    add("name", metavar="NAME|FILE", nargs="?", help="a [[relevance]], or a file of questions")
+    add("--setting", action="append", default=[], metavar="NAME=A,B", help="values to compare")
+    add("--save-baseline", action="store_true", help="raise an alarm when it falls below this")
+    add("--json", action="store_true", help="print the result as JSON")
+    add = recall.add_argument_group("the search to ask, for a FILE").add_argument
+    add("--via", metavar="PROGRAM", help="a program's own search, as in the config")
+    add("--agent", help="with --via: the agent to ask")
+    add("--project", help="with --via: the project to search")
+    add("--url", help="an address that holds {ask}")
+    add("--run", metavar="COMMAND", help="a command line that holds {ask}")
+    add("--pick", metavar="PATH", help="the dotted path of the hits in a JSON answer")
 
 
 def _add_watch_flags(watch: argparse.ArgumentParser) -> None:

@@ -13,6 +13,7 @@ from notgreen.config.measuring import Compare, Qdrant
 from notgreen.config.models import Model, Models
 from notgreen.config.mounts import Mount, Mounts
 from notgreen.config.recall import Canary, Capture, Journal, Journals, Trace
+from notgreen.config.relevance import Relevance
 from notgreen.config.sessions import Sessions
 from notgreen.config.spend import Spend
 from notgreen.config.units import Unit, Units
@@ -59,6 +60,7 @@ class Config(Section, kw_only=True, frozen=True):
     model: tuple[Model, ...] = ()
     journal: tuple[Journal, ...] = ()
     recall: tuple[Canary, ...] = ()
+    relevance: tuple[Relevance, ...] = ()
     compare: tuple[Compare, ...] = ()
     trace: tuple[Trace, ...] = ()
     qdrant: tuple[Qdrant, ...] = ()
@@ -78,6 +80,7 @@ class Config(Section, kw_only=True, frozen=True):
             "host.name": [host.name for host in self.host],
             "alert.name": [alert.label for alert in self.alert],
             "recall.name": [canary.name for canary in self.recall],
+            "relevance.name": [check.name for check in self.relevance],
             "compare.name": [compare.name for compare in self.compare],
             "trace.name": [trace.name for trace in self.trace],
             "qdrant.name": [qdrant.label for qdrant in self.qdrant],

@@ -4,13 +4,15 @@ import codecs
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from notgreen.config import Config
-from notgreen.config.base import Seconds
+from notgreen.config.base import Seconds, Section
 from notgreen.config.own_file import read_start
+
+T = TypeVar("T", bound=Section)
 
 MAX_BYTES = 1_000_000
 
@@ -44,14 +46,23 @@ def parse_bytes(raw: bytes) -> Config:
 
 
 def parse_config(text: str) -> Config:
+    return parse_table(text, Config)
+
+
+def parse_table(text: str, kind: type[T]) -> T:
     try:
-        return msgspec.convert(tomllib.loads(text), Config, dec_hook=_decode)
+        return shaped_as(tomllib.loads(text), kind)
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"not valid TOML: {error}") from None
     except RecursionError:
         raise ConfigError("nested too deeply") from None
+
+
+def shaped_as(table: object, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(table, kind, dec_hook=_decode)
     except msgspec.ValidationError as error:
-        raise ConfigError(_explain(str(error))) from None
+        raise ConfigError(_explain(str(error), kind)) from None
 
 
 def _decode(kind: type, value: object) -> Any:
@@ -60,7 +71,7 @@ def _decode(kind: type, value: object) -> Any:
     raise NotImplementedError
 
 
-def _explain(error: str) -> str:
+def _explain(error: str, top: type[Section]) -> str:
     message, _, where = error.partition(" - at `$.")
     where = where.rstrip("`")
     if named := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", message):
@@ -69,7 +80,7 @@ def _explain(error: str) -> str:
             return f"{key}: this key is required"
         import difflib
 
-        close = difflib.get_close_matches(named[2], _keys_at(where), n=1)
+        close = difflib.get_close_matches(named[2], _keys_at(where, top), n=1)
         return f"{key}: unknown key" + (f"; did you mean {close[0]}?" if close else "")
     if message == "Expected `array`, got `object`":
         message = f"write [[{where}]] with double brackets"
@@ -78,11 +89,12 @@ def _explain(error: str) -> str:
     return f"{where}: {message}" if where else message
 
 
-def _keys_at(where: str) -> list[str]:
-    fields = {field.encode_name: field.type for field in msgspec.structs.fields(Config)}
+def _keys_at(where: str, top: type[Section]) -> list[str]:
+    fields = {field.encode_name: field.type for field in msgspec.structs.fields(top)}
     for name in re.findall(r"[a-z_]+", where):
         kind = fields.get(name)
-        kind = getattr(kind, "__args__", (kind,))[0]
+        while inner := getattr(kind, "__args__", None):
+            kind = inner[0]
         if not (isinstance(kind, type) and issubclass(kind, msgspec.Struct)):
             return []
         fields = {field.encode_name: field.type for field in msgspec.structs.fields(kind)}

@@ -69,15 +69,9 @@ class Journal(Section, kw_only=True, frozen=True):
             raise ValueError("by_mtime does not go with manifest")
 
 
-class Canary(Fetch, kw_only=True, frozen=True):
+class Search(Fetch, kw_only=True, frozen=True):
     name: Name
     """The name of its row."""
-    ask: Name
-    """A question whose answer is only in memory."""
-    expect: Name | Annotated[tuple[Name, ...], Meta(min_length=1)]
-    """Text that the search must find, or a list of texts. Case and spacing do not matter."""
-    forbid: Name | tuple[Name, ...] = ()
-    """Text that the search must not find, such as another project's name. It may be a list."""
     via: Literal["openclaw", "claude-mem"] | None = None
     """The program whose own search is asked, instead of `url` or `command`."""
     agent: str = ""
@@ -86,8 +80,29 @@ class Canary(Fetch, kw_only=True, frozen=True):
     """The OpenClaw profile to ask, if not the main one."""
     project: str = ""
     """The claude-mem project to search. By default, all are searched."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        route = self.one_of("via", "url", "command")
+        self.only_with(("url", "command"), "pick")
+        for key, via in ("agent", "openclaw"), ("profile", "openclaw"), ("project", "claude-mem"):
+            if self.is_set(key) and self.via != via:
+                raise ValueError(f'{key} goes only with via = "{via}"')
+        if route == "url" and ASK not in f"{self.url}{self.body}":
+            raise ValueError(f"url or body must say where the question goes, with {ASK}")
+
+
+class Canary(Search, kw_only=True, frozen=True):
+    ask: Name
+    """A question whose answer is only in memory."""
+    expect: Name | Annotated[tuple[Name, ...], Meta(min_length=1)]
+    """Text that the search must find, or a list of texts. Case and spacing do not matter."""
+    forbid: Name | tuple[Name, ...] = ()
+    """Text that the search must not find, such as another project's name. It may be a list."""
     max_rank: Positive = 5
     """The answer is `buried` if it is not among this many first hits."""
+    limit: Positive | None = None
+    """How many hits to ask `via` for. The default is twice `max_rank`, and at least 20."""
     every: Seconds | None = None
     """How often to ask. Without it, only a deep check asks."""
     max_age: Seconds | None = None
@@ -106,17 +121,11 @@ class Canary(Fetch, kw_only=True, frozen=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_pace(self.every, self.timeout)
-        route = self.one_of("via", "url", "command")
-        self.only_with(("url", "command"), "pick")
-        for key, via in ("agent", "openclaw"), ("profile", "openclaw"), ("project", "claude-mem"):
-            if self.is_set(key) and self.via != via:
-                raise ValueError(f'{key} goes only with via = "{via}"')
+        self.only_with(("via",), "limit")
         if not all(text.strip() for text in (*self.expected, *self.forbidden)):
             raise ValueError("expect and forbid cannot be blank")
-        if route == "url" and ASK not in f"{self.url}{self.body}":
-            raise ValueError(f"url or body must say where the question goes, with {ASK}")
         echoed = all(text.casefold() in self.ask.casefold() for text in self.expected)
-        if echoed and route != "via" and not self.pick:
+        if echoed and not self.via and not self.pick:
             raise ValueError("expect is part of ask, so an echo would pass; change it, or set pick")
 
 
@@ -129,6 +138,10 @@ class Trace(Fetch, kw_only=True, frozen=True):
     """The field with the stages: a list of `{name, entries}`, or an object of lists."""
     prompt: Name = "prompt"
     """The field with the finished prompt."""
+    decisions: Name = "decisions"
+    """The field with the extractor's decisions, if the trace has any."""
+    min_decisions: Positive = 50
+    """The extractor `keeps-everything` once it has kept this many and rejected none."""
     id: Name = "id"
     """The field that identifies an entry. An entry without it is known by its text."""
     text: Name = "text"

@@ -18,6 +18,7 @@ from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.pool import Workers
 from notgreen.model.agents import Agent
 from notgreen.model.findings import Finding, Report
+from notgreen.model.past import Past
 from notgreen.readings.agents import DeclaredAgent
 from notgreen.readings.base import Reading
 from notgreen.readings.scope import Scope
@@ -103,6 +104,12 @@ class Monitor:
 
     def close(self) -> None:
         self.workers.close()
+
+    def judged(self, readings: list[Reading]) -> list[Finding]:
+        """The rows of readings that a command took itself. They leave no history."""
+        scope = self.plan.scope
+        moment = Moment(now=self.now(), config=scope.config, past=Past(), live=scope.live)
+        return Judge(self.plan.panes, self.redactor).findings(readings, None, moment)
 
     def origin(self, row: Finding | Agent) -> tuple[Reading, Scope] | None:
         """The reading behind a finding or an agent, and the scope that it was read in."""

@@ -135,6 +135,40 @@ class TraceAudit(Reading, kw_only=True):
     not_in_prompt: Strays
     memory_lines: int | None
     """None where they cannot be told from the rest of the prompt."""
+    searches: int = 1
+    """How many were judged. The fields above are of the one that tells the most."""
+    broken_searches: int = 0
+    always_emptied_by: str = ""
+    """A stage that has let nothing through for long."""
+    at: float | None = None
+    origin: str
+    command: str
+
+
+class Decisions(Struct, kw_only=True):
+    kept: int
+    rejected: int
+    failed: int
+    failing: int
+    """How many of the newest failed in a row."""
+    labelled: int
+    labelled_and_kept: int
+    enough: int
+    """From this many on, a pattern is no accident."""
+    at: float | None
+
+    @property
+    def keeps_everything(self) -> bool:
+        return self.kept >= self.enough and not self.rejected
+
+    @property
+    def always_has_a_winner(self) -> bool:
+        return self.labelled_and_kept == self.labelled >= self.enough
+
+
+class Extractor(Reading, kw_only=True):
+    pane: Pane = "recall"
+    decisions: Decisions
     origin: str
     command: str
 

@@ -7,7 +7,8 @@ from msgspec import Struct
 from notgreen.model.evidence import Block, Evidence, Lines, Table
 from notgreen.model.findings import Finding
 from notgreen.readings.recall import Strays, TraceAudit
-from notgreen.text.wording import count
+from notgreen.rules.base import Moment
+from notgreen.text.wording import count, duration
 
 
 class _Breach(Struct):
@@ -17,13 +18,24 @@ class _Breach(Struct):
     examples: list[str] = []
 
 
-def judge_trace(trace: TraceAudit) -> Finding:
+def judge_trace(trace: TraceAudit, moment: Moment) -> Finding:
     final, breaches = trace.stages[-1][1], list(_breaches(trace))
     if breaches:
         state, really = "broken-trace", " ".join(breach.really for breach in breaches)
         remedy = " ".join(dict.fromkeys(breach.remedy for breach in breaches))
+        if trace.searches > 1:
+            really += f" A rule broke in {trace.broken_searches} of {trace.searches} searches."
+    elif trace.always_emptied_by:
+        state = "emptied"
+        really = (
+            f"The stage {trace.always_emptied_by} let nothing through in the last "
+            f"{trace.searches} searches."
+        )
+        remedy = "Check what it filters on. A missing variable or field matches nothing."
     elif not final:
         state, really = "unknown", "The last stage is empty, so there is nothing to check."
+        if held := [at for at, (_, size) in enumerate(trace.stages) if size]:
+            really += f" The stage {trace.stages[held[-1] + 1][0]} let nothing through."
         remedy = "Trace a question that memory can answer."
     elif trace.memory_lines is None:
         state, really = (
@@ -41,7 +53,7 @@ def judge_trace(trace: TraceAudit) -> Finding:
     return trace.finding(
         state,
         says=count(len(trace.stages), "stage"),
-        really=really,
+        really=really + recorded_ago(trace.at, moment),
         facts={
             "broken": list(dict.fromkeys(breach.invariant for breach in breaches)),
             "final": final,
@@ -58,6 +70,12 @@ def judge_trace(trace: TraceAudit) -> Finding:
             command=trace.command,
         ),
     )
+
+
+def recorded_ago(at: float | None, moment: Moment) -> str:
+    """Nothing while it is fresh."""
+    age = moment.now - at if at else 0
+    return f" That was recorded {duration(age)} ago." if age >= 3600 else ""
 
 
 def _breaches(trace: TraceAudit) -> Iterator[_Breach]:

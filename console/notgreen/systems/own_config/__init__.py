@@ -8,7 +8,8 @@ from notgreen.toolkit.discovery import pane_probes
 def discover(scope: Scope) -> Outcome | None:
     config = scope.config
     declared = (config.job, config.budget, config.model, config.qdrant, config.journal)
-    if not (scope.primary and any((*declared, config.recall, config.compare, config.trace))):
+    of_recall = (config.recall, config.relevance, config.compare, config.trace)
+    if not (scope.primary and any((*declared, *of_recall))):
         return None
     outcome = pane_probes(__name__, scope)
     return outcome if outcome.probes or outcome.readings else None

@@ -17,9 +17,11 @@ class Found(Struct, kw_only=True):
     """False where the answer is one text rather than a list."""
     failure: str = ""
     """The search was reached, and failed or warned in these words."""
+    records: int | None = None
+    """How many the store holds, if the search says so."""
     command: str
 
 
 def hits_wanted(canary: Canary) -> int:
     """More than the canary allows, to tell a buried answer from a lost one."""
-    return max(20, 2 * canary.max_rank)
+    return canary.limit or max(20, 2 * canary.max_rank)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from notgreen.access import http
 from notgreen.access.shapes import shaped
+from notgreen.access.sqlite import database
 from notgreen.config.recall import Canary
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
@@ -48,3 +49,10 @@ def search(scope: Scope, canary: Canary) -> Found:
         for row in rows
     ]
     return Found(hits=hits, command=command)
+
+
+def records(scope: Scope, canary: Canary) -> int:
+    """The observations that the search chooses from."""
+    with database(load_install(scope).database) as store:
+        counting = "SELECT count(*) FROM observations WHERE ? IN ('', project)"
+        return int(store.value(counting, [canary.project]))

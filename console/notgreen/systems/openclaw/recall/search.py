@@ -13,6 +13,7 @@ from notgreen.model.fixes import FixFailed
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
+from notgreen.systems.openclaw.index.store import read_store
 from notgreen.systems.openclaw.install import Install, load_install
 from notgreen.systems.openclaw.program import OpenClaw, shown
 from notgreen.text.wording import one_line
@@ -28,13 +29,7 @@ class _Result(Struct, rename="camel"):
 
 
 def search(scope: Scope, canary: Canary) -> Found:
-    state_dir = (
-        find_profiles(scope).get(canary.profile) if canary.profile else main_state_dir(scope)
-    )
-    if state_dir is None:
-        raise Unreadable(f"OpenClaw has no profile {canary.profile}")
-    scope, install = load_install(scope, state_dir, canary.profile)
-    agent = _agent(install, canary.agent)
+    scope, install, agent = _whose(scope, canary)
     arguments = ["memory", "search", f"--query={canary.ask}", "--agent", agent.id, "--json"]
     arguments += ["--max-results", str(hits_wanted(canary))]
     command = shown(install, *arguments)
@@ -47,6 +42,21 @@ def search(scope: Scope, canary: Canary) -> Found:
     results = shaped(dig(reply, "results"), list[_Result], "openclaw memory search")
     hits = [Hit(f"{each.path}:{each.start_line}", _text(each, agent.workspace)) for each in results]
     return Found(hits=hits, failure=one_line(str(reply.get("warning") or "")), command=command)
+
+
+def records(scope: Scope, canary: Canary) -> int:
+    """The chunks of notes in the index."""
+    return sum(file.chunks for file in read_store(*_whose(scope, canary)).files.values())
+
+
+def _whose(scope: Scope, canary: Canary) -> tuple[Scope, Install, Agent]:
+    state_dir = (
+        find_profiles(scope).get(canary.profile) if canary.profile else main_state_dir(scope)
+    )
+    if state_dir is None:
+        raise Unreadable(f"OpenClaw has no profile {canary.profile}")
+    scope, install = load_install(scope, state_dir, canary.profile)
+    return scope, install, _agent(install, canary.agent)
 
 
 def _agent(install: Install, name: str) -> Agent:

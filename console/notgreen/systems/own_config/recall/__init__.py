@@ -1,4 +1,4 @@
-"""The `[[journal]]`, `[[recall]]`, `[[compare]]` and `[[trace]]` checks."""
+"""The `[[journal]]`, `[[recall]]`, `[[relevance]]`, `[[compare]]` and `[[trace]]` checks."""
 
 import importlib
 
@@ -12,6 +12,7 @@ def probes(scope: Scope) -> list[Probe]:
     declared = {
         "journals": config.journal,
         "canaries": config.recall,
+        "relevance": config.relevance,
         "comparisons": config.compare,
         "traces": config.trace,
     }

@@ -13,6 +13,16 @@ from notgreen.text.redaction import Redactor
 
 VERSION = 1
 _CLOCK_SLACK = 3600.0
+_KEYS = (
+    "url body headers command pick name ask expect forbid via agent profile project max_rank every "
+    "max_age timeout"
+)
+
+
+def _as_written(canary: Canary) -> str:
+    """In a fixed order, so that an answer which an earlier release saved still counts."""
+    keys = [*_KEYS.split(), *["limit"] * bool(canary.limit)]
+    return f"Canary({', '.join(f'{key}={getattr(canary, key)!r}' for key in keys)})"
 
 
 class _Record(Struct):
@@ -28,7 +38,7 @@ class LastAnswer:
         self._now = now
         self._kept = Remembered(scope, "canaries", f"{scope.config_dir} {canary.name}", _Record)
         asked = replace(canary, every=None, max_age=None, max_rank=1, timeout=Seconds(1))
-        self._question = digest(repr(asked))
+        self._question = digest(_as_written(asked))
         record = self._read()
         self.asked_at = record.asked_at if record else 0.0
         self.answer = record.answer if record else None

@@ -28,14 +28,14 @@ class Prompt:
     def holds(self, entry: str) -> bool:
         return _is_in(_spaced(entry), self._whole)
 
-    def memory_lines(self, pattern: str) -> int | None:
-        """Without a pattern, the length of the lists in which the entries stand."""
+    def memory_lines(self, pattern: str) -> list[str] | None:
+        """Without a pattern, the lists in which the entries stand, if there are any."""
         if pattern:
-            return sum(bool(re.search(pattern, line)) for line in self._lines)
+            return [line for line in self._lines if re.search(pattern, line)]
         runs = groupby(self._lines, lambda line: bool(_LIST_ITEM.match(line)))
         lists = [list(lines) for is_list, lines in runs if is_list]
-        ours = [lines for lines in lists if self._has_entry(_spaced(" ".join(lines)))]
-        return sum(map(len, ours)) or None
+        return [line for each in lists if self.has_entry(" ".join(each)) for line in each] or None
 
-    def _has_entry(self, text: str) -> bool:
-        return any(_is_in(entry, text) for entry in self._entries)
+    def has_entry(self, text: str) -> bool:
+        spaced = _spaced(text)
+        return any(_is_in(entry, spaced) for entry in self._entries)

@@ -1,45 +1,28 @@
-"""Reads a `[[trace]]`, and follows each final entry back to its source and on to the prompt."""
+"""Reads a `[[trace]]`: a row for its searches, one for its extractor, and the pages of both."""
 
-import json
-import re
-from collections.abc import Iterable
-from itertools import pairwise
-from typing import Any
-
-from msgspec import Struct
-
-from notgreen.access.shapes import shaped
 from notgreen.config.recall import Trace
 from notgreen.model.errors import Unreadable
-from notgreen.readings.calls import call
+from notgreen.model.pages import READ, WRITE, Page
+from notgreen.readings.base import Reading
+from notgreen.readings.calls import Call, call
 from notgreen.readings.probes import Outcome, Probe
-from notgreen.readings.recall import NotAsked, Strays, TraceAudit
+from notgreen.readings.recall import Extractor, NotAsked, Strays, TraceAudit
 from notgreen.readings.scope import Scope
 from notgreen.systems.own_config.declared import SLACK, SYSTEM, or_unjudged
-from notgreen.systems.own_config.measuring.fetching import fetch
-from notgreen.systems.own_config.measuring.measurements import as_text, examples
-from notgreen.systems.own_config.measuring.picking import picked
-from notgreen.systems.own_config.recall.prompts import Prompt
+from notgreen.systems.own_config.measuring.measurements import examples
+from notgreen.systems.own_config.recall.trace_reads import (
+    RECENT,
+    Entry,
+    most_telling,
+    recent_searches,
+)
+from notgreen.systems.own_config.recall.trace_records import Records, load_records
+from notgreen.systems.own_config.recall.trace_stages import read_page
+from notgreen.systems.own_config.recall.trace_writes import recent_decisions, tally, write_page
 
 OWNER = "trace"
-
-
-class _Written(Struct):
-    name: str
-    entries: list[Any]
-
-
-class Entry(Struct):
-    key: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.key}: {self.text}" if self.text and self.text != self.key else self.key
-
-
-class Stage(Struct):
-    name: str
-    entries: list[Entry]
+WRITER = "extractor"
+_VIEWS = {READ: read_page, WRITE: write_page}
 
 
 def probe(scope: Scope, trace: Trace) -> Probe:
@@ -56,79 +39,85 @@ def probe(scope: Scope, trace: Trace) -> Probe:
 def read_trace(scope: Scope, trace: Trace) -> Outcome:
     if not scope.live and not trace.file:
         return Outcome(readings=[NotAsked(system=SYSTEM, owner=OWNER, subject=trace.name)])
-    return or_unjudged("recall", OWNER, trace.name, lambda: _read(scope, trace))
+    return or_unjudged(
+        "recall", OWNER, trace.name, lambda: _rows(load_records(scope, trace), trace)
+    )
 
 
-def _read(scope: Scope, trace: Trace) -> Outcome:
-    answer = fetch(scope, trace, trace.timeout, trace.file)
-    document, origin = answer.json(trace.pick), answer.origin
-    stages = _stages(picked(document, trace.stages, origin), trace, origin)
-    *earlier, final = stages
-    # Some pipelines log only the ids in their later stages.
-    texts = {entry.key: entry.text for stage in stages for entry in stage.entries if entry.text}
-    for entry in final.entries:
-        entry.text = entry.text or texts.get(entry.key, "")
-        if not entry.text:
-            raise Unreadable(f"{origin}: a final entry has no {trace.text!r} field. Set `text`.")
-    written = shaped(picked(document, trace.prompt, origin), str, f"{origin}: {trace.prompt}")
-    prompt = Prompt(written, [entry.text for entry in final.entries])
-    trims = _trims(stages, trace, origin)
+def page(scope: Scope, trace: Trace, kind: str) -> Page:
+    return _VIEWS[kind](load_records(scope, trace), trace)
+
+
+def whole(scope: Scope, trace: Trace) -> tuple[list[Reading], dict[str, Page]]:
+    """For `notgreen trace`: the rows and their pages, all from one fetch."""
+    if not scope.live and not trace.file:
+        raise Unreadable("--now judges only saved files, and this trace is not in one")
+    records = load_records(scope, trace)
+    readings = _rows(records, trace).readings
+    kinds = dict.fromkeys(kind for reading in readings for kind in reading.pages)
+    return readings, {kind: _VIEWS[kind](records, trace) for kind in kinds}
+
+
+def _rows(records: Records, trace: Trace) -> Outcome:
+    """A fault in one half of a trace leaves the other half to be judged."""
+    if not records.reads and not records.decisions:
+        raise Unreadable(f"{records.origin}: holds no search and no decision")
+    halves: dict[str, Outcome] = {}
+    if records.reads:
+        halves[READ] = or_unjudged("recall", OWNER, trace.name, lambda: _searches(records, trace))
+    if records.decisions:
+        subject = f"{trace.name}-writes"
+        halves[WRITE] = or_unjudged(
+            "recall", WRITER, subject, lambda: _extractor(records, trace, subject)
+        )
+    pages: dict[str, Call] = {
+        kind: call(page, trace, kind) for kind, half in halves.items() if not half.detail
+    }
+    readings = [reading for half in halves.values() for reading in half.readings]
+    for reading in readings:
+        reading.pages = pages
+    return Outcome(
+        readings=readings,
+        examined=sum(half.examined for half in halves.values()),
+        detail=" ".join(half.detail for half in halves.values()).strip(),
+    )
+
+
+def _searches(records: Records, trace: Trace) -> Outcome:
+    searches = recent_searches(records, trace)
+    shown = most_telling(searches)
+    always = [name for name in shown.emptied_by if all(name in s.emptied_by for s in searches)]
     audit = TraceAudit(
         system=SYSTEM,
         owner=OWNER,
         subject=trace.name,
-        stages=[(stage.name, len(stage.entries)) for stage in stages],
-        unsourced=_new_in(final, earlier),
-        added_by_trims={
-            stage.name: _new_in(stage, [before])
-            for before, stage in pairwise(stages)
-            if stage.name in trims
-        },
-        not_in_prompt=_strays(entry for entry in final.entries if not prompt.holds(entry.text)),
-        memory_lines=prompt.memory_lines(trace.memory_line),
-        origin=origin,
-        command=answer.command,
+        stages=[(stage.name, len(stage.entries)) for stage in shown.stages],
+        unsourced=_strays(shown.unsourced),
+        added_by_trims={name: _strays(added) for name, added in shown.added_by_trims.items()},
+        not_in_prompt=_strays(shown.not_in_prompt),
+        memory_lines=shown.memory_lines,
+        searches=len(searches),
+        broken_searches=sum(search.is_broken for search in searches),
+        always_emptied_by=always[0] if always and len(searches) == RECENT else "",
+        at=shown.at,
+        origin=records.origin,
+        command=records.command,
     )
-    return Outcome(readings=[audit], examined=sum(len(stage.entries) for stage in stages))
+    return Outcome(readings=[audit], examined=sum(size for _, size in audit.stages))
 
 
-def _stages(value: Any, trace: Trace, origin: str) -> list[Stage]:
-    if isinstance(value, dict):
-        value = [{"name": name, "entries": entries} for name, entries in value.items()]
-    written = shaped(value, list[_Written], f"{origin}: {trace.stages}")
-    if len(written) < 2:
-        raise Unreadable(f"{origin}: a trace needs two stages or more, and has {len(written)}")
-    items = [item for stage in written for item in stage.entries if isinstance(item, dict)]
-    ids = {as_text(item[trace.id]) for item in items if trace.id in item}
-    return [
-        Stage(stage.name, [_entry(item, trace, ids) for item in stage.entries]) for stage in written
-    ]
+def _extractor(records: Records, trace: Trace, subject: str) -> Outcome:
+    decisions = recent_decisions(records, trace)
+    reading = Extractor(
+        system=SYSTEM,
+        owner=WRITER,
+        subject=subject,
+        decisions=tally(decisions, trace),
+        origin=records.origin,
+        command=records.command,
+    )
+    return Outcome(readings=[reading], examined=len(decisions))
 
 
-def _entry(item: Any, trace: Trace, ids: set[str]) -> Entry:
-    if not isinstance(item, dict):
-        bare = as_text(item).strip()
-        return Entry(bare, "" if bare in ids else bare)
-    text, key = str(item.get(trace.text) or "").strip(), item.get(trace.id)
-    if key is None:
-        return Entry(text or json.dumps(item, sort_keys=True), text)
-    return Entry(as_text(key), text)
-
-
-def _trims(stages: list[Stage], trace: Trace, origin: str) -> set[str]:
-    names = {stage.name for stage in stages[1:]}
-    if trace.trims is None:
-        return {name for name in names if re.search(r"(?i)trim|budget", name)}
-    if strangers := set(trace.trims) - names:
-        raise Unreadable(f"{origin}: `trims` names {min(strangers)!r}, which is not a later stage")
-    return set(trace.trims)
-
-
-def _new_in(stage: Stage, earlier: list[Stage]) -> Strays:
-    known = {entry.key for other in earlier for entry in other.entries}
-    return _strays(entry for entry in stage.entries if entry.key not in known)
-
-
-def _strays(entries: Iterable[Entry]) -> Strays:
-    lines = [str(entry) for entry in entries]
-    return Strays(len(lines), examples(lines))
+def _strays(entries: list[Entry]) -> Strays:
+    return Strays(len(entries), examples(map(str, entries)))
