@@ -31,7 +31,9 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     # The only manager that a test may read is the one in the with-systemd rig.
     in_rig = "UNIT_DIR" in os.environ and "MANAGER_PID" in os.environ
-    monkeypatch.setenv("NOTGREEN_WITHOUT", "cron,containers" + ("" if in_rig else ",systemd"))
+    monkeypatch.setenv(
+        "NOTGREEN_WITHOUT", "cron,containers,accounts" + ("" if in_rig else ",systemd")
+    )
     return Home(path)
 
 

@@ -37,7 +37,7 @@ for _ in {1..100}; do
   journalctl -q _SYSTEMD_USER_UNIT=api.service | grep -q 'cannot open' && break
   $as systemctl --user reset-failed api; $as systemctl --user start api
 done
-export SUDO_UID=$uid SUDO_USER=tester NOTGREEN_WITHOUT=cron,containers
+export SUDO_UID=$uid SUDO_USER=tester NOTGREEN_WITHOUT=cron,containers,accounts
 unset XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME
 "$@" check --json --only units >"$OUT/check" || true
 echo 'exec sleep 600' | $as tee "$home/api.sh" >/dev/null

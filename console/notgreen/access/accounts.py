@@ -26,6 +26,11 @@ def calling_user() -> Account:
     return Account(user.name, user.uid, user.gid, Path(os.environ.get("HOME") or user.home))
 
 
+def is_login_home(home: Path, user: Account) -> bool:
+    """False where HOME points elsewhere."""
+    return os.path.normpath(home) == os.path.normpath(account(user.uid).home)
+
+
 def owner_of(path: Path) -> Account:
     status = path.stat()
     return account(status.st_uid, status.st_gid)

@@ -4,15 +4,18 @@ import importlib.util
 import os
 import pickle
 import pkgutil
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from notgreen.config import Config
-from notgreen.config.general import Home
+from notgreen.engine.found_homes import found_scopes
 from notgreen.model.panes import PANES, Pane
 from notgreen.readings.calls import Call
+from notgreen.readings.enclosure import Enclosure
+from notgreen.readings.homes import FoundHome
 from notgreen.readings.probes import Probe
 from notgreen.readings.scope import Scope
 
@@ -34,24 +37,35 @@ class Plan(Struct, kw_only=True):
     watched_since: float | None = None
     """The demo dates every row that its history does not name from then."""
     demo: bool = False
+    found: tuple[FoundHome, ...] = ()
+    """What the sources have come across. It is replaced as they are read."""
 
     @property
     def scopes(self) -> list[Scope]:
-        return [self.scope, *map(self._extra_scope, self.scope.config.home)]
-
-    def _extra_scope(self, home: Home) -> Scope:
-        path = replace(self.scope, home=self.scope.user.home).configured(home.path)
-        return replace(
-            self.scope,
-            home=path,
-            env={},
-            place=home.label,
-            primary=False,
-            foreign=True,
-            original_home=Path(home.original) if home.original else None,
-            gateway_url=home.gateway_url,
-            command_prefix=home.command_prefix,
+        """Every home that is read."""
+        found = (
+            scope
+            for system in {each.system for each in self.found}
+            for scope in self._found(system)
         )
+        return [*self.scope.named_homes(), *sorted(found, key=lambda scope: scope.place)]
+
+    def scopes_of(self, system: str) -> list[Scope]:
+        """The homes in which a system is looked for, with the containers that run it."""
+        used: dict[Path, Enclosure] = {}
+        for each in sorted(self.found, key=lambda each: each.standby):
+            if each.system == system and each.enclosure:
+                used.setdefault(each.enclosure.folder, each.enclosure)
+        scopes = [*self.scope.named_homes(), *self._found(system)]
+        return [replace(scope, enclosures=tuple(used.values())) for scope in scopes]
+
+    def _found(self, system: str) -> list[Scope]:
+        return found_scopes(self.scope, [each for each in self.found if each.system == system])
+
+    def wants(self, probe: Probe) -> bool:
+        if any(pane in self.panes for pane in probe.panes):
+            return True
+        return probe.finds_homes and self.panes != ("mounts",)
 
     def take(self, config: Config) -> None:
         read_only = self.always_read_only or config.read_only
@@ -59,18 +73,21 @@ class Plan(Struct, kw_only=True):
 
     def roots(self, once: bool = True) -> list[Probe]:
         """One probe for each system in each home. No system is imported here."""
+        finders = {name for name, modules in _modules().items() if "homes" in modules}
         return [
             *(
                 Probe(
                     name=name.replace("_", "-") + (f"@{scope.place}" if scope.place else ""),
-                    panes=panes or PANES,  # so that it is read, and told what it lacks
+                    # A system with no pane is read all the same, and told what it lacks.
+                    panes=panes or (("units",) if name in finders else PANES),
+                    finds_homes=name in finders,
                     read=Call(f"{_SYSTEMS}.{name}", "discover"),
                     scope=scope,
                     path=scope.home,
                 )
                 for name, panes in systems().items()
                 if name.replace("_", "-") not in left_out()
-                for scope in self.scopes
+                for scope in self.scopes_of(name.replace("_", "-"))
             ),
             *(
                 Probe(
@@ -80,7 +97,7 @@ class Plan(Struct, kw_only=True):
                     scope=scope,
                     path=scope.home,
                 )
-                for scope in self.scopes
+                for scope in self.scope.named_homes()
                 if scope.foreign
             ),
             *self.scripted,
@@ -121,6 +138,7 @@ def systems_with(module: str) -> dict[str, str]:
     }
 
 
+@cache
 def _modules() -> dict[str, set[str]]:
     spec = importlib.util.find_spec(_SYSTEMS)
     assert spec and spec.origin

@@ -43,11 +43,11 @@ def with_failed_sources(
     alike: dict[str, str] = {}
     for source in sources:
         if source.failing:
-            first, *others = (
-                redactor.clean(_failure(source, pane))
-                for pane in source.probe.panes
-                if pane in plan.panes
-            )
+            # One that finds homes is read even where none of its own panes is.
+            panes = [pane for pane in source.probe.panes if pane in plan.panes] or [plan.panes[0]]
+            if source.outcome.needs and source.state == "unreadable":
+                panes = ["units"] if "units" in panes else panes[:1]
+            first, *others = (redactor.clean(_failure(source, pane)) for pane in panes)
             # One corrupt database fails every read of it, with the same words.
             same = alike.setdefault(first.really, first.id)
             first.cause = _mount_under(source, broken_mounts) or (
@@ -80,6 +80,7 @@ def _failure(source: LiveSource, pane: Pane) -> Finding:
         evidence=Evidence(
             really_from=str(path or ""),
             remedy="Remove the cause named here. notgreen keeps trying to read it.",
+            snippet=source.outcome.needs,
             command=f"ls -ld {shlex.quote(str(path))} & sleep 3" if path else "",
         ),
     )
@@ -146,7 +147,7 @@ def make_report(
         at=instant(now),
         verdict="unknown" if awaited and verdict == "ok" else verdict,
         user=plan.scope.user.name,
-        homes=redactor.clean([str(scope.home) for scope in plan.scopes]),
+        homes=redactor.clean(list(dict.fromkeys(str(scope.home) for scope in plan.scopes))),
         not_watched=redactor.clean(
             sorted({gap for source in sources for gap in source.outcome.not_watched})
             + [f"{name} (NOTGREEN_WITHOUT leaves it out)" for name in left_out()]

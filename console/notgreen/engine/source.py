@@ -192,7 +192,9 @@ class LiveSource:
         if outcome.state == "unreadable":
             names = {probe.name for probe in outcome.probes}
             earlier = [probe for probe in self.outcome.probes if probe.name not in names]
-            kept = replace(self.outcome, state="unreadable", detail=outcome.detail)
+            kept = replace(
+                self.outcome, state="unreadable", detail=outcome.detail, needs=outcome.needs
+            )
             outcome = replace(kept, probes=[*outcome.probes, *earlier])
         carry_usage(outcome.readings, self.outcome.readings)
         self._settle(outcome.state, outcome, outcome.detail)

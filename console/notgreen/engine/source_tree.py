@@ -4,8 +4,10 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from notgreen.access.tracking import Stamp
-from notgreen.engine.plan import Plan
+from notgreen.engine.plan import Plan, systems_with
 from notgreen.engine.source import LiveSource
 from notgreen.engine.workers.pool import Workers
 from notgreen.model.panes import Pane
@@ -14,6 +16,8 @@ from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 
 DEEP_RESULT_LIFE = 3600.0
+_ASKED_FIRST = "containers"
+"""An agent in a container would read as broken until it is known to be in one."""
 
 
 class SourceTree:
@@ -29,11 +33,15 @@ class SourceTree:
         self._children: dict[str, set[str]] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._once = False
+        self._containers_known = asyncio.Event()
+        self._runtimes = systems_with("layout").keys()
 
     def start(self, once: bool = False) -> None:
         self.stop()
-        self._once = once
+        self._once, self._plan.found = once, ()
+        self._containers_known = asyncio.Event()
         self.follow_plan()
+        self._take_homes()
 
     def follow_plan(self) -> None:
         """Each source keeps its rows until it has been read under the new plan."""
@@ -84,7 +92,7 @@ class SourceTree:
         wanted = {
             f"{parent}/{probe.name.lstrip('/') or probe.name}" if parent else probe.name: probe
             for probe in probes
-            if any(pane in self._plan.panes for pane in probe.panes)
+            if self._plan.wants(probe)
         }
         for name in self._children.pop(parent, set()) - wanted.keys():
             self._adopt(name, [], scope)
@@ -106,7 +114,7 @@ class SourceTree:
                     self._launch(source)
             elif (probe, probe.scope or scope) != (source.probe, source.scope):
                 source.probe, source.scope = probe, probe.scope or scope
-                if probe.resident:
+                if probe.resident or (self._once and probe.depth != "deep"):
                     self._launch(source)
                 elif probe.depth != "deep":
                     source.read_again()
@@ -114,15 +122,50 @@ class SourceTree:
     def _launch(self, source: LiveSource) -> None:
         if task := self._tasks.get(source.name):
             task.cancel()
-        reading = source.read(once=True) if self._once else source.keep_fresh()
-        self._tasks[source.name] = asyncio.create_task(reading)
+        self._tasks[source.name] = asyncio.create_task(self._read(source))
+
+    async def _read(self, source: LiveSource) -> None:
+        if source.name.partition("@")[0] in self._runtimes:
+            await self._containers_known.wait()
+        await (source.read(once=True) if self._once else source.keep_fresh())
+
+    def _take_homes(self) -> None:
+        """A home gets its name once every finder has answered, so that its ids do not change."""
+        finders = [source for _, source in sorted(self.sources.items()) if source.probe.finds_homes]
+        awaited = {source.name.partition("/")[0] for source in finders if not source.state}
+        found = tuple(
+            home
+            for source in finders
+            for home in source.outcome.homes
+            if not awaited or home.already_read or home in self._plan.found
+        )
+        if _ASKED_FIRST in awaited:
+            return
+        if found != self._plan.found:
+            self._plan.found = found
+            self.follow_plan()
+        self._containers_known.set()
 
     def _updated(self, source: LiveSource, previous: Outcome) -> None:
         if source.outcome.readings != previous.readings:
             self._note(previous)
             self._note(source.outcome)
         self._adopt(source.name, source.outcome.probes, source.scope)
+        if source.probe.finds_homes:
+            self._take_homes()
         self._on_change()
 
     def _note(self, outcome: Outcome) -> None:
         self.changed_kinds.update(map(type, outcome.readings))
+
+
+async def with_found_homes(plan: Plan, workers: Workers) -> Plan:
+    """For a question that is asked of every home while no pane is read."""
+    own = replace(plan, panes=(), scripted=())
+    tree = SourceTree(own, workers, lambda: None)
+    tree.start(once=True)
+    try:
+        await tree.finished()
+    finally:
+        tree.stop()
+    return replace(plan, found=own.found)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from notgreen.engine.fixing.memories import search_and_offer
 from notgreen.engine.plan import Plan, systems_with
+from notgreen.engine.source_tree import with_found_homes
 from notgreen.engine.workers.pool import Workers
 from notgreen.model.answers import Answer, WhyReply
 from notgreen.model.errors import Absent, Unreadable
@@ -57,11 +58,12 @@ class _Asking:
 
     async def ask_all(self, plan: Plan) -> None:
         arguments = pickle.dumps(((self._text,), {}))
+        plan = await with_found_homes(plan, self._workers)
         await asyncio.gather(
             *(
                 self._ask_system(system, Call(module, "searches", arguments), scope)
                 for system, module in systems_with("why").items()
-                for scope in plan.scopes
+                for scope in plan.scopes_of(system)
             )
         )
 

@@ -19,15 +19,10 @@ class Launch(Struct, kw_only=True, frozen=True):
     """The home in which that profile has this folder with no variable set. Empty for none."""
 
     def is_made_by(self, command: Sequence[str], variables: Mapping[str, str]) -> bool:
-        words = " ".join(command).split()  # a shell's script is one argument
-        if "gateway" not in words:
+        if not starts_gateway(self.program, command):
             return False
-        before, after = words[: words.index("gateway")], words[words.index("gateway") + 1 :]
-        serves = not after or after[0] == "run" or after[0].startswith("-")
-        if not serves or any(map(_ELSEWHERE.search, before)):
-            return False
-        if not any(self.program in word for word in before if "=" not in word):
-            return False
+        words = " ".join(command).split()
+        before = words[: words.index("gateway")]
         env = {**variables, **dict(word.split("=", 1) for word in before if "=" in word)}
         prefix = self.program.upper()
         profile = _profile_in(words) or env.get(f"{prefix}_PROFILE", "")
@@ -36,6 +31,17 @@ class Launch(Struct, kw_only=True, frozen=True):
             return folder.rstrip("/") == self.folder and profile in ("", self.profile)
         home = env.get(f"{prefix}_HOME") or env.get("HOME")
         return bool(home) and (home, profile) == (self.home, self.profile)
+
+
+def starts_gateway(program: str, command: Sequence[str]) -> bool:
+    words = " ".join(command).split()  # a shell's script is one argument
+    if "gateway" not in words:
+        return False
+    before, after = words[: words.index("gateway")], words[words.index("gateway") + 1 :]
+    serves = not after or after[0] == "run" or after[0].startswith("-")
+    if not serves or any(map(_ELSEWHERE.search, before)):
+        return False
+    return any(program in word for word in before if "=" not in word)
 
 
 def _profile_in(words: list[str]) -> str:

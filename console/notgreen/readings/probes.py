@@ -9,6 +9,7 @@ from notgreen.model.findings import SourceState
 from notgreen.model.panes import Pane
 from notgreen.readings.base import Reading
 from notgreen.readings.calls import Call
+from notgreen.readings.homes import FoundHome
 from notgreen.readings.scope import Scope
 
 
@@ -35,6 +36,8 @@ class Probe(Struct, kw_only=True, frozen=True):
     change, and None as a sign of life at least every `every` seconds."""
     if_stuck: Call | None = None
     """Where no answer is itself the measurement: makes the `Outcome` once `read` is overdue."""
+    finds_homes: bool = False
+    """It is read for the sake of `Outcome.homes` even when none of its panes is asked for."""
 
 
 class Outcome(Struct, kw_only=True):
@@ -45,6 +48,10 @@ class Outcome(Struct, kw_only=True):
     state: SourceState = "read"
     probes: list[Probe] = []
     """Further reads that this one discovered."""
+    homes: list[FoundHome] = []
+    """Agents' folders that it came across. The engine has each of them read once."""
+    needs: str = ""
+    """The command that could read what this read may not. The failure then makes only one row."""
     not_watched: list[str] = []
     again_in: float | None = None
     """Seconds until the next read, where what was seen will change with no file to show it."""

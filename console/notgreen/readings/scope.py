@@ -6,20 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from notgreen.config import Config
 from notgreen.config.agent_folders import AGENT_FOLDER
+from notgreen.readings.account import Account as Account
+from notgreen.readings.enclosure import Enclosure
 
 _USUAL_HOME = re.compile(r"/(home/[^/]+|Users/[^/]+|root)(?=/|$)")
-
-
-class Account(Struct, frozen=True):
-    name: str
-    uid: int
-    gid: int
-    home: Path
-    scratch: Path | None = None
-    """Holds this user's locks, instead of /tmp."""
 
 
 class Disguise(Struct, kw_only=True, frozen=True):
@@ -45,7 +39,7 @@ class Scope(Struct, kw_only=True, frozen=True):
     place: str = ""
     """The name of an extra home or profile; it keeps ids apart."""
     primary: bool = True
-    """False for a `[[home]]`. The box itself, and checks from our config, are read only once."""
+    """False for any further home. The box itself, and checks from our config, are read once."""
     foreign: bool = False
     """The home is a copy or a volume: its paths, pids and ports may belong elsewhere."""
     original_home: Path | None = None
@@ -53,6 +47,16 @@ class Scope(Struct, kw_only=True, frozen=True):
     gateway_url: str = ""
     command_prefix: tuple[str, ...] = ()
     """What reaches the programs that own this home, such as `docker exec NAME`."""
+    owner: Account | None = None
+    """Whose agents these are, if they were found on this box outside the user's own home."""
+    used_by: str = ""
+    """What gave such a home away, as the subject of a sentence."""
+    unit: str = ""
+    """The service that starts its gateway, if that has a row in Units."""
+    enclosures: tuple[Enclosure, ...] = ()
+    """The containers that run this system, whichever folder each of them uses."""
+    enclosure: Enclosure | None = None
+    """The one among them that uses the folder being read."""
     now: float | None = None
     """Set to judge saved files as of that epoch."""
     deep: bool = False
@@ -64,9 +68,43 @@ class Scope(Struct, kw_only=True, frozen=True):
         """Whether processes, mounts and servers may be asked."""
         return self.now is None
 
+    @property
+    def account(self) -> Account:
+        """Whose programs and units serve this home."""
+        return self.owner or self.user
+
+    def named_homes(self) -> list["Scope"]:
+        """This home, and each `[[home]]`."""
+        return [
+            self,
+            *(
+                replace(
+                    self,
+                    home=replace(self, home=self.user.home).configured(home.path),
+                    env={},
+                    place=home.label,
+                    primary=False,
+                    foreign=True,
+                    original_home=Path(home.original) if home.original else None,
+                    gateway_url=home.gateway_url,
+                    command_prefix=home.command_prefix,
+                )
+                for home in self.config.home
+            ),
+        ]
+
+    def holds(self, path: Path) -> bool:
+        """Whether a path of this box belongs to the home, or is mounted in its container."""
+        if self.enclosure and self.enclosure.inside(path):
+            return True
+        return any(map(path.is_relative_to, (self.home, self.home.resolve())))
+
     def locate(self, stored: str | Path, base: Path | None = None) -> Path:
         """Where a path from a watched program's files is to be found from here."""
         text = str(stored)
+        if self.enclosure and text.startswith(("~/", "/")):
+            inside = self.enclosure.home / text.removeprefix("~/")
+            return self.enclosure.outside(inside) or inside
         if text == "~" or text.startswith("~/"):
             return self.home / text[2:].lstrip("/")
         path = Path(text)

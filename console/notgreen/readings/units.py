@@ -187,6 +187,8 @@ class Daemon(Running, kw_only=True):
     """Its helpers that an earlier run left behind."""
     container: str = ""
     """The container that runs it."""
+    apart: bool = False
+    """That container stays up without it, so the engine sees none of its ends and starts."""
     says_from: str = ""
     really_from: str = ""
     start_command: str = ""

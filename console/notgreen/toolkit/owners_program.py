@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
 
 from notgreen.access import commands
-from notgreen.access.accounts import owner_of
+from notgreen.access.accounts import account, owner_of
 from notgreen.access.processes import alive, listeners
 from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Refused
-from notgreen.readings.scope import Scope
+from notgreen.model.platform import on_mac
+from notgreen.readings.scope import Account, Scope
+
+_ENTER_SECONDS = 45.0
+_HARMLESS = ("PATH", "LANG", "LC_", "TZ", "USER", "LOGNAME", "XDG_RUNTIME_DIR")
 
 
 def require_live(scope: Scope) -> None:
@@ -26,25 +31,52 @@ def listener(port: int) -> psutil.Process | None:
 
 def as_seen_inside(scope: Scope, path: Path) -> Path:
     """A path under the home, as the programs behind `command_prefix` know it."""
+    if scope.enclosure:
+        return scope.enclosure.inside(path) or path
     if scope.command_prefix and scope.original_home and path.is_relative_to(scope.home):
         return scope.original_home / path.relative_to(scope.home)
     return path
 
 
-def require_shared_with_prefix(scope: Scope, folder: Path) -> None:
-    """A volume keeps its inode numbers inside a container; a copy of it does not."""
-    inside = as_seen_inside(scope, folder)
+def prefix_user(scope: Scope) -> Account:
+    """Who runs `command_prefix`. Under sudo the caller may have no right to the system's engine."""
+    if scope.enclosure and scope.command_prefix == scope.enclosure.exec_prefix():
+        return scope.enclosure.client_user or account(os.geteuid())
+    return scope.user
+
+
+def prefix_for(scope: Scope, folder: Path) -> tuple[str, ...]:
+    """What runs a command beside that very folder. A volume keeps its inode numbers inside a
+    container, and a copy of it does not."""
+    inside, container = as_seen_inside(scope, folder), scope.enclosure
+    if container and scope.command_prefix != container.exec_prefix():
+        container = None  # our config has chosen another way in
+    way = f"the container {container.name}" if container else "command_prefix"
     try:
         seen = commands.run(
-            [*scope.command_prefix, "stat", "-Lc", "%i", "--", str(inside)],
-            timeout=20,
-            user=scope.user,
+            [*scope.command_prefix, "stat", "-Lc", "%i %u:%g", "--", str(inside)],
+            timeout=_ENTER_SECONDS,
+            user=prefix_user(scope),
         )
     except Unreadable as error:
-        raise Refused(f"command_prefix does not work: {error}") from None
-    if seen.stdout.strip() != str(folder.stat().st_ino):
+        raise Refused(f"{way} does not work: {error}") from None
+    if container and seen.status:
+        raise Refused(f"nothing can be run in {way} now: {seen.complaint}")
+    inode, _, owner = seen.stdout.strip().partition(" ")
+    # On a Mac the engine runs in a virtual machine, which numbers shared files afresh.
+    if inode != str(folder.stat().st_ino) and not (container and on_mac()):
         said = f" ({seen.complaint})" if seen.status else ""
-        raise Refused(f"{inside} behind command_prefix is not {folder}{said}")
+        raise Refused(f"{inside} behind {way} is not {folder}{said}")
+    return container.exec_prefix(owner) if container and not on_mac() else scope.command_prefix
+
+
+def _program_inside(scope: Scope, name: str) -> list[str]:
+    """An image may have its program only as the script that the container was started with."""
+    command = scope.enclosure.command if scope.enclosure else ()
+    for runtime, script in pairwise(command):
+        if Path(runtime).name == "node" and script.endswith("js") and "gateway" in command:
+            return [runtime, script]
+    return [name]
 
 
 class OwnersProgram:
@@ -64,16 +96,18 @@ class OwnersProgram:
         self.scope = scope
         self.name = name
         if scope.command_prefix:
-            require_shared_with_prefix(scope, folder)
-            self.user = scope.user
+            prefix, self.user = prefix_for(scope, folder), prefix_user(scope)
             self.env = commands.environment(self.user)
             settings = [f"{variable}={value}" for variable, value in aim.items()]
-            self.argv = [*scope.command_prefix, "env", *settings, name]
+            self.argv = [*prefix, "env", *settings, *_program_inside(scope, name)]
             return
         self.user = owner_of(folder)
         commands.require_rights_of(self.user)
         without = [f"{name.upper()}_"] if scope.foreign or scope.place else []
-        self.env = commands.environment(self.user, without) | {"HOME": str(scope.home), **aim}
+        self.env = commands.environment(self.user, without)
+        if scope.owner and scope.owner.uid != scope.user.uid:  # our keys are not that account's
+            self.env = {n: value for n, value in self.env.items() if n.startswith(_HARMLESS)}
+        self.env |= {"HOME": str(scope.home), **aim}
         self.env["PATH"] = os.pathsep.join([self.env.get("PATH", ""), *map(str, extra_paths)])
         program = commands.which(name, self.env)
         if program is None:

@@ -31,7 +31,9 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
         service = as_journalled(service, excerpt)
         row = judge_service(service, excerpt, ghosts.get(service.id), moment)
         services.append((service, explained(service, row)))
-    containers = [explained(each, judge_container(each, moment)) for each in readings.of(Container)]
+    containers = [
+        (each, explained(each, judge_container(each, moment))) for each in readings.of(Container)
+    ]
     rows = {row.id: row for _, row in services}
     daemons = readings.of(Daemon)
     for daemon in daemons:
@@ -43,6 +45,6 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
                 really = f"It cannot start, because {daemon.subject} already runs. {rival.really}"
                 rows[rival.id] = replace(rival, really=really, cause=daemon.id)
     yield from rows.values()
-    yield from containers
+    yield from (row for _, row in containers)
     for orphans in readings.of(Orphans):
         yield from judge_orphans(orphans, daemons)

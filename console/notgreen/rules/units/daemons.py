@@ -1,6 +1,10 @@
 """The rule for an agent's gateway or worker."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from statistics import median
+
+from msgspec.structs import replace
 
 from notgreen.model.belonging import RUN_BY
 from notgreen.model.evidence import Evidence
@@ -19,6 +23,10 @@ _UNIT_TROUBLES = {"ghost": "cannot start", "crash-loop": "keeps crashing", "fail
 
 def judge_daemon(daemon: Daemon, runners: Runners, moment: Moment) -> Finding:
     runner = runners.row
+    if runners.container and runners.container.phase != "up":  # its files may still look fresh
+        daemon = replace(
+            daemon, answer="silent", seen="its container is not running", starting=False
+        )
     troubles = [_life(daemon, runners, moment), *_doubled(daemon, runners)]
     troubles += leaks_of(daemon, moment)
     shown = worst("units", troubles)
@@ -53,7 +61,9 @@ def judge_daemon(daemon: Daemon, runners: Runners, moment: Moment) -> Finding:
 
 def _life(daemon: Daemon, runners: Runners, moment: Moment) -> Trouble:
     seen, runner = sentence(daemon.seen[:1].upper() + daemon.seen[1:]), runners.row
-    if daemon.answer == "answers":
+    is_alone = not runner or (daemon.apart and runner.verdict != "fail")
+    loops = is_alone and _starts_in_a_loop(daemon, runners, moment)
+    if daemon.answer == "answers" and not loops:
         return Trouble("running", seen, fixes=_RESTART)
     if daemon.untrusted:
         remedy = "Check that notgreen can read that file. If it was renewed, restart the gateway."
@@ -68,17 +78,19 @@ def _life(daemon: Daemon, runners: Runners, moment: Moment) -> Trouble:
         return Trouble("down", really, remedy, fixes=_RESTART, cause=runner.id)
     if runners.service and runners.service.says == "deactivating":
         return Trouble("stopped", "It is shutting down.", fixes=_RESTART)
-    if not runner and (starts := _starts_in_a_loop(daemon, moment)):
+    if loops:
         lately = duration(moment.config.units.slowest_loop)
-        really = f"It keeps crashing: {count(starts, 'start')} in the last {lately}."
+        really = f"It keeps crashing: {count(loops, 'start')} in the last {lately}."
+        if runner and runners.container:
+            really += f" Its container, {runner.subject}, stays up."
         remedy = "Fix the error in its log, then restart it."
         return Trouble("crash-loop", really, remedy, quote=daemon.complaint, fixes=_RESTART)
-    if daemon.starting or _is_being_started(daemon, runners.service, moment):
+    if daemon.starting or _is_being_started(daemon, runners, moment):
         return Trouble("starting", "It is starting, and does not answer yet.", "Give it a moment.")
     if daemon.pid:
         really = f"It is running as pid {daemon.pid}, but {daemon.seen}."
         return Trouble("down", really, "Restart it.", fixes=_RESTART)
-    if runner and runner.state != "stopped":
+    if runner and runner.state != "stopped" and not daemon.apart:
         really = f"{runner.subject} is active, but {daemon.seen}."
         return Trouble("down", really, "Read its log, and restart it.", fixes=_RESTART)
     return _not_running(daemon, runners, moment.now)
@@ -91,7 +103,9 @@ def _not_running(daemon: Daemon, runners: Runners, now: float) -> Trouble:
         really = f"It crashed or was killed: {daemon.seen}."
         if daemon.start_failed:
             really = f"Its last start failed, and {daemon.seen}."
-        elif daemon.place:  # its process is out of sight, and may merely hang
+        elif runners.container and runners.container.phase != "up":
+            really = f"Its container, {runners.container.subject}, is not running."
+        elif daemon.place or daemon.container:  # its process is out of sight, and may merely hang
             really = f"Its files say that it runs, but {daemon.seen}."
         remedy = "Look in its log for the reason, then start it."
         return Trouble("down", really, remedy, start, daemon.complaint, _RESTART)
@@ -117,21 +131,29 @@ def _stopped_at(daemon: Daemon, runners: Runners) -> float | None:
     return daemon.stopped_at or (None if started_since else by_unit)
 
 
-def _is_being_started(daemon: Daemon, service: Service | None, moment: Moment) -> bool:
-    """Its unit knows before the gateway has left any trace."""
+def _is_being_started(daemon: Daemon, runners: Runners, moment: Moment) -> bool:
+    """Its unit or container knows before the gateway has left any trace."""
+    service, container, limits = runners.service, runners.container, moment.config.units
+    if container and container.phase == "up" and (daemon.crashed or not daemon.apart):
+        return moment.is_before((container.started_at or 0) + limits.gateway_start)
     if daemon.pid or service is None:
         return False
-    limits = moment.config.units
     return service.phase == "waiting" or moment.is_before(service.up_since + limits.gateway_start)
 
 
-def _starts_in_a_loop(daemon: Daemon, moment: Moment) -> int:
+def _starts_in_a_loop(daemon: Daemon, runners: Runners, moment: Moment) -> int:
     """Under a supervisor that we cannot ask, each look would find it merely starting."""
     limits = moment.config.units
     starts = [at for at in daemon.bad_starts if moment.now - at < limits.slowest_loop]
+    if container := runners.container:
+        since = (container.started_at or 0) if container.phase == "up" else moment.now
+        starts = [at for at in starts if at >= since]
     if len(starts) <= limits.loop_restarts:
         return 0
-    goes_on = daemon.starting or moment.is_before(starts[-1] + limits.just_started)
+    must_last: float = limits.just_started
+    if daemon.answer == "answers":  # as it may have in each of the runs before
+        must_last = max(must_last, 2 * median(later - at for at, later in pairwise(starts)))
+    goes_on = daemon.starting or moment.is_before(starts[-1] + must_last)
     return len(starts) if goes_on else 0
 
 

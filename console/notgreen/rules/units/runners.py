@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from notgreen.model.findings import Finding
-from notgreen.readings.units import Daemon, Service
+from notgreen.readings.units import Container, Daemon, Service
 
 Judged = tuple[Service, Finding]
 
@@ -13,12 +13,15 @@ class Runners(Struct):
     service: Service | None = None
     rivals: list[Judged] = []
     """Other units that start the same gateway."""
+    container: Container | None = None
 
 
-def runners_of(daemon: Daemon, services: list[Judged], containers: list[Finding]) -> Runners:
-    for row in containers:
-        if row.subject == daemon.container:
-            return Runners(row)
+def runners_of(
+    daemon: Daemon, services: list[Judged], containers: list[tuple[Container, Finding]]
+) -> Runners:
+    named = [each for each in containers if each[0].subject == daemon.container]
+    for container, row in sorted(named, key=lambda each: each[0].phase == "stopped"):
+        return Runners(row, container=container)  # two engines may each have one of that name
     starters = [each for each in services if _starts(each[0], daemon)]
     holder = next((each for each in services if _holds(each[0], daemon)), None)
     if holder or daemon.group:

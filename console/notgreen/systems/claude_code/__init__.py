@@ -5,10 +5,14 @@ from notgreen.readings.base import Unjudged
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.install import SYSTEM, load_install
+from notgreen.systems.claude_code.layout import LAYOUT
 from notgreen.toolkit.discovery import pane_probes
+from notgreen.toolkit.homes.entering import forbidden
 
 
 def discover(scope: Scope) -> Outcome:
+    if refusal := forbidden(scope, LAYOUT):
+        return refusal
     install = load_install(scope)
     outcome = pane_probes(__name__, scope, install, detail=str(install.folder))
     agent = DeclaredAgent(system=SYSTEM, owner="", subject=SYSTEM, runs_on="Claude Code")

@@ -9,6 +9,7 @@ from notgreen.access.accounts import acting_as
 from notgreen.model.fixes import Fix, FixFailed, Options, Preview, Refused, Result, Work
 from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import version_order
+from notgreen.systems.claude_mem.contained import control_for
 from notgreen.systems.claude_mem.control import Control, within
 from notgreen.systems.claude_mem.index.following import follow, rows_to_index
 from notgreen.systems.claude_mem.index.trial import chroma_failure
@@ -27,28 +28,34 @@ _SWEEP_BEGINS_SECONDS = 60
 
 
 def _preview(control: Control, between: list[str], then: list[str]) -> Preview:
-    process, steps = control.first.process, []
-    if process:
+    pid, steps = control.first.pid, []
+    if pid:
         steps = [
             "Wait until its queue is empty and no catch-up is running",
-            f"Stop the worker, and wait until pid {process.pid} is gone",
+            f"Stop the worker, and wait until pid {pid} is gone",
         ]
-    how = "with the environment that it had" if process else f"as {control.launch.user.name}"
+    how = "with the environment that it had" if pid else f"as {control.launch.user.name}"
+    if control.scope.enclosure:
+        how = "in its container"
     if control.unit:
         steps[-1], how = f"Stop it: {control.unit.shown('stop')}", "again"
-    hung = process and not control.first.health()
+    hung = pid and not control.first.health()
     return Preview(
         target=f"claude-mem's worker for {control.install.data_dir}",
         steps=[*steps, *between, f"Start it {how}: {control.start_command}", *then],
         lock=f"claude-mem {control.install.data_dir.resolve()}",
-        fingerprint=f"{process and process.pid} {control.start_command}",
+        fingerprint=f"{pid} {control.start_command}",
         could_lose=["Whatever the worker has queued, because it does not answer"] if hung else [],
     )
 
 
+def _is_same(one: Worker, other: Worker) -> bool:
+    return (one.pid, one.process) == (other.pid, other.process)
+
+
 class Restart(Fix):
     def __init__(self, scope: Scope, install: Install) -> None:
-        self.control = Control(scope, install)
+        self.control = control_for(scope, install)
 
     def preview(self, options: Options) -> Preview:
         return _preview(self.control, [], ["Read again, to see whether that helped"])
@@ -59,20 +66,20 @@ class Restart(Fix):
         control.wait_until_idle(work)
         before = rows_to_index(control.scope, control.install, began) if for_a_gap else {}
         control.stop(work)
-        process = control.start(work).process
+        started = control.start(work)
         if for_a_gap:
             return follow(control, work, began, before)
         return watch(
             work,
             control.scope.config.units,
-            lambda: None if control.find().process == process else "its process has ended",
+            lambda: None if _is_same(control.find(), started) else "its process has ended",
         )
 
 
 class Rebootstrap(Fix):
     def __init__(self, scope: Scope, install: Install) -> None:
         marks = shlex.quote(str(install.marks_file))
-        self.control = Control(scope, install, by_hand=f"mv {marks} {marks}.old")
+        self.control = control_for(scope, install, by_hand=f"mv {marks} {marks}.old")
         self.marks = self.control.install.marks_file
 
     def preview(self, options: Options) -> Preview:
@@ -86,7 +93,7 @@ class Rebootstrap(Fix):
                 "Watch the index catch up in every project",
             ],
         )
-        if self.control.first.process:
+        if self.control.first.pid:
             preview.steps.insert(0, "Check that Chroma answers a real query")
         preview.backs_up = [f"{self.marks}, kept beside it"]
         return preview

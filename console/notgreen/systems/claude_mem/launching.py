@@ -50,9 +50,9 @@ def launch_for(scope: Scope, install: Install, process: psutil.Process | None) -
         runtime, script = words[:at], Path(process.cwd(), words[at])
     else:
         env = commands.environment(user) | {"HOME": str(scope.home)}
-        runtime, script = ["bun"], _installed_script(install)
+        runtime, script = ["bun"], installed_script(install)
     if not script.is_file():  # the plugin was updated under it
-        script = _installed_script(install)
+        script = installed_script(install)
     argv = [*runtime, str(script)]
     program = commands.which(argv[0], env)
     if program is None:
@@ -68,7 +68,7 @@ def launch_for(scope: Scope, install: Install, process: psutil.Process | None) -
     return Launch(argv=[program, *argv[1:]], env=env, user=user)
 
 
-def _installed_script(install: Install) -> Path:
+def installed_script(install: Install) -> Path:
     named = Path(install.settings.get("CLAUDE_MEM_WORKER_SCRIPT_PATH", ""))
     if named.is_file():
         return named

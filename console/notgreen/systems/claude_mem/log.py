@@ -56,13 +56,13 @@ def sweep_failure(install: Install, worker: Worker) -> str:
 
 def _since_start(install: Install, worker: Worker) -> list[str]:
     """Newest first. The start is known by its pid, since stamps are in the worker's time zone."""
-    if not (worker.process and worker.alive):
+    if not (worker.pid and worker.alive):
         return []
     lines: list[str] = []
     for path in _logs(install, since=worker.began - 2):
         for line in _milestones_backwards(path):
             if line.startswith(_STARTED):
-                return lines if re.search(rf"pid={worker.process.pid}\b", line) else []
+                return lines if re.search(rf"pid={worker.pid}\b", line) else []
             lines.append(line)
     return []
 

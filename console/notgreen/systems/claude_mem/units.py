@@ -67,9 +67,11 @@ def read_worker(scope: Scope, install: Install) -> Outcome:
         with suppress(psutil.Error):
             young = time.time() - worker.began < scope.config.units.worker_start
             daemon.starting = young and worker.process.status() != psutil.STATUS_STOPPED
+    elif worker.inside and worker.alive:
+        daemon.starting = time.time() - worker.began < scope.config.units.worker_start
     elif not worker.record and (marker := files.status(install.data_dir / _STOPPED_CLEANLY)):
         daemon.stopped_at = marker.st_mtime
-    if worker.in_sight:
+    if worker.in_sight and not worker.inside:
         folder = str(install.data_dir / "chroma")
         daemon.orphans = orphans(scope, lambda process: _is_chroma(process.cmdline(), folder))
     return outcome_of(scope, daemon)

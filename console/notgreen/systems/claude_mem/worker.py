@@ -15,9 +15,10 @@ from notgreen.access.processes import alive, as_seen_by, has_open
 from notgreen.access.shapes import shaped
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
+from notgreen.systems.claude_mem.in_container import Inside
 from notgreen.systems.claude_mem.install import Install
 from notgreen.text.redaction import secrets_in
-from notgreen.toolkit.owners_program import listener
+from notgreen.toolkit.owners_program import listener, prefix_user
 
 SCRIPT = "worker-service.cjs"
 
@@ -38,6 +39,17 @@ class Worker(Struct, kw_only=True):
     """Whether that process works on this very folder. None if there is no telling."""
     in_sight: bool = True
     """False for a copy or a container, whose pid and port may be somebody else's."""
+    inside: Inside | None = None
+    """The way into its container. It then has no `process` that we could use."""
+    command: list[str] = []
+    """Its command line in there."""
+
+    @property
+    def pid(self) -> int | None:
+        """As the worker itself knows it."""
+        if self.inside:
+            return self.record.pid if self.record and self.proof else None
+        return self.process.pid if self.process else None
 
     @property
     def alive(self) -> bool:
@@ -48,7 +60,7 @@ class Worker(Struct, kw_only=True):
     def began(self) -> float:
         """By its own record where it has one: the kernel's is good only to a second."""
         record, process = self.record, self.process
-        if process and record and record.started_at and record.pid == process.pid:
+        if record and record.started_at and record.pid == self.pid:
             return record.started_at.timestamp()
         return process.create_time() if process else 0.0
 
@@ -63,14 +75,19 @@ class Worker(Struct, kw_only=True):
                     return found[1] if main or "claude-mem" in found[1] else ""
         return ""
 
+    def request(self, path: str, timeout: float) -> http.Reply:
+        if self.inside:
+            return self.inside.request(self.url + path, timeout)
+        return http.request(self.url + path, timeout=timeout)
+
     def ask(self, path: str, timeout: float = 2.0) -> dict[str, Any]:
-        reply = http.request(self.url + path, timeout=timeout)
+        reply = self.request(path, timeout)
         return shaped(reply.json(), dict[str, Any], reply.url)
 
     def health(self) -> dict[str, Any] | None:
         """None unless a worker answers."""
         with suppress(Unreadable):
-            if self.process and self.in_sight and "pid" in (health := self.ask("/api/health")):
+            if self.pid and self.in_sight and "pid" in (health := self.ask("/api/health")):
                 return health
         return None
 
@@ -89,6 +106,8 @@ def find_worker(scope: Scope, install: Install) -> Worker:
     in_sight = bool(proof) if scope.foreign else not (record and proof is False)
     host = install.settings.get("CLAUDE_MEM_WORKER_HOST", "").strip("[]")
     host = "127.0.0.1" if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    if scope.enclosure:
+        return _in_container(scope, Worker(record=record, port=port, url=f"http://{host}:{port}"))
     return Worker(
         record=record,
         port=port,
@@ -97,6 +116,16 @@ def find_worker(scope: Scope, install: Install) -> Worker:
         proof=proof,
         in_sight=in_sight,
     )
+
+
+def _in_container(scope: Scope, worker: Worker) -> Worker:
+    inside = Inside(scope.command_prefix, prefix_user(scope))
+    try:
+        command = inside.command_of(worker.record.pid) if worker.record else []
+    except Unreadable:
+        return replace(worker, in_sight=False)
+    proof = any(Path(word).name == SCRIPT for word in command) or None
+    return replace(worker, inside=inside, command=command if proof else [], proof=proof)
 
 
 def as_run(install: Install, worker: Worker) -> Install:

@@ -7,9 +7,12 @@ from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.containers.engine import Engine, configured, usual_engines
+from notgreen.systems.containers.podman_command import PodmanCommand
+from notgreen.systems.containers.rootless import further_engines
 from notgreen.toolkit.systemd.manager import booted
 
 _ANSWER_SECONDS = 2.5
+_COMMAND_SECONDS = 20.0
 
 
 def discover(scope: Scope) -> Outcome | None:
@@ -17,6 +20,8 @@ def discover(scope: Scope) -> Outcome | None:
         return None
     named = scope.config.units.container_sockets
     engines = usual_engines(scope) if named is None else configured(scope, named)
+    if named is None:
+        engines += further_engines(scope, list(engines))
     if not engines:
         return Outcome(state="absent", detail="no Docker or Podman socket")
     outcome = Outcome()
@@ -32,12 +37,16 @@ def discover(scope: Scope) -> Outcome | None:
                 panes=("units",),
                 read=call(read_containers, engine),
                 every=scope.config.units.every,
+                deadline=_COMMAND_SECONDS if isinstance(engine, PodmanCommand) else None,
+                finds_homes=True,
             )
         )
     return outcome
 
 
 def _why_not_asked(engine: Engine) -> str:
+    if isinstance(engine, PodmanCommand):
+        return ""
     if not os.access(engine.socket, os.W_OK):
         return "no permission"
     if engine.socket == "/run/docker.sock" and _docker_is_at_rest():

@@ -1,6 +1,7 @@
 """Finds the container engines on this box, and asks one."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +10,10 @@ from typing import Any
 from msgspec import Struct
 
 from notgreen.access import http
+from notgreen.access.accounts import account
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Absent, Unreadable
-from notgreen.readings.scope import Scope
+from notgreen.readings.scope import Account, Scope
 from notgreen.text.wording import one_line
 
 _ORIGIN = "http://engine"
@@ -23,10 +25,18 @@ class Engine(Struct, frozen=True):
     """Tells it from the others: "system", "user", or a number where more share that."""
     named: bool = False
     """Our config names it, so it has to be there."""
+    user: Account | None = None
+    """Whose it is, if it is rootless."""
 
     @property
     def client(self) -> str:
         return "podman" if "podman" in self.socket else "docker"
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        """What reaches this very engine, whatever the user's shell has chosen."""
+        flag = "--url" if self.client == "podman" else "--host"
+        return self.client, flag, f"unix://{self.socket}"
 
     def ask(self, path: str, method: str = "GET", timeout: float = 2.5) -> http.Reply:
         """Raises `Absent` for a container that is gone."""
@@ -73,8 +83,10 @@ def _engines(sockets: list[str], named: bool) -> list[Engine]:
     engines: dict[tuple[str, str], Engine] = {}
     for socket in dict.fromkeys(map(os.path.realpath, sockets)):
         is_system = Path(socket).parts[1] in ("run", "var") and "/run/user/" not in socket
-        engine = Engine(socket, "system" if is_system else "user", named)
+        whose = re.match(r"/run/user/(\d+)/", socket)
+        user = account(int(whose[1])) if whose else None
+        engine = Engine(socket, "system" if is_system else "user", named, user)
         if (engine.client, engine.owner) in engines:
-            engine = Engine(socket, f"{engine.owner}-{len(engines) + 1}", named)
+            engine = Engine(socket, f"{engine.owner}-{len(engines) + 1}", named, user)
         engines[engine.client, engine.owner] = engine
     return list(engines.values())

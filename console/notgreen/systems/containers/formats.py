@@ -44,6 +44,27 @@ class Inspected(Struct, kw_only=True, rename="pascal"):
     config: dict[str, Any] | None = None
     host_config: dict[str, Any] | None = None
     mounts: list[dict[str, Any]] | None = None
+    network_settings: dict[str, Any] | None = None
+    path: str = ""
+    args: list[str] | None = None
+
+    @property
+    def image(self) -> str:
+        return str(dig(self.config, "Image") or "")
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        """With its entry point."""
+        words = self.args or []
+        # Podman repeats a program that has no arguments.
+        return (self.path, *words) if words != [self.path] else (self.path,)
+
+    @property
+    def env(self) -> dict[str, str]:
+        return dict(str(each).partition("=")[::2] for each in dig(self.config, "Env") or ())
+
+    def label(self, name: str) -> str:
+        return str(dig(self.config, "Labels", name) or "")
 
     @property
     def started(self) -> float | None:

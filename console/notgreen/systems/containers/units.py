@@ -12,6 +12,7 @@ from notgreen.readings.scope import Scope
 from notgreen.readings.units import Container
 from notgreen.systems.containers.engine import Engine
 from notgreen.systems.containers.formats import Inspected, inspect, log_text
+from notgreen.systems.containers.homes import homes_in
 from notgreen.systems.containers.restart import RestartContainer
 from notgreen.text.wording import one_line
 from notgreen.toolkit.units.usage import group_of, group_usage
@@ -25,6 +26,7 @@ def read_containers(scope: Scope, engine: Engine) -> Outcome:
     """The list has no restart counts, so each container is inspected."""
     listed = shaped(engine.json("/containers/json?all=true"), list[dict[str, Any]], engine.socket)
     readings: list[Reading] = []
+    inspected: dict[str, Inspected] = {}
     for entry in listed:
         container_id, known_as = str(entry.get("Id")), entry.get("Names")
         # A name with a second slash is another container's link to this one.
@@ -32,11 +34,18 @@ def read_containers(scope: Scope, engine: Engine) -> Outcome:
         names = {"system": engine.client, "owner": engine.owner, "subject": name.lstrip("/")}
         try:
             with suppress(Absent):  # removed since it was listed
-                readings.append(_reading(scope, engine, names, inspect(engine, container_id)))
+                found = inspected[names["subject"]] = inspect(engine, container_id)
+                readings.append(_reading(scope, engine, names, found))
         except Unreadable as error:
             readings.append(Unjudged(**dict[str, Any](names), pane="units", reason=str(error)))
     again_in = _UNSETTLED_SECONDS if any(map(_is_unsettled, readings)) else None
-    return Outcome(readings=readings, examined=len(listed), detail=engine.socket, again_in=again_in)
+    return Outcome(
+        readings=readings,
+        examined=len(listed),
+        detail=engine.socket,
+        again_in=again_in,
+        homes=homes_in(scope, engine, inspected),
+    )
 
 
 def _is_unsettled(reading: Reading) -> bool:
@@ -62,7 +71,7 @@ def _reading(scope: Scope, engine: Engine, names: dict[str, Any], found: Inspect
         starting=phase == "up" and dig(state.health, "Status") == "starting",
         restarts=found.restart_count,
         started_at=found.started,
-        image=str(dig(found.config, "Image") or ""),
+        image=found.image,
         mounts=[str(each["Source"]) for each in found.mounts or () if each.get("Source")],
         unhealthy=unhealthy,
         complaint=one_line(str(dig(checks[-1], "Output")) if checks else state.error),

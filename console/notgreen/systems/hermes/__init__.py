@@ -8,10 +8,14 @@ from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import Guess
 from notgreen.systems.hermes.install import SYSTEM, find_profiles, load_install, root_of
+from notgreen.systems.hermes.layout import LAYOUT
 from notgreen.toolkit.discovery import pane_probes, panes_of, with_profiles
+from notgreen.toolkit.homes.entering import entered, forbidden
 
 
 def discover(scope: Scope) -> Outcome:
+    if refusal := forbidden(scope, LAYOUT):
+        return refusal
     root = root_of(scope)
     profiles = [
         Probe(
@@ -26,6 +30,10 @@ def discover(scope: Scope) -> Outcome:
 
 
 def survey(scope: Scope, root: Path, profile: str) -> Outcome:
+    folder = root if profile == "default" else root / "profiles" / profile
+    if refusal := forbidden(scope, LAYOUT, folder):
+        return refusal
+    scope = entered(scope, folder)
     install = load_install(scope, root, profile)
     outcome = pane_probes(__name__, scope, install, detail=str(install.home))
     outcome.readings.append(

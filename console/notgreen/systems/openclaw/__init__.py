@@ -13,13 +13,17 @@ from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
 from notgreen.systems.openclaw.install import SYSTEM, Install, find_config, load_install
+from notgreen.systems.openclaw.layout import LAYOUT
 from notgreen.systems.openclaw.setup import config_probe
 from notgreen.toolkit.discovery import pane_probes, panes_of, with_profiles
+from notgreen.toolkit.homes.entering import forbidden
 from notgreen.toolkit.setup.config_files import Malformed
 from notgreen.toolkit.setup.last_run import last_run_text
 
 
 def discover(scope: Scope) -> Outcome:
+    if scope.used_by and (refusal := forbidden(scope, LAYOUT)):
+        return refusal
     profiles = [
         Probe(
             name=f"profile-{name}",
@@ -34,6 +38,8 @@ def discover(scope: Scope) -> Outcome:
 
 
 def survey(scope: Scope, state_dir: Path, profile: str) -> Outcome:
+    if refusal := forbidden(scope, LAYOUT, state_dir):
+        return refusal
     try:
         return _survey(*load_install(scope, state_dir, profile))
     except Unreadable as error:

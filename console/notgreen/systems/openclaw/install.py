@@ -16,11 +16,13 @@ from notgreen.access.shapes import dig
 from notgreen.access.sqlite import database
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import finding_id
+from notgreen.readings.enclosure import Enclosure
 from notgreen.readings.scope import Scope, home_in
 from notgreen.systems.openclaw.agents import Agent, declared_agents
 from notgreen.systems.openclaw.folders import CONFIG_NAMES, expanded, openclaw_home
 from notgreen.systems.openclaw.secrets import hide_secrets
 from notgreen.systems.openclaw.settings import read_settings
+from notgreen.toolkit.homes.entering import entered
 
 SYSTEM = "openclaw"
 DEFAULT_PORT = 18789
@@ -76,11 +78,14 @@ def load_install(
 ) -> tuple[Scope, Install]:
     """The install, and the scope with what its files tell of their original home. `instead` is a
     text to take for the config's."""
+    scope = entered(scope, state_dir)
+    profile = "" if scope.enclosure else profile  # in its container it is the only one
+    is_moved = scope.foreign and not scope.enclosure
     env = {} if profile else scope.env
     config_path = find_config(scope, state_dir, profile)
     release, stored_path = _from_database(state_dir / "state/openclaw.sqlite")
-    is_volume = scope.foreign and state_dir == scope.home
-    if scope.foreign and not scope.original_home and stored_path:
+    is_volume = is_moved and state_dir == scope.home
+    if is_moved and not scope.original_home and stored_path:
         original = stored_path.parent.parent if is_volume else home_in(stored_path)
         scope = replace(scope, original_home=original)
     tilde = "~/", "~/" if openclaw_home(scope) == scope.home else f"{openclaw_home(scope)}/"
@@ -90,7 +95,7 @@ def load_install(
     if settings is None and not any(files.exists(state_dir / name) for name in ("state", "agents")):
         raise Absent(f"no {config_path}")
     settings = settings or {}
-    if scope.foreign and not scope.original_home:
+    if is_moved and not scope.original_home:
         original = _home_in_settings(settings, ".openclaw" if is_volume else state_dir.name)
         if original:
             scope = replace(scope, original_home=original / ".openclaw" if is_volume else original)
@@ -98,7 +103,8 @@ def load_install(
     version, env = parse_version(release), read_dotenv(state_dir / ".env") | env
     _, lock = gateway_lock(state_dir)
     port = _port(
-        alive(dig(lock, "pid")) and lock["port"],  # `gateway run --port` is recorded nowhere else
+        # `gateway run --port` is recorded nowhere else.
+        (scope.enclosure or alive(dig(lock, "pid"))) and dig(lock, "port"),
         env.get("OPENCLAW_GATEWAY_PORT"),
         dig(settings, "gateway", "port"),
         _port_of_profile(profile, version),
@@ -107,6 +113,8 @@ def load_install(
     agents = declared_agents(scope, settings, state_dir, workspace, str(config_path))
     hide_secrets(scope, state_dir, settings, agents)
     certificate = _certificate(scope, state_dir, dig(settings, "gateway", "tls"))
+    if scope.enclosure and not scope.gateway_url:
+        scope = replace(scope, gateway_url=_published(scope.enclosure, settings, port, certificate))
     return scope, Install(
         state_dir=state_dir,
         config_path=config_path,
@@ -136,8 +144,10 @@ def _default_workspace(
     scope: Scope, env: Mapping[str, str], state_dir: Path, profile: str, version: Version | None
 ) -> Path:
     if chosen := env.get("OPENCLAW_WORKSPACE_DIR", "").strip():
-        return scope.locate(chosen)
+        return Path(chosen) if scope.enclosure else scope.locate(chosen)
     beside = state_dir / "workspace"
+    if scope.enclosure:  # it is often a mount of its own, from elsewhere on the box
+        return scope.locate(scope.enclosure.inside(beside) or beside)
     if version is None or version > _LAST_WITH_FIXED_DEFAULTS or state_dir == scope.home:
         return beside
     fixed = (
@@ -191,6 +201,15 @@ def _certificate(scope: Scope, state_dir: Path, tls: Any) -> Path | None:
         return None
     named = str(tls.get("certPath") or "").strip()
     return scope.locate(named) if named else state_dir / "gateway/tls/gateway-cert.pem"
+
+
+def _published(container: Enclosure, settings: Any, port: int, certificate: Path | None) -> str:
+    """A port that is published leads nowhere if the gateway listens on loopback in there."""
+    flag = re.search(r"--bind[ =](\w+)", " ".join(container.command))
+    bind = flag[1] if flag else dig(settings, "gateway", "bind")
+    if bind == "loopback" and not container.shares_our_network:
+        return ""
+    return container.reach(f"{'https' if certificate else 'http'}://127.0.0.1:{port}") or ""
 
 
 def _gateway_url(scope: Scope, profile: str, port: int, certificate: Path | None) -> str:

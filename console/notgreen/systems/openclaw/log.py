@@ -37,7 +37,7 @@ def log_files(scope: Scope, install: Install) -> list[Path]:
     with tracking.unwatched():
         if chosen := dig(install.settings, "logging", "file"):
             path = scope.locate(str(chosen))
-            if scope.foreign and not path.is_relative_to(scope.home):
+            if scope.foreign and not scope.holds(path):
                 return []
             archives = [path.with_suffix(f".{n + 1}{path.suffix}") for n in range(_ARCHIVES)]
             return list(filter(files.exists, [path, *archives]))

@@ -159,7 +159,7 @@ class EditBudget(Fix):
 
     def owner(self) -> Account:
         real = self.target.path.resolve()
-        inside = real.is_relative_to(self.scope.home.resolve())
+        inside = self.scope.holds(real)
         if self.scope.foreign and not inside and not self.target.declared:
             reason = f"{real} is outside {self.scope.home}, so it may belong to another home."
             raise Refused(reason)

@@ -31,6 +31,7 @@ class Roster:
         """Without a `user` it is only declared, and raises no alarm."""
         key = route.key or route.subject
         if key not in self._models:
+            route = routes.from_here(self._scope, route)
             self._models[key] = route, self._configured(route, key)
         model = self._models[key][1]
         if user and user not in model.used_by[-1:]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from notgreen.access import http
 from notgreen.config.models import Model
@@ -34,13 +35,27 @@ class Route(Struct, kw_only=True, frozen=True):
     embeds: bool = False
     ollama_options: tuple[tuple[str, int], ...] = ()
     """What the runtime has Ollama load it with, if it uses Ollama's own API."""
+    in_reach: bool = True
+    """False for an address that works only inside its container."""
+
+
+def from_here(scope: Scope, route: Route) -> Route:
+    """With the address at which this box reaches a container's server."""
+    if not scope.enclosure or not route.endpoint:
+        return route
+    if url := scope.enclosure.reach(route.endpoint.url):
+        return replace(route, endpoint=replace(route.endpoint, url=url))
+    return replace(route, in_reach=False)
 
 
 def out_of_reach(scope: Scope, route: Route, endpoint: Endpoint) -> str:
     """Why not even a deep probe can ask it."""
     if not scope.live:
         return "--now reads only saved files"
-    if (scope.command_prefix or scope.gateway_url) and http.is_loopback(endpoint.address):
+    if scope.enclosure and not route.in_reach:
+        return "its address is inside the container"
+    is_apart = (scope.command_prefix or scope.gateway_url) and not scope.enclosure
+    if is_apart and http.is_loopback(endpoint.address):
         return "its address is inside the container"
     if not route.openai_style and is_paid(scope, endpoint):
         return "notgreen does not speak this provider's API"
@@ -53,7 +68,8 @@ def maybe_elsewhere(scope: Scope, endpoint: Endpoint) -> bool:
     relative = (
         http.is_loopback(endpoint.address) or "." not in host or host.endswith(_CONTAINER_HOSTS)
     )
-    return relative and (not scope.primary or scope.original_home not in (None, scope.home))
+    has_moved = not scope.primary or scope.original_home not in (None, scope.home)
+    return relative and has_moved and not (scope.enclosure or scope.owner)
 
 
 def is_paid(scope: Scope, endpoint: Endpoint) -> bool:

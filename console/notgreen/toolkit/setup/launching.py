@@ -47,9 +47,9 @@ def surroundings_of(
     with suppress(psutil.Error):
         if process and "PATH" in (inherited := process.environ()):
             # The runtimes add the folders of per-user installs, as we do.
-            path = f"{inherited['PATH']}:{commands.environment(scope.user)['PATH']}"
+            path = f"{inherited['PATH']}:{commands.environment(scope.account)['PATH']}"
             return Surroundings({**declared, **inherited, "PATH": path}, certain=True)
-    return Surroundings({**declared, **commands.environment(scope.user)})
+    return Surroundings({**declared, **commands.environment(scope.account)})
 
 
 def words_of(command: str) -> list[str]:

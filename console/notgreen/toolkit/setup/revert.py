@@ -105,7 +105,7 @@ class Revert(Fix):
 
     def _owner(self) -> Account:
         real = self.path.resolve()
-        if self.scope.foreign and not real.is_relative_to(self.scope.home.resolve()):
+        if self.scope.foreign and not self.scope.holds(real):
             raise Refused(f"{real} is outside {self.scope.home}: it may be the original's file")
         owner = owner_of(real)
         require_rights_of(owner)

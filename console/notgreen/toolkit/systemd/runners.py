@@ -4,9 +4,13 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from notgreen.access.accounts import account
+from notgreen.access.mount_table import mount_table
 from notgreen.model.fixes import Refused
 from notgreen.readings.scope import Scope
+from notgreen.toolkit.homes.sightings import in_units
 from notgreen.toolkit.systemd.control import Control
 from notgreen.toolkit.systemd.manager import find_manager
 
@@ -34,15 +38,24 @@ def unit_running(scope: Scope, pid: int, program: str) -> Control | None:
     if not found:
         return None
     uid, name = found.groups()
-    if uid and int(uid) != scope.user.uid:
+    if uid and int(uid) != scope.account.uid:
         raise Refused(f"{name} of {account(int(uid)).name} runs it: run the fix as that user")
-    manager = find_manager(scope, "user" if uid else "system")
+    manager = find_manager(replace(scope, user=scope.account), "user" if uid else "system")
     if manager is None:
         return None
     control = Control(manager, name)
     unit = control.read()
     words = [name, *(word for command in unit["ExecStart"] for word in command.argv)]
     return control if unit["MainPID"] == pid or program in " ".join(words) else None
+
+
+def unit_for(scope: Scope, system: str, folder: Path) -> Control | None:
+    """The unit that starts the gateway of a home that was found, whatever it is called."""
+    for found in in_units(scope, [scope.account], mount_table()):
+        if (found.system, found.folder) == (system, folder):
+            manager = find_manager(replace(scope, user=scope.account), found.manager)
+            return Control(manager, found.unit) if manager else None
+    return None
 
 
 def installed_unit(scope: Scope, name: str) -> Control | None:

@@ -1,8 +1,10 @@
 """What the process table shows of any gateway or worker."""
 
 import re
+import shlex
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -11,6 +13,7 @@ from notgreen.readings.launch import Launch
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
+from notgreen.toolkit.homes.entering import is_mounted_alone
 from notgreen.toolkit.units.leaks import most_copies
 from notgreen.toolkit.units.usage import family_usage, group_of
 
@@ -20,6 +23,19 @@ _STARTING_SECONDS, _SILENT_SECONDS = 2.0, 5.0
 
 def outcome_of(scope: Scope, daemon: Daemon) -> Outcome:
     """With what its process uses, and with when to look again."""
+    if container := scope.enclosure:
+        daemon.container, daemon.supervisor = container.name, container.supervisor
+        launch = daemon.launch
+        is_lodger = launch and launch.profile and not is_mounted_alone(scope, Path(launch.folder))
+        is_main = "gateway" in " ".join(container.command) and not is_lodger
+        daemon.apart = bool(container.supervisor) or daemon.on_demand or not is_main
+        daemon.unit, daemon.program, daemon.launch = container.unit, "", None
+        again = [container.client[0], "restart", container.name]
+        inside = f"{container.client[0]} exec {shlex.quote(container.name)} {daemon.start_command}"
+        daemon.start_command = inside if daemon.on_demand else shlex.join(again)
+    elif scope.owner:  # the user's own units may have the same names
+        daemon.program = ""
+        daemon.unit = "" if daemon.launch and daemon.launch.profile else scope.unit
     with suppress(psutil.Error):
         if process := alive(daemon.pid):
             children = process.children(recursive=True)

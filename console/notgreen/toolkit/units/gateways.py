@@ -14,21 +14,25 @@ import psutil
 from notgreen.access import commands
 from notgreen.access.accounts import open_private
 from notgreen.access.processes import alive
+from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Fix, Options, Preview, Refused, Result, Work, described, made_worse
 from notgreen.model.platform import on_mac
+from notgreen.readings.enclosure import Enclosure
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Daemon
 from notgreen.text.wording import duration
 from notgreen.toolkit.launchd.control import Job
 from notgreen.toolkit.launchd.runners import installed_job, job_running
-from notgreen.toolkit.owners_program import OwnersProgram
+from notgreen.toolkit.owners_program import OwnersProgram, require_live
 from notgreen.toolkit.systemd.control import Control
-from notgreen.toolkit.systemd.runners import installed_unit, unit_running
+from notgreen.toolkit.systemd.runners import installed_unit, unit_for, unit_running
 from notgreen.toolkit.systemd.state import exit_in_words, phase_of
 from notgreen.toolkit.units.after_restart import LOOK_SECONDS, watch
 from notgreen.toolkit.units.daemons import supervisor_of
+from notgreen.toolkit.units.in_container import Slot, WholeContainer, unit_of
 
 _STOP_SECONDS = 60.0
+_Runner = Control | Job | Slot | WholeContainer
 
 
 class RestartGateway(Fix):
@@ -70,7 +74,8 @@ class RestartGateway(Fix):
             )
             steps.append(f"{daemon.start_command}, in the background, logging to {self._log}")
         risks = [
-            "the turns and jobs that it is in the middle of" * bool(process),
+            "the turns and jobs that it is in the middle of"
+            * bool(process or daemon.answer == "answers"),
             self.check_config(),
         ]
         return Preview(
@@ -83,13 +88,15 @@ class RestartGateway(Fix):
 
     def run(self, options: Options, work: Work) -> Result:
         daemon, process, unit = self._target()
-        if isinstance(unit, Job):
+        if isinstance(unit, Job | Slot | WholeContainer):
             ended = unit.relaunch(work)
         else:
             ended = _through_unit(unit, work) if unit else self._by_hand(process, work)
         work.step("Wait until it answers")
         began, limits = time.monotonic(), self.scope.config.units
-        while not (fall := ended()) and self.read().answer != "answers":
+        # One whose port is not published can be judged only by whether it stays up.
+        awaited = ("answers", "out-of-sight") if self.scope.enclosure else ("answers",)
+        while not (fall := ended()) and self.read().answer not in awaited:
             waited = time.monotonic() - began
             if waited > limits.gateway_start:
                 fall = f"it did not answer within {duration(waited)}"
@@ -107,8 +114,10 @@ class RestartGateway(Fix):
             return made_worse(result, f"The gateway was answering before. {result.summary}", start)
         return result
 
-    def _target(self) -> tuple[Daemon, psutil.Process | None, Control | Job | None]:
+    def _target(self) -> tuple[Daemon, psutil.Process | None, _Runner | None]:
         daemon = self.read()
+        if self.scope.enclosure:
+            return daemon, None, self._in_container(self.scope.enclosure)
         if self.scope.command_prefix:
             command = daemon.container and f"{self.scope.command_prefix[0]} restart "
             raise Refused("it runs in a container, so restart that", command + daemon.container)
@@ -118,12 +127,26 @@ class RestartGateway(Fix):
             raise Refused(f"no gateway on this box can be shown to use {self.folder}")
         elif on_mac():
             unit = installed_job(self.scope, daemon.launch)
+        elif self.scope.owner:
+            unit = unit_for(self.scope, daemon.system, self.folder)
         else:
             unit = installed_unit(self.scope, daemon.unit)
         if not unit and process and _is_supervised(process):
             usual = "launchd" if on_mac() else "systemd"
             raise Refused(f"a supervisor other than {usual} runs it, so restart it there")
         return daemon, process, unit
+
+    def slot(self) -> str:
+        """Its service under a container's s6, if the runtime makes one for each gateway."""
+        return ""
+
+    def _in_container(self, container: Enclosure) -> _Runner:
+        require_live(self.scope)
+        if container.supervisor and self.slot():
+            with suppress(Refused, Unreadable):  # the container itself is down
+                if (slot := Slot(container, self.slot(), self.program())).state():
+                    return slot
+        return unit_of(self.scope, container) or WholeContainer(container)
 
     @property
     def _log(self) -> Path:

@@ -55,7 +55,7 @@ def _code_folders(scope: Scope, install: Install) -> Iterator[Path]:
     yield install.root / "hermes-agent"
     yield from _near(install.root / "hermes-agent/venv/bin/hermes")
     yield from _near(scope.home / ".local/bin/hermes")
-    on_path = commands.which("hermes", commands.environment(scope.user))
+    on_path = commands.which("hermes", commands.environment(scope.account))
     if on_path and not scope.command_prefix:
         yield from _near(Path(on_path))
 

@@ -65,7 +65,7 @@ def installed_package(scope: Scope, install: Install) -> Path | None:
     """Its `dist-info` folder, which tells enough without paying for a start of Hermes."""
     venvs = [install.root / "hermes-agent/venv"]
     if not scope.foreign and (
-        program := commands.which("hermes", commands.environment(scope.user))
+        program := commands.which("hermes", commands.environment(scope.account))
     ):
         venvs.append(Path(program).resolve().parent.parent)
     pattern = "lib/python*/site-packages/hermes_agent-*.dist-info"

@@ -62,10 +62,15 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         start_command=shown(install, "gateway", "run"),
         command=f"date -u; cat {shlex.quote(str(heartbeat))}",
     )
-    if answer == "silent":
+    if answer == "silent" or scope.enclosure:  # whose state may overrule the answer
         daemon.needed_for = _jobs(install, ever_started=bool(says)) or _channels(install)
+    if answer == "silent":
         daemon.starting |= not process and is_loading(scope, launch)
         _add_ending(daemon, install, state)
+    if scope.enclosure and not daemon.stopped_at:
+        daemon.bad_starts = starts = record.recent_starts(install)
+        is_young = starts and time.time() - starts[-1] < scope.config.units.gateway_start
+        daemon.starting |= bool(is_young) and answer == "silent" and not daemon.start_failed
     return daemon
 
 
@@ -111,8 +116,14 @@ def _answer(
             return "silent", "it is still starting" if fresh else stale
     if not scope.foreign:
         return "silent", "its process is gone" if says else "it has never been started"
+    started = record.recent_starts(install)[-1:] if scope.enclosure else []
+    if fresh and started and (beat or 0) < started[0] - 2:
+        return "silent", "it has had no heartbeat since it was last started"
     if fresh and says == "running":
         return "answers", "its heartbeat is fresh"
+    if scope.enclosure and (beat or says != "running"):
+        ended = f"it is {says.replace('_', ' ')}" if says else "it has never been started"
+        return "silent", stale if says == "running" else ended
     # A [[home]] is there to be watched; a `--home` may be last year's backup.
     return "out-of-sight" if scope.primary or beat is None else "silent", stale
 

@@ -11,6 +11,7 @@ from notgreen.systems.hermes.program import Hermes
 from notgreen.systems.hermes.units.config_check import require_valid
 from notgreen.systems.hermes.units.gateway import look_at_gateway
 from notgreen.systems.hermes.units.record import gateway_process
+from notgreen.toolkit.homes.entering import is_mounted_alone
 from notgreen.toolkit.units.gateways import RestartGateway
 
 
@@ -33,6 +34,10 @@ class Restart(RestartGateway):
 
     def program(self) -> Hermes:
         return Hermes(self.scope, self.install)
+
+    def slot(self) -> str:
+        alone = is_mounted_alone(self.scope, self.folder)
+        return f"gateway-{'default' if alone else self.install.profile}"
 
     def arguments(self) -> list[str]:
         return ["-p", self.install.profile, "gateway", "run"]

@@ -52,8 +52,8 @@ def in_scope(scope: Scope, install: Install, agent: Agent, search: Search) -> di
 
 def is_beyond_the_copy(scope: Scope, workspace: Path, path: Path) -> bool:
     """Such a path means a folder of the machine that the home came from."""
-    inside = Path(os.path.normpath(path)).is_relative_to(scope.home)
-    return scope.foreign and workspace.is_relative_to(scope.home) and not inside
+    inside = scope.holds(Path(os.path.normpath(path)))
+    return scope.foreign and scope.holds(workspace) and not inside
 
 
 def outside(install: Install, agent: Agent, covered: set[str]) -> list[str]:

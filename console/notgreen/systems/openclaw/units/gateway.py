@@ -26,9 +26,12 @@ _UNTRUSTED = "the certificate"
 
 def look_at_gateway(scope: Scope, install: Install) -> Daemon:
     start = last_start(install)
-    process = start.process(install)
+    process = None if scope.enclosure else start.process(install)
     if scope.gateway_url and not install.profile:
         answer, seen = _ask(scope, install, install.gateway_url, f"at {install.gateway_url}")
+    elif scope.enclosure:
+        answer = "out-of-sight"
+        seen = f"it cannot be asked, because its container keeps port {install.port} to itself"
     elif scope.command_prefix:
         answer, seen = "out-of-sight", "it cannot be asked, because its [[home]] has no gateway_url"
     else:
@@ -60,7 +63,7 @@ def look_at_gateway(scope: Scope, install: Install) -> Daemon:
         start_command=shown(install, "gateway", "run"),
         command=install.gateway_url and f"{curl} {install.gateway_url}/healthz",
     )
-    if answer == "silent":
+    if answer == "silent" or scope.enclosure:  # whose state may overrule the answer
         daemon.needed_for = _needed_for(scope, install)
         daemon.starting |= not process and is_loading(scope, launch)
         daemon.bad_starts = bad_starts(install)

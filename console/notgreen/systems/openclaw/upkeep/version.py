@@ -38,7 +38,7 @@ def read_versions(scope: Scope, install: Install) -> Outcome:
 
 def _installed(scope: Scope) -> tuple[str, str]:
     """From the package that the command belongs to, without paying for a start of Node."""
-    program = commands.which("openclaw", commands.environment(scope.user))
+    program = commands.which("openclaw", commands.environment(scope.account))
     for folder in Path(program).resolve().parents[:_PACKAGE_DEPTH] if program else ():
         with suppress(Unreadable):
             package = files.read_json(folder / "package.json")

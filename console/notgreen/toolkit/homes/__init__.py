@@ -1,0 +1,1 @@
+"""Finding agents outside the user's own home, and reading them as they see themselves."""
