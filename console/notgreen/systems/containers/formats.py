@@ -73,7 +73,9 @@ class Inspected(Struct, kw_only=True, rename="pascal"):
     @property
     def ran_for(self) -> float | None:
         started, finished = self.started, _epoch(self.state.finished_at)
-        return finished - started if started and finished and finished >= started else None
+        if not started or not finished or self.state.status in ("running", "paused"):
+            return None
+        return max(finished - started, 0.0)  # one that dies at once may end before it starts
 
     @property
     def phase(self) -> Phase:
