@@ -81,6 +81,17 @@ def test_plugins_and_servers_are_judged_by_the_last_time_they_were_tried(home):
     assert setup_rows(home, "hermes")["mended"].state == "unproven"
 
 
+def test_a_manifest_that_is_no_file_does_not_make_its_plugin_vanish(home):
+    home.write(".hermes/config.yaml", "plugins: {enabled: [bad]}")
+    home.write(".hermes/plugins/notes.txt", "no plugin")
+    manifest = home.write(".hermes/plugins/bad/plugin.yaml", "")
+    manifest.unlink()
+    os.mkfifo(manifest)
+
+    (row,) = home.check("--only", "setup").alarms()
+    assert row["really"].endswith("plugin.yaml: not a regular file")
+
+
 def install_hermes(home, *packages):
     for name in ("hermes_agent-0.19.0.dist-info", *packages):
         home.write(f".hermes/hermes-agent/venv/lib/python3.11/site-packages/{name}/file", "")

@@ -109,6 +109,13 @@ def test_a_job_burns_if_it_delivers_nowhere(home, mode, cost, state):
     assert ("$8.00 a day" in row.really) == (state == "idle-burn")
 
 
+@pytest.mark.parametrize(("chat", "state"), [("cron:j1", "unknown"), ("main", "ok")])
+def test_what_a_job_cost_is_not_green_while_the_jobs_cannot_be_read(home, chat, state):
+    home.write(".openclaw/cron/jobs.json", "{")
+
+    assert judge(home, *turn(HOUR, 2), chat=chat).state == state
+
+
 def test_a_row_names_no_person(home):
     row = judge(home, *turn(HOUR, 3), chat="sms:direct:5550100", config="[spend]\ndaily_limit = 1")
     assert "100% went to one chat" in row.really

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from notgreen.demo.chats import HERMES_SCHEMA
+from notgreen.model.errors import Unreadable
 from tests.support.model_calls import DAY, HOUR, ago, answer, look, turn
 from tests.support.openclaw_home import OpenClawHome
 
@@ -132,6 +133,16 @@ def test_a_long_hermes_session_is_an_estimate_at_first_sight(home):
 
     assert (row.facts["tokens"], row.facts["cost"], row.facts["estimated"]) == (1000, 0.5, True)
     assert "about $0.50" in row.really
+
+
+def test_a_hermes_table_that_lacks_a_column_is_an_unknown_format(home):
+    hermes = HermesHome(home)
+    hermes.call(HOUR, 1000)
+    with closing(sqlite3.connect(hermes.path)) as db, db:
+        db.execute("ALTER TABLE session_model_usage RENAME cost_status TO other")
+
+    with pytest.raises(Unreadable, match=r"state\.db: unknown format"):
+        look(home, "hermes")
 
 
 def test_what_a_hermes_total_grew_by_between_looks_is_exact(home):

@@ -12,6 +12,8 @@ from notgreen.model.errors import Unreadable
 
 BUSY_SECONDS = 1.5
 _WAL_FORMAT = b"\x02\x02"
+_NO_SUCH_KEY = "No item with that key"
+"""What a row of `SELECT *` says when it is asked for a column that it lacks."""
 
 
 class Changed(Unreadable):
@@ -76,6 +78,10 @@ def database(path: Path, *, lock: bool = True) -> Iterator[Database]:
             connection.row_factory = sqlite3.Row
             connection.text_factory = lambda raw: raw.decode("utf-8", "replace")
             yield Database(path, connection)
+    except IndexError as error:
+        if str(error) != _NO_SUCH_KEY:
+            raise
+        raise Unreadable(f"{path}: unknown format (a column is missing)") from None
     except sqlite3.Error as error:
         if not at_rest or tracking.stamp(real) == before:
             cause = _cause(error)

@@ -1,8 +1,5 @@
 """What a Hermes profile has used."""
 
-from contextlib import suppress
-
-from notgreen.model.errors import Unreadable
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
@@ -17,14 +14,17 @@ def probes(scope: Scope, install: Install) -> list[Probe]:
 
 
 def read(scope: Scope, install: Install) -> Outcome:
+    found, store = model_calls(scope, install), install.home / "state.db"
+    return usage_of(scope, SYSTEM, install.profile, store, found, lambda: _jobs(install))
+
+
+def _jobs(install: Install) -> dict[str, PaidJob]:
     jobs = {}
-    with suppress(Unreadable):  # Jobs reports that
-        for job in stored_jobs(install):
-            jobs[job.id] = PaidJob(
-                name=job.name or job.id,
-                delivers=job.deliver not in (None, "", "local", ["local"]),
-                every=job.schedule.minutes * 60 if job.active else 0,
-                cron=job.schedule.expr if job.active else "",
-            )
-    found = model_calls(scope, install)
-    return usage_of(scope, SYSTEM, install.profile, install.home / "state.db", found, jobs)
+    for job in stored_jobs(install):
+        jobs[job.id] = PaidJob(
+            name=job.name or job.id,
+            delivers=job.deliver not in (None, "", "local", ["local"]),
+            every=job.schedule.minutes * 60 if job.active else 0,
+            cron=job.schedule.expr if job.active else "",
+        )
+    return jobs

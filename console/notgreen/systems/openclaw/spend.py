@@ -1,10 +1,8 @@
 """What each of OpenClaw's agents has used."""
 
-from contextlib import suppress
 from functools import cache
 
 from notgreen.access.shapes import dig
-from notgreen.model.errors import Unreadable
 from notgreen.readings.calls import call
 from notgreen.readings.model_calls import Billing
 from notgreen.readings.probes import Outcome, Probe
@@ -36,7 +34,7 @@ def read(scope: Scope, install: Install, agent: Agent) -> Outcome:
     found, billing = model_calls(scope, install, agent), cache(lambda m: _billing(install, m))
     for each in found.calls:
         each.billing = each.billing or billing(each.model)
-    return usage_of(scope, SYSTEM, agent.id, agent.folder, found, _jobs(scope, install))
+    return usage_of(scope, SYSTEM, agent.id, agent.folder, found, lambda: _jobs(scope, install))
 
 
 def _billing(install: Install, model: str) -> Billing | None:
@@ -57,14 +55,13 @@ def _billing(install: Install, model: str) -> Billing | None:
 
 def _jobs(scope: Scope, install: Install) -> dict[str, PaidJob]:
     jobs = {}
-    with suppress(Unreadable):  # Jobs reports that
-        for job in stored_jobs(scope, install):
-            # What a job in the main session answers goes out with that session's replies.
-            mute = job.delivery and job.delivery.mode == "none" and job.session_target != "main"
-            jobs[job.id] = PaidJob(
-                name=job.label,
-                delivers=not mute,
-                every=job.schedule.every_ms / 1000 if job.enabled else 0,
-                cron=job.schedule.expr if job.enabled else "",
-            )
+    for job in stored_jobs(scope, install):
+        # What a job in the main session answers goes out with that session's replies.
+        mute = job.delivery and job.delivery.mode == "none" and job.session_target != "main"
+        jobs[job.id] = PaidJob(
+            name=job.label,
+            delivers=not mute,
+            every=job.schedule.every_ms / 1000 if job.enabled else 0,
+            cron=job.schedule.expr if job.enabled else "",
+        )
     return jobs

@@ -10,6 +10,7 @@ from typing import TypeVar, get_args
 
 from msgspec import Struct
 
+from notgreen.model.errors import Unreadable
 from notgreen.readings.model_calls import Kind, ModelCall
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
@@ -42,10 +43,10 @@ def usage_of(
     agent: str,
     store: Path,
     found: Calls,
-    jobs: Mapping[str, PaidJob] | None = None,
+    read_jobs: Callable[[], Mapping[str, PaidJob]] = dict,
     last_resort: Callable[[list[ModelCall]], None] = lambda _: None,
 ) -> Outcome:
-    """`jobs` is by id. `last_resort` may price calls that the table could not."""
+    """`read_jobs` gives them by id. `last_resort` may price calls that the table could not."""
     now = scope.now or time.time()
     for call in found.calls:
         if call.billing == "subscription":
@@ -55,7 +56,13 @@ def usage_of(
     by_age = _grouped(found.calls, lambda call: max(int((now - call.at) // DAY), 0))
     today = by_age.get(0, [])
     paid = [call for call in today if call.tokens or call.outcome in ("ok", "empty")]
-    idle = _in_idle_runs(today, jobs or {}, now)
+    try:
+        jobs = read_jobs()
+    except Unreadable as error:
+        jobs = {}
+        if any(call.kind == "job" for call in paid):  # it may have run for nobody
+            found.troubles.append(str(error))
+    idle = _in_idle_runs(today, jobs, now)
     metered = [call for call in paid if call.billing != "subscription"]
     unpriced = [call for call in metered if call.cost is None]
     usage = Usage(
@@ -68,7 +75,7 @@ def usage_of(
         by_kind={k: sum(call.tokens for call in today if call.kind == k) for k in get_args(Kind)},
         by_model={name: _used(calls) for name, calls in _grouped(paid, lambda c: c.model).items()},
         idle=_used(idle),
-        spenders=_spenders(paid, idle, jobs or {}, now),
+        spenders=_spenders(paid, idle, jobs, now),
         unpriced=sorted({call.model for call in unpriced}),
         subscribed=sorted({call.model for call in paid if call.billing == "subscription"}),
         uncounted=sum(call.count for call in paid if not call.tokens),

@@ -3,6 +3,7 @@
 import re
 import time
 from contextlib import suppress
+from os.path import lexists
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ def read_extensions(scope: Scope, install: Install) -> Outcome:
             if not bundled & {skill.name, skill.path.parent.name}:
                 rows.add_described("skill", skill, _skill(skill, install, offered, around))
     for folder in files.list_dir(install.home / "plugins"):
-        if (manifest := folder / "plugin.yaml").is_file():
+        if lexists(manifest := folder / "plugin.yaml"):
             rows.add("plugin", folder.name, _plugin(scope, manifest, install, record), manifest)
     for name, server in section(install.settings, "mcp_servers").items():
         rows.add("mcp", name, _server(scope, install, name, server, record, around), config)
@@ -70,7 +71,7 @@ def read_extensions(scope: Scope, install: Install) -> Outcome:
             status = _shell_hook(scope, event, command, record, around)
             rows.add("hook", hook_name(event, command), status, config)
     for folder in files.list_dir(install.home / "hooks"):
-        if (folder / "HOOK.yaml").is_file():
+        if lexists(folder / "HOOK.yaml"):
             rows.add("hook", folder.name, _gateway_hook(folder), folder)
     return rows.outcome
 

@@ -1,6 +1,7 @@
 """The skills, plugins, MCP servers and hooks that were added to OpenClaw."""
 
 from contextlib import suppress
+from os.path import lexists
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +98,7 @@ def _plugins(scope: Scope, install: Install, record: Record) -> dict[str, Path |
     paths = map(scope.locate, names_in(dig(install.settings, "plugins", "load", "paths")))
     for folder in [*files.list_dir(install.state_dir / "extensions"), *paths]:
         with suppress(Unreadable):
-            if not folder.name.startswith(".") and (folder / "openclaw.plugin.json").is_file():
+            if not folder.name.startswith(".") and lexists(folder / "openclaw.plugin.json"):
                 name = folder.name
                 found[name] = folder
                 declared = dig(files.read_json(folder / "openclaw.plugin.json"), "id")
