@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from onnxruntime import InferenceSession
 from qdrant_client import QdrantClient, models
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from notgreen.trace import Entry, Recorder
 
@@ -35,7 +35,7 @@ recorder = Recorder(HERE / "data/trace.jsonl")
 
 
 @cache
-def model() -> tuple[Tokenizer, InferenceSession]:
+def model() -> tuple[CompiledTokenizer, InferenceSession]:
     """From the folder that MEMORY_MODEL names, else from the Hugging Face hub."""
     if folder := os.environ.get("MEMORY_MODEL"):
         words, weights = f"{folder}/tokenizer.json", f"{folder}/model.onnx"
@@ -43,7 +43,7 @@ def model() -> tuple[Tokenizer, InferenceSession]:
         from huggingface_hub import hf_hub_download
 
         words, weights = (hf_hub_download(MODEL, f) for f in ("tokenizer.json", "onnx/model.onnx"))
-    return Tokenizer.from_file(words), InferenceSession(weights)
+    return Tokenizer.from_file(words).compile(), InferenceSession(weights)
 
 
 @cache
