@@ -84,7 +84,9 @@ class Job:
     def relaunch(self, work: Work, verb: str = "restart") -> Callable[[], str | None]:
         """Returns what tells None while the new run lasts, "" once it has ended well, and else
         how it fell."""
-        before = self.status if self.steps(verb)[0][0] == "kickstart" else None  # loading zeroes the count
+        before = (
+            self.status if self.steps(verb)[0][0] == "kickstart" else None
+        )  # loading zeroes the count
         self.do(work, verb)
         run = before.runs + 1 if before else 1
         deadline = time.monotonic() + self.definition.plist.throttle_interval + _START_SECONDS
