@@ -44,6 +44,8 @@ def test_every_kind_of_service_gets_its_state(home, backend):
         healthy=f"ExecStart=/bin/sleep 600; {ALWAYS}; [Unit]; Wants=ignored.service",
         fell_once="ExecStart=/bin/sleep 600; Restart=always",
         hermes_gateway="ExecStart=/bin/sleep 600",
+        notgreen_watch="ExecStart=/bin/sleep 600",
+        **{"ab" * 32: "ExecStart=/bin/false"},  # as Podman names a container's health check
     )
     manager.wait("fell-once", "SubState", "running".__eq__)
     manager.ctl("kill", "--signal=KILL", "fell-once")
@@ -59,7 +61,7 @@ def test_every_kind_of_service_gets_its_state(home, backend):
         **dict.fromkeys(["gave-up", "misspelt", "nowhere"], "failed"),
         **dict.fromkeys(["healthy", "dbus"], "running"),
         "wanted": "down",
-        "hermes-gateway": "no-linger",
+        **dict.fromkeys(["hermes-gateway", "notgreen-watch"], "no-linger"),
         "ignored": "ignored-exit",
         "poller": "poller",
         "fell-once": "restarted",

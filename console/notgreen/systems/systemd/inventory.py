@@ -1,5 +1,6 @@
 """What is known of one manager's services and timers, kept up to date unit by unit."""
 
+import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,6 +24,8 @@ from notgreen.toolkit.systemd.paths import Need, OnRemoteMount, first_missing, n
 from notgreen.toolkit.units.usage import group_usage
 
 _MOST_EXCERPTS = 40
+_HEALTH_CHECK = re.compile(r"[0-9a-f]{64}(-[\w-]+)?\.(service|timer)")
+"""Podman names these after a container's id. One miss fails them; the container's row judges."""
 
 
 class Inventory:
@@ -129,6 +132,8 @@ class Inventory:
 
     def _is_known(self, name: str, unit: Properties) -> bool:
         """Whether it deserves a row: other units refer to many that this box does not have."""
+        if _HEALTH_CHECK.fullmatch(name):
+            return False
         if unit["ActiveState"] != "inactive":
             return True
         present = unit["LoadState"] not in ("not-found", "masked")
