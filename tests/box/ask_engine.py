@@ -17,6 +17,9 @@ def ask(path):
 
 def inspected(name):
     reply = json.loads(ask(f"/containers/{name}/json"))
+    if name != "steady":  # one whole reply shows the rest, which hardly differs
+        reply["HostConfig"] = {"RestartPolicy": reply["HostConfig"]["RestartPolicy"]}
+        reply = {part: reply[part] for part in ("Id", "RestartCount", "State", "HostConfig")}
     return {"at": time.time(), "reply": reply}
 
 
@@ -32,7 +35,7 @@ if "loop" in names:
     log = ask("/containers/gave-up/logs?stdout=true&stderr=true&timestamps=true&tail=500")
 answers = {
     "version": json.loads(ask("/version"))["Version"],
-    "list": listed,
+    "list": listed[:1],
     "containers": containers,
     "log": log.decode("latin-1"),
     "missing": json.loads(ask("/containers/missing/json")),

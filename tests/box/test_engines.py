@@ -13,7 +13,7 @@ from tests.box.machine import until
 SOCKETS = {"docker": "/run/docker.sock", "podman": "/run/user/1000/podman/podman.sock"}
 FOREVER = "trap exit TERM; sleep 9999999 & wait"
 CRASH = "echo up; sleep 0.1; echo crashed >&2; exit 1"
-HEALTH = "--health-cmd 'echo connection refused; exit 1' --health-retries 1 --health-interval"
+HEALTH = "--health-cmd 'echo connection refused; exit 1' --health-interval"
 CONTAINERS = {
     "steady": ("--restart always --env KEY=hunter2-hunter2", FOREVER, "running"),
     "once-fell": ("--restart always", f"mkdir /fell && exit 1; {FOREVER}", "restarted"),
@@ -23,7 +23,7 @@ CONTAINERS = {
     "one-off": ("", "exit 1", "stopped"),
     "stopped": ("--restart unless-stopped", "exec sleep 9999999", "stopped"),
     "paused": ("", FOREVER, "stopped"),
-    "sick": (f"{HEALTH} 10s", FOREVER, "down"),
+    "sick": (f"{HEALTH} 10s --health-retries 1", FOREVER, "down"),
     "warming-up": (f"{HEALTH} 1h", FOREVER, "starting"),
     "loop": (
         "--restart always",
@@ -33,11 +33,11 @@ CONTAINERS = {
 }
 
 
-def record(box, client, name):
+def record(box, client):
     if os.environ.get("NOTGREEN_RECORD"):
         script = (HERE / "ask_engine.py").read_bytes()
         answers = box.demo.run(f"python3 - {SOCKETS[client]}", script)
-        (HERE.parent / f"units/engines/{name}.json").write_text(answers + "\n")
+        (HERE.parent / f"units/engines/{client}.json").write_text(answers + "\n")
 
 
 @pytest.mark.parametrize("client", SOCKETS)
@@ -59,11 +59,14 @@ def test_each_container_gets_its_state_and_a_loop_is_restarted(box, load, afterw
     demo.run(f"{client} stop --time 0 stopped; {client} pause paused")
     until(lambda: value("sick", ".State.Health.Status") == "unhealthy")
     until(lambda: int(value("loop", ".RestartCount")) >= 3)
-    record(box, client, client)
+    record(box, client)
 
-    checked = demo.check("units")
+    checked = demo.check("units,jobs")
     states = {row["subject"]: row["state"] for row in checked.rows(system=client)}
-    assert states == {name: state for name, (_, _, state) in CONTAINERS.items()}
+    expected = {name: state for name, (_, _, state) in CONTAINERS.items()}
+    if client == "podman":  # it keeps no record of a start that failed
+        expected["no-program"] = "stopped"
+    assert states == expected
     assert checked.alarms() == checked.alarms(system=client)
 
     demo.run(f"{client} kill sick")  # its health checks would slow the rest

@@ -1,5 +1,6 @@
-"""Containers, on a stand-in that gives the Engine API's documented replies."""
+"""Containers, on a stand-in that gives what Docker and Podman answered in `make test-box`."""
 
+import copy
 import json
 import socketserver
 import tempfile
@@ -7,6 +8,7 @@ import threading
 import time
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
@@ -16,20 +18,35 @@ from notgreen.toolkit.units.gateways import container_behind
 from tests.support.systemd import Manager
 
 NEVER = "0001-01-01T00:00:00Z"
+RECORDED = {
+    path.stem: json.loads(path.read_text())
+    for path in (Path(__file__).parent / "engines").glob("*.json")
+}
 
 
 def ago(seconds):
     return f"{datetime.fromtimestamp(time.time() - seconds, UTC):%Y-%m-%dT%H:%M:%S.%f}123Z"
 
 
+def recorded(client, name):
+    """The reply, as if given this moment. Only that for "steady" is recorded whole."""
+    seen = copy.deepcopy(RECORDED[client]["containers"][name])
+    state = seen["reply"]["State"]
+    for field in ("StartedAt", "FinishedAt"):
+        if state[field] != NEVER:
+            state[field] = ago(seen["at"] - datetime.fromisoformat(state[field]).timestamp())
+    whole = copy.deepcopy(RECORDED[client]["containers"]["steady"]["reply"]) | seen["reply"]
+    del whole["Id"]
+    return whole
+
+
 def container(status="running", restarts=0, policy="always", started=9000, ended=None, **state):
+    """A recorded one, changed into what would take hours to bring about."""
+    found = recorded("docker", "steady") | {"RestartCount": restarts}
     times = {"StartedAt": ago(started), "FinishedAt": NEVER if ended is None else ago(ended)}
-    return {
-        "RestartCount": restarts,
-        "State": {"Status": status, "ExitCode": 0, "Error": "", "OOMKilled": False} | times | state,
-        "Config": {"Image": "example:1", "Env": ["KEY=hunter2-hunter2"]},
-        "HostConfig": {"RestartPolicy": {"Name": policy}},
-    }
+    found["State"] |= {"Status": status} | times | state
+    found["HostConfig"]["RestartPolicy"]["Name"] = policy
+    return found
 
 
 def retried(restarts, most, **state):
@@ -42,15 +59,16 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self):
         self.server.requests.append(f"{self.command} {self.path}")
         known, (_, _, name, *action) = self.server.containers, self.path.split("?")[0].split("/")
+        real = RECORDED[self.server.client]
         if name == "json":
-            status, body = 200, [{"Id": each, "Names": [f"/{each}"]} for each in known]
+            status, body = 200, [real["list"][0] | {"Id": n, "Names": [f"/{n}"]} for n in known]
         elif known.get(name) is None:
-            status, body = 404, {"message": f"No such container: {name}"}
+            status, body = 404, real["missing"]
         elif action == ["restart"]:
             known[name] = self.server.after_restart
             status, body = 204, b""
         elif action == ["logs"]:
-            status, body = 200, b"\1\0\0\0\0\0\0\3up\n\2\0\0\0\0\0\0\x0acrashed!!\n"
+            status, body = 200, real["log"].encode("latin-1")
         else:
             status, body = 200, {"Id": name} | known[name]
         encoded = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -66,20 +84,47 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def engine(home, monkeypatch):
+def engine(home, monkeypatch, request):
+    client = getattr(request, "param", "docker")
     monkeypatch.setenv("NOTGREEN_WITHOUT", "systemd,cron")
     # A socket's path may be only about a hundred bytes long.
     with (
         tempfile.TemporaryDirectory() as folder,
-        socketserver.ThreadingUnixStreamServer(f"{folder}/docker.sock", Handler) as server,
+        socketserver.ThreadingUnixStreamServer(f"{folder}/{client}.sock", Handler) as server,
     ):
-        server.containers, server.requests = {}, []
+        server.containers, server.requests, server.client = {}, [], client
         home.configure(
             f'[units]\nsettle = "300ms"\ncontainer_sockets = ["{server.server_address}"]'
         )
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.mark.parametrize("engine", ["docker", "podman"], indirect=True)
+def test_what_a_real_engine_answered_is_read_right(home, engine):
+    client = engine.client
+    home.configure(f'[units]\nsettle = "60s"\ncontainer_sockets = ["{engine.server_address}"]')
+    expected = {
+        "steady": "running",
+        "once-fell": "restarted",
+        "sick": "down",
+        "loop-running": "crash-loop",
+        **dict.fromkeys(["gave-up", "out-of-memory"], "failed"),
+        **dict.fromkeys(["one-off", "stopped", "paused"], "stopped"),
+    }
+    if client == "docker":
+        expected |= {"loop-restarting": "crash-loop", "no-program": "failed"}
+    else:
+        expected |= {"loop-stopped": "crash-loop", "no-program": "stopped"}
+    engine.containers = {name: recorded(client, name) for name in expected}
+
+    rows = {row["subject"]: row for row in home.check("--only", "units").rows(system=client)}
+
+    assert {name: row["state"] for name, row in rows.items()} == expected
+    assert rows["sick"]["quote"] == "connection refused"
+    # It died so soon that the engine dates its end before its start.
+    assert rows["one-off"]["facts"]["exit"] == "exit status 1"
 
 
 def test_each_container_gets_its_state_and_looking_changes_nothing(home, engine):
@@ -133,9 +178,12 @@ def test_a_restart_is_judged_by_whether_the_container_stays_up(home, engine):
     assert engine.requests.count("POST /containers/api/restart") == 2
 
 
+@pytest.mark.parametrize("engine", ["docker", "podman"], indirect=True)
 def test_the_log_is_taken_out_of_its_frames(engine):
     engine.containers = {"api": container()}
-    assert log_lines(None, Engine(engine.server_address, "user"), "api") == ["up", "crashed!!"]
+    lines = log_lines(None, Engine(engine.server_address, "user"), "api")
+    assert [line.partition("Z ")[2] for line in lines] == ["up", "crashed"] * 3
+    assert all(line[:4].isdecimal() for line in lines)
 
 
 @pytest.mark.parametrize(
