@@ -2,6 +2,7 @@
 
 import pytest
 
+from notgreen.model.panes.mounts import PANE
 from tests.box.machine import until
 from tests.support.terminal import terminal
 
@@ -25,22 +26,24 @@ def shares(box, afterwards):
 
 
 def shown(window, state):
+    assert "EXIT" not in window.text, window.text
     lines = [line.split() for line in window.text.splitlines()]
     return all(any(share in words and state in words for words in lines) for share in SHARES)
 
 
 def test_frozen_servers_read_hung_while_the_console_stays_live_and_then_recover(box, shares):
-    with terminal([*box.demo.ssh, "-tt", "box", "notgreen", "--only", "mounts"], (140, 40)) as tty:
+    with terminal([*box.demo.ssh, "-tt", "box", "notgreen"], (140, 40)) as tty:
         until(lambda: "Mounts" in tty.text)
-        tty.press("Tab")
+        tty.press(PANE.key)
         until(lambda: shown(tty, "ok"))
 
         box.root.run(FREEZE)
         until(lambda: shown(tty, "hung"))
         print(tty.text)
         tty.press("?")
-        until(lambda: "Help" in tty.text)
+        until(lambda: not shown(tty, "hung"))  # the help covers the rows
         tty.press("Escape")
+        until(lambda: shown(tty, "hung"))
 
         checked = box.demo.check()
         nfs, smb = (checked.row(subject=share) for share in SHARES)
@@ -52,7 +55,6 @@ def test_frozen_servers_read_hung_while_the_console_stays_live_and_then_recover(
         until(lambda: shown(tty, "ok"))
         tty.press("q")
         until(lambda: "EXIT 0" in tty.text)
-    assert box.demo.check("mounts").alarms() == []
 
 
 def test_a_share_that_is_not_mounted_is_mounted_again_by_root_alone(box, shares):

@@ -4,8 +4,8 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from notgreen.model.ids import parts_of
 
+from notgreen.model.ids import parts_of
 from tests.support import NOTGREEN, eventually
 from tests.support.budget import ID, SHORT, plant_budget
 from tests.support.stand_ins import http_server
