@@ -59,24 +59,29 @@ def _plant_hermes(stage: Stage) -> None:
     likes = ("Prefers short answers.", "Lives in UTC+1.", "Wants a warning before any restart.")
     stage.write(memories / "USER.md", ENTRY_DELIMITER.join(likes))
     stage.write(stage.hermes / "SOUL.md", _SMALL_FILES["SOUL.md"])
-    arguments = json.dumps({"action": "add", "target": "memory", "content": _REFUSED})
-    calls = json.dumps([{"id": "call_1", "function": {"name": "memory", "arguments": arguments}}])
     error = "Memory at 2,200/2,200 chars. Adding this entry (40 chars) would exceed the limit."
+    _remember(stage, "logs", 5 * DAY, entries[1], {"success": True})
+    _remember(stage, "garage", 2 * DAY + 3 * HOUR, _REFUSED, {"success": False, "error": error})
+
+
+def _remember(stage: Stage, session: str, age: float, fact: str, told: object) -> None:
+    arguments = json.dumps({"action": "add", "target": "memory", "content": fact})
+    calls = json.dumps([{"id": "call_1", "function": {"name": "memory", "arguments": arguments}}])
     messages = (
-        ("user", f"Remember this: {_REFUSED}", None, None, None),
+        ("user", f"Remember this: {fact}", None, None, None),
         ("assistant", "", calls, None, None),
-        ("tool", json.dumps({"success": False, "error": error}), None, "call_1", "memory"),
+        ("tool", json.dumps(told), None, "call_1", "memory"),
         ("assistant", "Noted.", None, None, None),
     )
-    began = stage.now - 2 * DAY - 3 * HOUR
+    began = stage.now - age
     with stage.database(stage.hermes / "state.db", HERMES_SCHEMA) as db:
         db.execute(
-            "INSERT INTO sessions (id, source, started_at) VALUES ('garage', 'cli', ?)", [began]
+            "INSERT INTO sessions (id, source, started_at) VALUES (?, 'cli', ?)", [session, began]
         )
         db.executemany(
             """INSERT INTO messages (session_id, timestamp, role, content, tool_calls,
-                tool_call_id, tool_name) VALUES ('garage', ?, ?, ?, ?, ?, ?)""",
-            [(began + 2 * step, *message) for step, message in enumerate(messages)],
+                tool_call_id, tool_name) VALUES (?, ?, ?, ?, ?, ?, ?)""",
+            [(session, began + 2 * step, *message) for step, message in enumerate(messages)],
         )
 
 

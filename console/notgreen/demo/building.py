@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from notgreen.config.loading import parse_config
-from notgreen.demo import past
+from notgreen.demo import past, writes
 from notgreen.demo.fixes import offers
 from notgreen.demo.stage import HOME, Stage
 from notgreen.engine.history.history import VISIT
@@ -32,6 +32,7 @@ def build_demo(folder: Path, now: float, everything: bool = True) -> Plan:
     stage = Stage(folder / "home", now, everything)
     for pane in _ORDER:
         importlib.import_module(f"notgreen.demo.{pane}").plant(stage)
+    writes.plant(stage)
     past.plant(stage)
     stage.write_settings()
     state_dir = folder / "state"

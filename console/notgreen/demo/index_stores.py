@@ -9,21 +9,21 @@ from typing import Any
 
 from notgreen.demo.stage import Stage
 
-_CLAUDE_MEM = """
+CLAUDE_MEM_SCHEMA = """
     CREATE TABLE IF NOT EXISTS sdk_sessions (
         id INTEGER PRIMARY KEY, content_session_id TEXT, memory_session_id TEXT,
         project TEXT NOT NULL, platform_source TEXT DEFAULT 'claude', started_at_epoch INTEGER);
     CREATE TABLE IF NOT EXISTS observations (
         id INTEGER PRIMARY KEY AUTOINCREMENT, memory_session_id TEXT, project TEXT NOT NULL,
         text TEXT, title TEXT, subtitle TEXT, facts TEXT, narrative TEXT, generated_by_model TEXT,
-        created_at_epoch INTEGER NOT NULL);
+        prompt_number INTEGER, created_at_epoch INTEGER NOT NULL);
     CREATE TABLE IF NOT EXISTS session_summaries (
         id INTEGER PRIMARY KEY AUTOINCREMENT, memory_session_id TEXT, project TEXT NOT NULL,
         request TEXT, investigated TEXT, learned TEXT, completed TEXT, next_steps TEXT, notes TEXT,
-        created_at_epoch INTEGER NOT NULL);
+        prompt_number INTEGER, created_at_epoch INTEGER NOT NULL);
     CREATE TABLE IF NOT EXISTS user_prompts (
         id INTEGER PRIMARY KEY AUTOINCREMENT, session_db_id INTEGER, content_session_id TEXT,
-        prompt_text TEXT NOT NULL, created_at_epoch INTEGER NOT NULL)"""
+        prompt_number INTEGER, prompt_text TEXT NOT NULL, created_at_epoch INTEGER NOT NULL)"""
 _CHROMA = """
     CREATE TABLE IF NOT EXISTS collections (id TEXT PRIMARY KEY, name TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS segments (id TEXT PRIMARY KEY, scope TEXT, collection TEXT);
@@ -59,7 +59,7 @@ class ClaudeMemStore:
         """Rows that nothing has indexed. Returns their ids."""
         name, text, _ = _TABLES[table]
         stamp = self.stage.ms_ago(age)
-        with self.stage.database(self.database, _CLAUDE_MEM) as db:
+        with self.stage.database(self.database, CLAUDE_MEM_SCHEMA) as db:
             session = db.execute(
                 "INSERT INTO sdk_sessions (project, started_at_epoch) VALUES (?, ?)",
                 (project, stamp),

@@ -81,7 +81,17 @@ def _plant_stack(stage: Stage, today: date) -> None:
     final = [*found[:2], *rules]
     stages = {"search": found, "budget": found[:2], "final": final}
     prompt = "\n".join(["You remember:", *(f"- {entry['text']}" for entry in final)])
-    stage.write(stage.home / "stack/trace.json", {"stages": stages, "prompt": prompt})
+    trace = {"query": "What is planned for the house?", "stages": stages, "prompt": prompt}
+    decisions = [*map(_decision, _NOTES, (0.81, 0.77, 0.64)), _decision("What a grey day.", 0.12)]
+    stage.write(stage.home / "stack/trace.json", trace | {"decisions": decisions})
+
+
+def _decision(text: str, score: float) -> dict[str, object]:
+    labels, kept = {"plan": score, "small talk": round(0.9 - score, 2)}, score > 0.5
+    terms = {"importance": score, "lifetime": "90d", "stored": text} if kept else {}
+    gate = {"name": "length", "passed": True, "detail": f"{len(text)} characters"}
+    winner = "plan" if kept else "small talk"
+    return {"text": text, "gates": [gate], "labels": labels, "winner": winner, "kept": kept} | terms
 
 
 def _plant_compacted_chat(stage: Stage) -> None:

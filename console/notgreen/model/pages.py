@@ -18,6 +18,8 @@ WRITE = "write"
 """What was kept, and why not."""
 SEARCH = "search"
 """What the real search finds for a question. It wakes something, so it is never read-only."""
+MEMORY_OF = "memory_of"
+"""The fact of a plugin's row that names the system whose memory it keeps."""
 
 Holder = Finding | Agent
 
@@ -64,7 +66,7 @@ def trail(page: Page, entry: str) -> list[tuple[Part, Part | None]]:
 
 
 def offering(report: Report, holder: Holder, kind: str) -> Holder | None:
-    """Who has that page: itself, else the agent that it belongs to, else a row of that agent."""
+    """Who has that page: itself, else its agent, else a row of that agent or of its plugin."""
     if kind in holder.pages:
         return holder
     agents = {((each.host, each.system, each.place), each.name): each for each in report.agents}
@@ -76,4 +78,10 @@ def offering(report: Report, holder: Holder, kind: str) -> Holder | None:
         return None
     offers = [row for row in report.findings if kind in row.pages]
     others: list[Holder] = [agents[owners[0]], *rows_by_agent(offers, agents)[owners[0]]]
+    (host, system, place), _ = owners[0]
+    others += [
+        row
+        for row in offers
+        if (row.host, row.facts.get(MEMORY_OF), row.place) == (host, system, place)
+    ]
     return next((other for other in others if kind in other.pages), None)

@@ -26,3 +26,8 @@ class Call(Struct, frozen=True):
 def call(function: Callable[Concatenate[Scope, P], Any], *args: P.args, **kwargs: P.kwargs) -> Call:
     """Defer a module-level function or class. The worker supplies the scope."""
     return Call(function.__module__, function.__name__, pickle.dumps((args, kwargs)))
+
+
+def call_by_name(module: str, name: str, *args: object) -> Call:
+    """For a call that is seldom made: until then, nothing imports its module."""
+    return Call(module, name, pickle.dumps((args, {})))

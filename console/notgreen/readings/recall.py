@@ -55,6 +55,8 @@ class SearchHabit(Reading, kw_only=True):
 
 class ObservationFlow(Reading, kw_only=True):
     pane: Pane = "recall"
+    memory_of: str = ""
+    """The system whose sessions it observes."""
     last_observation: float | None
     prompts_since: dict[str, int]
     """By project."""

@@ -5,6 +5,7 @@ import shlex
 from notgreen.config.recall import Capture
 from notgreen.model.evidence import Evidence, Table
 from notgreen.model.findings import Finding, instant
+from notgreen.model.pages import MEMORY_OF
 from notgreen.readings.recall import ObservationFlow, SearchHabit
 from notgreen.rules.base import Moment
 from notgreen.text.wording import count, local_time
@@ -57,6 +58,7 @@ def judge_observations(flow: ObservationFlow, moment: Moment) -> Finding:
             "last_observation": flow.last_observation
             and instant(flow.last_observation).isoformat(),
             "observer_failures": flow.failures,
+            MEMORY_OF: flow.memory_of,
         },
         cause=flow.worker_id if broken else None,
         measures={"prompts_since": prompts},

@@ -28,7 +28,7 @@ _MILESTONE = re.compile(
 
 
 def recent_lines(scope: Scope, install: Install) -> list[str]:
-    newest = _logs(install, since=0)[:2]
+    newest = logs_since(install, since=0)[:2]
     return [line for path in reversed(newest) for line in files.tail(path)][-_LINES_SHOWN:]
 
 
@@ -59,7 +59,7 @@ def _since_start(install: Install, worker: Worker) -> list[str]:
     if not (worker.pid and worker.alive):
         return []
     lines: list[str] = []
-    for path in _logs(install, since=worker.began - 2):
+    for path in logs_since(install, since=worker.began - 2):
         for line in _milestones_backwards(path):
             if line.startswith(_STARTED):
                 return lines if re.search(rf"pid={worker.pid}\b", line) else []
@@ -67,7 +67,7 @@ def _since_start(install: Install, worker: Worker) -> list[str]:
     return []
 
 
-def _logs(install: Install, since: float) -> list[Path]:
+def logs_since(install: Install, since: float) -> list[Path]:
     """Newest first."""
     with tracking.unwatched():
         paths = files.list_dir(install.data_dir / "logs")

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from notgreen.model.pages import WRITE
 from notgreen.readings.agents import DeclaredAgent
-from notgreen.readings.calls import call
+from notgreen.readings.calls import call, call_by_name
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import Guess
@@ -45,6 +46,7 @@ def survey(scope: Scope, root: Path, profile: str) -> Outcome:
             runs_on="Hermes",
             model=install.model,
             gateway_id=install.gateway_id,
+            pages={WRITE: call_by_name(f"{__name__}.writes", "read_writes", install)},
         )
     )
     if install.settings_are_guessed:

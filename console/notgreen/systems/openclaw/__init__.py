@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from notgreen.access import files
 from notgreen.model.errors import Unreadable
+from notgreen.model.pages import WRITE
 from notgreen.readings.agents import DeclaredAgent
-from notgreen.readings.calls import call
+from notgreen.readings.calls import call, call_by_name
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
@@ -67,6 +68,7 @@ def _survey(scope: Scope, install: Install) -> Outcome:
             runs_on="OpenClaw",
             model=agent.model,
             gateway_id=install.gateway_id,
+            pages={WRITE: call_by_name(f"{__name__}.recall.writes", "read_writes", install, agent)},
         )
         for agent in install.agents
     ]

@@ -9,6 +9,8 @@ from notgreen.access import files, tracking
 from notgreen.access.shapes import shaped
 from notgreen.access.sqlite import database
 from notgreen.model.errors import Absent
+from notgreen.model.pages import WRITE
+from notgreen.readings.calls import call_by_name
 from notgreen.readings.probes import Outcome
 from notgreen.readings.recall import ObservationFlow
 from notgreen.readings.scope import Scope
@@ -16,6 +18,7 @@ from notgreen.systems.claude_mem.install import SYSTEM, Install
 from notgreen.text.wording import one_line
 from notgreen.toolkit.jobs.schedules import parse_time
 
+_WRITE_VIEW = "notgreen.systems.claude_mem.writes.page"
 _CLOCK_SLACK = 300
 # A memory saved by hand needs no observer, so it does not show that one works.
 _LAST_OBSERVATION = """
@@ -59,6 +62,7 @@ def read_capture(scope: Scope, install: Install) -> Outcome:
         system=SYSTEM,
         owner="",
         subject="capture",
+        memory_of="claude-code",
         last_observation=last / 1000 or None,
         prompts_since={str(row[0]): row[1] for row in projects},
         prompts_lasted=(latest - first) / 1000,
@@ -69,6 +73,7 @@ def read_capture(scope: Scope, install: Install) -> Outcome:
         database=str(install.database),
         logs_folder=str(install.data_dir / "logs"),
         worker_id=install.worker_id,
+        pages={WRITE: call_by_name(_WRITE_VIEW, "read_writes", install)},
     )
     return Outcome(readings=[flow], examined=sum(flow.prompts_since.values()) + bool(last))
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -16,7 +16,7 @@ from notgreen.systems.hermes.install import Install
 from notgreen.text.wording import one_line
 from notgreen.toolkit.budgets.prompt_files import PromptFile
 
-_RECENT_MESSAGES = 20_000
+RECENT_MESSAGES = 20_000
 _SAME_FACT = 0.6
 """The share of a refused text's words that make a later write its retry."""
 
@@ -25,7 +25,10 @@ class Write(Struct):
     store: str
     turn: tuple[str, int | None]
     attempt: RefusedWrite
-    """Its `error` is empty if it went through."""
+    """Its `error` is empty if it went through, and its `text` if it is a removal."""
+    replaces: str
+    result: Any
+    """What the model was told."""
 
 
 def add_recent_refusals(install: Install, stores: list[PromptFile]) -> None:
@@ -37,7 +40,7 @@ def add_recent_refusals(install: Install, stores: list[PromptFile]) -> None:
                 return
             with database(path) as db:
                 newest = db.value("SELECT max(id) FROM messages") or 0
-                lost = lost_writes(db, newest - _RECENT_MESSAGES)
+                lost = lost_writes(db, newest - RECENT_MESSAGES)
     except Unreadable as error:
         for store in stores:
             store.reading.refused_unknown = str(error)
@@ -52,8 +55,12 @@ def add_recent_refusals(install: Install, stores: list[PromptFile]) -> None:
 
 def lost_writes(db: Database, after: int = 0) -> list[Write]:
     """Refused writes that no retry in the same turn made good, oldest first."""
+    return lost_among(memory_writes(db, after))
+
+
+def lost_among(writes: Iterable[Write]) -> list[Write]:
     lost: dict[tuple[str, str], Write] = {}
-    for write in _writes(db, after):
+    for write in (each for each in writes if each.attempt.text):
         if write.attempt.error:
             lost[write.store, write.attempt.text] = write
             continue
@@ -65,7 +72,7 @@ def lost_writes(db: Database, after: int = 0) -> list[Write]:
     return sorted(lost.values(), key=lambda write: write.attempt.at)
 
 
-def _writes(db: Database, after: int) -> Iterator[Write]:
+def memory_writes(db: Database, after: int) -> Iterator[Write]:
     latest = """(SELECT {column} FROM messages AS earlier
         WHERE earlier.session_id = result.session_id AND earlier.timestamp <= result.timestamp
             AND earlier.id < result.id AND {kind}
@@ -81,11 +88,17 @@ def _writes(db: Database, after: int) -> Iterator[Write]:
         error = one_line(str(dig(result, "error") or "refused"), 120) if failed else ""
         operations = dig(asked, "operations")
         for operation in operations if isinstance(operations, list) else [asked]:
-            text = dig(operation, "content")
-            if isinstance(text, str) and text.strip() and isinstance(at, int | float):
-                attempt = RefusedWrite(at=at, session=str(session), text=text.strip(), error=error)
+            text, old = (_text(dig(operation, key)) for key in ("content", "old_text"))
+            if dig(operation, "action") == "remove":
+                text = ""
+            if (text or old) and isinstance(at, int | float):
+                attempt = RefusedWrite(at=at, session=str(session), text=text, error=error)
                 store = "USER.md" if dig(asked, "target") == "user" else "MEMORY.md"
-                yield Write(store, (session, turn), attempt)
+                yield Write(store, (session, turn), attempt, old, result)
+
+
+def _text(value: object) -> str:
+    return value.strip() if isinstance(value, str) else ""
 
 
 def _arguments(calls: object, call_id: object) -> Any:
