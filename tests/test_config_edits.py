@@ -16,6 +16,8 @@ from tests.support.stand_ins import http_server
 from tests.support.terminal import terminal
 from tests.ui.fake_box import shown
 
+pytestmark = pytest.mark.slow
+
 CONFIG = ".config/notgreen/config.toml"
 QUICK = '[refresh]\npoll = "1s"\n[watch]\ndebounce = 0\nrecover_after = 0\n'
 

@@ -18,6 +18,8 @@ from tests.support.openclaw_home import OpenClawHome, said
 from tests.support.sshd import write_script
 from tests.support.terminal import are_gone, terminal
 
+pytestmark = pytest.mark.slow
+
 
 @asynccontextmanager
 async def fleet(*flags):
@@ -73,7 +75,6 @@ async def test_a_host_that_falls_silent_reads_unknown(home, ssh_host):
         await until(lambda: box.report.verdict == "ok")
 
 
-@pytest.mark.slow
 async def test_a_stall_reads_unknown_while_a_control_master_holds_the_pipes(
     home, ssh_host, tmp_path_factory
 ):

@@ -18,6 +18,8 @@ from tests.support.live import plan_for
 from tests.support.needs import need_programs
 from tests.support.sshd import write_script
 
+pytestmark = pytest.mark.slow
+
 SEED, CASES = map(int, os.environ.get("NOTGREEN_DAMAGE", "1:25").split(":"))
 CRASHES = ("unexpected", "could not be judged", "worker died", "no answer for")
 
@@ -60,9 +62,7 @@ def complaints(before, after, way):
 
 
 @pytest.mark.timeout(120 + CASES)
-@pytest.mark.parametrize(
-    "name", ["demo", *(pytest.param(name, marks=pytest.mark.slow) for name in CAPTURED_AT)]
-)
+@pytest.mark.parametrize("name", ["demo", *CAPTURED_AT])
 async def test_damage_gives_no_crash_no_hang_and_no_false_green(name, capture, tmp_path, server):
     if name == "demo":
         plan = replace(build_demo(tmp_path, 1_798_167_279), history=None, scripted=())

@@ -16,6 +16,8 @@ from tests.support.live import running, until
 from tests.support.stand_ins import http_server
 from tests.ui.fake_box import shown
 
+pytestmark = pytest.mark.slow
+
 KEY = "plum-quartz-4417-heron"
 SECRETS = (KEY, OLD_MODEL)
 """The second is in the demo's pins, errors and job records, and is made a secret here."""

@@ -24,9 +24,10 @@ from tests.support.needs import need_another_user, need_programs
 from tests.support.systemd import Manager
 from tests.upstream.program import alive, free_port
 
+pytestmark = pytest.mark.slow
+
 BILLING = "index/claude-mem/billing/observations"
-OTHER_STEPS = ("Check", "Wait", "Stop", "Start", "Check in its log", "Watch")
-STEPS = ["Move", *(pytest.param(step, marks=pytest.mark.slow) for step in OTHER_STEPS)]
+STEPS = ("Check", "Wait", "Stop", "Move", "Start", "Check in its log", "Watch")
 
 
 def fix(home, finding, *arguments, env=None):

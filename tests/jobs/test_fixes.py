@@ -10,6 +10,8 @@ import pytest
 
 from tests.support.stand_ins import program
 
+pytestmark = pytest.mark.slow
+
 OPENCLAW = """
     import time
     path = Path(os.environ["OPENCLAW_STATE_DIR"], "cron/jobs.json")

@@ -3,6 +3,7 @@
 import plistlib
 import time
 
+import psutil
 import pytest
 
 from notgreen.access import launchctl
@@ -57,12 +58,12 @@ def test_faults_are_found_beside_their_healthy_look_alikes(launchd, home, young)
 def test_a_restart_by_hand_is_no_loop_until_the_count_keeps_rising(launchd, young):
     launchd.define("api", KeepAlive=True)
     launchd.stage("api", "running", 5, 0, pid=young)
-    config, now = '[units]\nslowest_loop = "15s"', time.time()
-    assert launchd.rows(config=config)["api"].state == "restarted"
+    config, now = '[units]\nslowest_loop = "15s"', psutil.Process(young).create_time() + 1
+    assert launchd.rows(config=config, now=now)["api"].state == "restarted"
     past = {("units/launchd/user/api", "restarts"): [(now - 28, 2), (now - 14, 3)]}
-    assert launchd.rows(config=config, past=past)["api"].state == "crash-loop"
+    assert launchd.rows(config=config, now=now, past=past)["api"].state == "crash-loop"
     launchd.stage("api", "running", 5, 1, pid=young)
-    assert launchd.rows(config=config)["api"].state == "crash-loop"
+    assert launchd.rows(config=config, now=now)["api"].state == "crash-loop"
 
 
 def test_a_daemon_that_must_run_is_down_with_the_command_that_loads_it(launchd, home):

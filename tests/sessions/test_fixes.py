@@ -16,6 +16,8 @@ from notgreen.demo.stage import Stage
 from tests.support.fix_runs import caller_killed_at, fix, sudo_home
 from tests.support.stand_ins import program
 
+pytestmark = pytest.mark.slow
+
 BLOATED = "sessions/openclaw/main/agent:main:main"
 PINNED = "sessions/openclaw/main/agent:main:matrix:direct:sam"
 TRIM = (BLOATED, "compact", "--max-lines", "3")

@@ -100,7 +100,7 @@ async def test_evidence_follows_its_row_and_says_when_that_is_gone():
     ("keys", "expected"),
     [
         (["l"], "line 99 of [bold]looper"),
-        (["?"], "restart a unit"),
+        (["?"], "go back, or clear the filter"),
         (["S"], "no ~/.openclaw"),
         (["A"], "NO EFFECT  restart old-one"),
         (["w", *"code", "enter"], "MEMORY.md:7"),

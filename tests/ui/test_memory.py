@@ -10,6 +10,8 @@ from textual.widget import Widget
 from tests.support.live import until
 from tests.ui.fake_box import FakeBox, row, shown
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = 8
 
 

@@ -14,6 +14,8 @@ from tests.support.budget import SHORT, plant_budget
 from tests.support.sshd import write_script
 from tests.support.terminal import are_gone, terminal
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def notes(home):

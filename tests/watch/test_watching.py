@@ -13,6 +13,8 @@ from tests.support import NOTGREEN, eventually
 from tests.support.budget import LONG, SHORT, plant_budget
 from tests.support.stand_ins import http_server, program
 
+pytestmark = pytest.mark.slow
+
 QUICK = '[refresh]\npoll = "1s"\n[watch]\ndebounce = 0\nrecover_after = 0\nretry_after = "200ms"\n'
 
 

@@ -88,8 +88,8 @@ class _Asking:
 
 
 async def _not_saved(result: Result | None) -> Offer:
-    text = f"{sentence(result.summary if result else 'No result came')} Your text is kept in the editor."
-    return partial(paragraph, text), [], ""
+    why = sentence(result.summary if result else "No result came")
+    return partial(paragraph, f"{why} Your text is kept in the editor."), [], ""
 
 
 async def _confirm(
