@@ -18,7 +18,7 @@ class Models(Section, kw_only=True, frozen=True):
     login_notice: Seconds = Seconds(3 * 86400)
     """A login that cannot be refreshed is `login-expiring` this long before its end."""
     trial_timeout: Seconds = Seconds(120)
-    """How long a deep probe waits for its test question, including loading the model."""
+    """How long a deep check waits for its test question, including loading the model."""
     trial_tokens: Positive = 1024
     """The most tokens that a test question may cost. An agent's own limit applies if lower."""
 
@@ -39,11 +39,11 @@ class Model(Section, kw_only=True, frozen=True):
     window: Positive | None = None
     """The context size that you count on, in tokens. A smaller one is `small-window`."""
     tools: bool = True
-    """Whether the model is offered tools. If so, a deep probe tests that it takes one."""
+    """Whether the model is offered tools. If so, a deep check tests that it takes one."""
     may_sleep: bool = False
     """Whether the server is switched off at times. It is then `asleep`, not `unreachable`."""
     paid: bool | None = None
-    """Whether only a deep probe may ask the server. By default, true for a public address."""
+    """Whether only a deep check may ask the server. By default, true for a public address."""
 
     def __post_init__(self) -> None:
         require_address("url", self.url)

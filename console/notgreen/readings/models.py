@@ -129,7 +129,7 @@ class Listing(Reading, kw_only=True):
 
 
 class Trial(Reading, kw_only=True):
-    """The deep probe of one model. It has that model's id, and makes no row of its own."""
+    """The deep check of one model. It has that model's id, and makes no row of its own."""
 
     pane: Pane = "models"
     outcome: Literal["answered", "ran-out", "empty", "failed", "locked"]

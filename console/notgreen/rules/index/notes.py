@@ -24,7 +24,7 @@ _MOST_LINES = 200
 _REINDEX = ("reindex",)
 _WHY = (
     "Run reindex. Either the agent has not searched since the notes changed, or its embedding "
-    "provider refuses. A deep probe shows whether the quota is spent or the key is wrong."
+    "provider refuses. A deep check shows whether the quota is spent or the key is wrong."
 )
 _PROVIDER = "Set an embedding provider that works, such as a local server. Then run reindex."
 

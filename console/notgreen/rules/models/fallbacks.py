@@ -30,7 +30,7 @@ def fallback_troubles(case: Case, cases: Mapping[str, Case], moment: Moment) -> 
             "no-fallback",
             f"No fallback was tried after {count(len(errors), 'error')}, the last in {last.user}.",
             "Fix the error itself, because fallbacks do not cover every rejected request. On "
-            "llama.cpp the cause is often a tool's schema, which a deep probe tests.",
+            "llama.cpp the cause is often a tool's schema, which a deep check tests.",
             quote=one_line(last.error),
         )
     shared = [

@@ -14,7 +14,7 @@ def judge_canary(canary: CanaryResult, moment: Moment) -> Finding:
     answer = canary.answer
     if answer is None:
         evidence = Evidence(remedy=_HOW_TO_ASK, snippet=_ASK_NOW)
-        really = "The question has not been asked yet. A deep probe asks it."
+        really = "The question has not been asked yet. A deep check asks it."
         return canary.finding("not-run", says="", really=really, evidence=evidence)
     age = max(moment.now - answer.at, 0)
     ago = f"{duration(age)} ago" if age >= 120 else "just now"

@@ -140,7 +140,7 @@ class Roster:
         if endpoint := route.endpoint:
             scope = self._scope
             model.server, model.own_server = endpoint.address, not routes.is_paid(scope, endpoint)
-            paid = "" if model.own_server else "it is a paid one. A deep probe asks it"
+            paid = "" if model.own_server else "it is a paid one. A deep check asks it"
             model.unasked = routes.out_of_reach(scope, route, endpoint) or paid
             model.maybe_elsewhere = routes.maybe_elsewhere(scope, endpoint)
             model.may_sleep = routes.may_sleep(scope, endpoint)

@@ -49,7 +49,7 @@ def from_here(scope: Scope, route: Route) -> Route:
 
 
 def out_of_reach(scope: Scope, route: Route, endpoint: Endpoint) -> str:
-    """Why not even a deep probe can ask it."""
+    """Why not even a deep check can ask it."""
     if not scope.live:
         return "--now reads only saved files"
     if scope.enclosure and not route.in_reach:

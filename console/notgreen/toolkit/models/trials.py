@@ -1,4 +1,4 @@
-"""The deep probe: one short completion from each model, and whether it takes a tool."""
+"""The deep check: one short completion from each model, and whether it takes a tool."""
 
 import time
 from contextlib import suppress
