@@ -2,6 +2,9 @@
 
 import json
 import shlex
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
@@ -69,7 +72,7 @@ def test_claude_mem_keeps_one_call_and_loses_others_for_each_reason(observed, mo
     model_server.reply = "I would rather chat."
     turn("and again", "non-XML")
     model_server.chat_status = 401
-    turn("once more", "Observer failed")
+    turn("once more", "pendingCount=1")
     (client := mem.home / "clients/acme").mkdir(parents=True)
     turn("for a client", "Project excluded", cwd=client)
 
@@ -80,6 +83,33 @@ def test_claude_mem_keeps_one_call_and_loses_others_for_each_reason(observed, mo
     calls = page.parts[-1].parts
     assert [call.status for call in calls] == ["skipped tool", "call failed", "kept"]
     assert calls[-1].text.startswith("The boat is called Wren")
+
+
+def test_the_setting_on_the_row_shrinks_a_start_up_context_that_crowds(observed, home):
+    mem, claude = observed
+
+    def next_session():
+        claude.api.requests.clear()
+        claude.ask("hello")
+        now = datetime.now(UTC).isoformat()
+        checked = home.check("--home", mem.home, "--now", now, "--only", "budgets")
+        return checked.row(subject="start-up context"), claude.api.sent.count("retries a batch")
+
+    mem.save("The importer retries a batch three times when the network drops.", "project")
+    with closing(sqlite3.connect(mem.db, timeout=60)) as db, db:
+        columns = "memory_session_id, project, type, narrative, created_at, created_at_epoch"
+        copy = f"""INSERT INTO observations (title, concepts, {columns})
+            SELECT narrative, '["how-it-works"]', {columns} FROM observations WHERE id = 1"""
+        db.executemany(copy, [()] * 60)
+    claude.api.usage["input_tokens"] = 6000
+    crowding, listed = next_session()
+    assert (crowding["state"], crowding["owner"], listed) == ("over", "project", 50)
+
+    path = mem.state_dir / "settings.json"
+    advised = json.loads(f"{{{crowding['evidence']['snippet']}}}")
+    path.write_text(json.dumps(json.loads(path.read_text()) | advised))
+    smaller, listed = next_session()
+    assert (smaller["state"], listed) == ("ok", 25)
 
 
 def test_hermes_keeps_one_note_and_refuses_others(hermes, model_server, home):

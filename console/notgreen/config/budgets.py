@@ -13,6 +13,9 @@ class Budgets(Section, kw_only=True, frozen=True):
     are free."""
     refused_within: Seconds = Seconds(30 * 86400)
     """For how long a write that the memory refused is still shown on its row."""
+    start_up_percent: Percent = 15
+    """claude-mem's start-up context is `over` once it takes this percentage of a session's first
+    prompt."""
 
 
 class Budget(Section, kw_only=True, frozen=True):

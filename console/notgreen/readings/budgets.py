@@ -100,3 +100,19 @@ class BudgetTotal(Reading, kw_only=True):
     @property
     def used(self) -> int:
         return sum(share.wanted for share in self.shares)
+
+
+class StartUpContext(Reading, kw_only=True):
+    """What a memory plugin added to the first prompt of a project's latest session."""
+
+    pane: Pane = "budgets"
+    at: float
+    chars: int
+    """As the model got it."""
+    is_preview: bool
+    """It was too long, so the model got its start and the name of a file."""
+    prompt_tokens: int
+    transcript: str
+    settings_file: str
+    smaller: str
+    """The settings that would shrink it, as that file would hold them."""

@@ -9,10 +9,10 @@ from notgreen.access import files
 from notgreen.access.shapes import dig, section
 from notgreen.model.errors import Unreadable
 from notgreen.systems.claude_mem.install import Install
+from notgreen.systems.claude_mem.transcripts import latest_transcripts
 from notgreen.systems.claude_mem.writes.stored import MOST_CALLS, ToolCall, Turn, readable
 from notgreen.toolkit.jobs.schedules import parse_time
 
-_MOST_TRANSCRIPTS = 20
 _TAIL_BYTES = 2_000_000
 _HOOK_SECONDS = 60
 """How long Claude Code lets the hook for a prompt run."""
@@ -23,7 +23,7 @@ WITHHELD = "[private]"
 
 def with_transcripts(install: Install, stored: list[Turn]) -> list[Turn]:
     turns = list(stored)
-    for path in _latest(install):
+    for path in latest_transcripts(install):
         own = [turn for turn in stored if turn.session == path.stem]
         received = {call.id for turn in own for call in turn.calls}
         with suppress(Unreadable):  # its turns then show only what claude-mem has
@@ -56,21 +56,6 @@ def _sharing_a_call(turn: Turn, stored: list[Turn]) -> Turn | None:
         return None
     ids = {call.id for call in turn.calls}
     return next((each for each in stored if any(call.id in ids for call in each.calls)), None)
-
-
-def _latest(install: Install) -> list[Path]:
-    dated: list[tuple[float, Path]] = []
-    with suppress(Unreadable):
-        for folder in files.list_dir(install.claude_dir / "projects"):
-            if folder.name.endswith("observer-sessions"):
-                continue
-            with suppress(Unreadable):
-                dated += [
-                    (status.st_mtime, path)
-                    for path in files.list_dir(folder)
-                    if path.suffix == ".jsonl" and (status := files.status(path, watch=False))
-                ]
-    return [path for _, path in sorted(dated, reverse=True)[:_MOST_TRANSCRIPTS]]
 
 
 def _turns_in(path: Path) -> list[Turn]:
