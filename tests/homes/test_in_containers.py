@@ -9,11 +9,23 @@ import pytest
 from notgreen.systems.containers.podman_command import PodmanCommand
 from notgreen.systems.containers.units import read_containers
 from tests.homes.conftest import CLIENT, iso
+from tests.index.conftest import install_worker, mem, stage, worker  # noqa: F401
 from tests.support import Home
 from tests.support.in_process import scope_of
 from tests.support.stand_ins import http_server, program
 
 INSIDE = "/home/node/.openclaw"
+BUN = """
+    if args[0] != "-e":
+        import runpy
+        sys.exit(runpy.run_path(args[0], run_name="__main__") and 0)
+    from urllib.request import Request, urlopen
+    url, method = args[1].split('"')[1:4:2]
+    try:
+        print(200, urlopen(Request(url, method=method)).read().decode(), sep=os.linesep)
+    except OSError:
+        sys.exit(7)
+"""
 
 
 @pytest.fixture
@@ -49,6 +61,7 @@ def test_the_users_own_home_keeps_its_ids_and_is_read_as_its_container_sees_it(
     state = openclaw_state(home, ".openclaw")
     notes = srv.write("notes/MEMORY.md", "The bins go out on Tuesday.\n" * 2000)
     engine.openclaw("cli", state, command="")
+    home.write(".openclaw-auth-profile-secrets/key", "named like a profile")
     engine.openclaw("claw", state, gateway.port, notes.parent)
 
     checked = home.check()
@@ -202,6 +215,39 @@ def test_under_s6_only_that_profiles_gateway_is_restarted(home, engine):
     assert done.returncode == 0, done.stdout + done.stderr
     assert hermes.calls[-1] == ["-p", "ada", "gateway", "restart"]
     assert ["restart", "hermes"] not in [call[2:] for call in engine.client.calls]
+
+
+def test_a_job_runs_in_the_container_that_has_its_folder(home, engine, srv):
+    job = {"id": "j1", "name": "digest", "schedule": {"kind": "interval", "minutes": 60}}
+    job["next_run_at"] = iso(-600)
+    for name in ("ada", "bob"):
+        srv.write(f"{name}/cron/jobs.json", {"jobs": [job]})
+        engine.hermes(name, hermes_home(srv, name))
+    program(home, "hermes", "(Path(os.environ['HERMES_HOME']) / 'ran').write_text(str(args))")
+
+    row = home.check("--only", "jobs").row(place="bob")
+    done = home.run("fix", row["id"], "run", "--yes")
+
+    assert "docker exec bob hermes -p default cron run j1" in done.stdout
+    assert "j1" in (srv / "bob/ran").read_text() and not (srv / "ada/ran").exists()
+
+
+@pytest.mark.slow
+def test_claude_mems_worker_is_asked_stopped_and_started_inside(home, engine, mem, worker):  # noqa: F811
+    program(home, "bun", BUN)
+    engine.run("other", "claude-mem", "sleep infinity", {"/work": home.path})
+    engine.run("dev", "claude-mem", "sleep infinity", {"/home/node": home.path})
+    first = worker.start()
+    assert home.check("--only", "units").row(id="units/claude-mem/worker")["state"] == "running"
+
+    done = home.run("fix", "index/claude-mem/billing/observations", "rebootstrap", "--yes")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert worker.process.pid != first.pid
+    inside = [call[2:] for call in engine.client.calls]
+    as_owner = ["exec", "-u", f"{os.getuid()}:{os.getgid()}", "dev"]
+    assert [call[:4] for call in inside if call[-1] == "start"] == [as_owner]
+    assert [call[:4] for call in inside if "/shutdown" in call[-1]] == [as_owner]
 
 
 def test_podman_without_a_socket_is_asked_through_its_command(home, engine):

@@ -18,6 +18,14 @@ def account(uid: int, gid: int | None = None) -> Account:
     return Account(entry.pw_name, uid, entry.pw_gid, Path(entry.pw_dir))
 
 
+def account_named(name: str) -> Account | None:
+    """By name or number, as a unit's `User=` has it."""
+    try:
+        return account(int(name) if name.isdecimal() else pwd.getpwnam(name).pw_uid)
+    except KeyError:
+        return None
+
+
 def calling_user() -> Account:
     sudo_uid = os.environ.get("SUDO_UID", "")
     if os.geteuid() == 0 and sudo_uid.isdecimal() and int(sudo_uid) != 0:

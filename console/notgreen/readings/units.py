@@ -1,5 +1,6 @@
 """Services, containers, and the agents' own gateways and workers."""
 
+import shlex
 from typing import Literal
 
 from msgspec import Struct
@@ -32,6 +33,13 @@ class Pile(Struct, frozen=True):
     memory_bytes: int
 
 
+def systemctl_for(owner: str) -> str:
+    """What a person types to change a unit of "system", of "user", or of "user-NAME"."""
+    if account := owner.partition("user-")[2]:
+        return f"sudo systemctl --user -M {shlex.quote(account)}@"
+    return "systemctl --user" if owner == "user" else "sudo systemctl"
+
+
 class Starter(Struct, kw_only=True, frozen=True):
     """What tells which gateway a service runs, if any. None of it is shown."""
 
@@ -42,6 +50,8 @@ class Starter(Struct, kw_only=True, frozen=True):
     """More come from a file."""
     enabled: bool
     pid: int
+    account: str = ""
+    """Who it runs as, if that is not root."""
 
 
 class Supervised(Running, kw_only=True):
@@ -72,7 +82,8 @@ class Supervised(Running, kw_only=True):
 
 
 class Service(Supervised, kw_only=True):
-    """A systemd service or a launchd job. `owner` is its manager: "user" or "system"."""
+    """A systemd service or a launchd job. `owner` is its manager: "user", "system", or "user-NAME"
+    for another account's."""
 
     supervisor: str = "systemd"
     commands: dict[str, str] = {}
@@ -177,6 +188,7 @@ class Daemon(Running, kw_only=True):
     program: str = ""
     """Words that mark the command line of a unit of another name as the one that runs it."""
     launch: Launch | None = None
+    account: str = ""
     group: str = ""
     """The control group of its process."""
     supervisor: str = ""

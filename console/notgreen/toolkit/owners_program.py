@@ -79,6 +79,39 @@ def _program_inside(scope: Scope, name: str) -> list[str]:
     return [name]
 
 
+def typed_program(scope: Scope, name: str) -> list[str]:
+    """What a person types to run the command of this home, and not of their own."""
+    user, words = scope.owner, [name]
+    if container := scope.enclosure:
+        user = container.client_user
+        words = [container.client[0], "exec", container.name, *_program_inside(scope, name)]
+    elif user:
+        moved = scope.env | ({"HOME": str(scope.home)} if scope.home != user.home else {})
+        settings = [
+            f"{variable}={value}" for variable, value in moved.items() if variable != "PATH"
+        ]
+        words = [*["env"] * bool(settings), *settings, commands.which(name, scope.env) or name]
+    return ["sudo", "-Hu", user.name, *words] if user and user.uid != scope.user.uid else words
+
+
+def runner_of(scope: Scope, folder: Path) -> Account:
+    """An account chooses its own PATH and variables, so its program never runs as another."""
+    return scope.owner if scope.owner and scope.owner.uid else owner_of(folder)
+
+
+def environment_for(
+    scope: Scope, user: Account | None = None, without: Sequence[str] = ()
+) -> dict[str, str]:
+    """What this home's programs are started with."""
+    env = commands.environment(user or scope.account, without)
+    if not scope.owner:
+        return env
+    if scope.owner.uid != scope.user.uid:  # our keys are not that account's
+        env = {name: value for name, value in env.items() if name.startswith(_HARMLESS)}
+    path = os.pathsep.join(filter(None, (scope.env.get("PATH"), env.get("PATH"))))
+    return env | scope.env | {"HOME": str(scope.home), "PATH": path}
+
+
 class OwnersProgram:
     """A runtime's own CLI, run as the owner of its folder and aimed at that folder."""
 
@@ -101,13 +134,10 @@ class OwnersProgram:
             settings = [f"{variable}={value}" for variable, value in aim.items()]
             self.argv = [*prefix, "env", *settings, *_program_inside(scope, name)]
             return
-        self.user = owner_of(folder)
+        self.user = runner_of(scope, folder)
         commands.require_rights_of(self.user)
         without = [f"{name.upper()}_"] if scope.foreign or scope.place else []
-        self.env = commands.environment(self.user, without)
-        if scope.owner and scope.owner.uid != scope.user.uid:  # our keys are not that account's
-            self.env = {n: value for n, value in self.env.items() if n.startswith(_HARMLESS)}
-        self.env |= {"HOME": str(scope.home), **aim}
+        self.env = environment_for(scope, self.user, without) | {"HOME": str(scope.home), **aim}
         self.env["PATH"] = os.pathsep.join([self.env.get("PATH", ""), *map(str, extra_paths)])
         program = commands.which(name, self.env)
         if program is None:

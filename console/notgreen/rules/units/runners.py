@@ -29,6 +29,7 @@ def runners_of(
         rivals = [each for each in others if _competes(each[0], bool(holder or daemon.supervisor))]
         if holder or starters:
             return Runners(holder and holder[1], holder and holder[0], rivals)
+    services = [each for each in services if not _is_anothers(each[0], daemon)]
     candidates = starters or [each for each in services if each[0].subject == daemon.unit]
     if not candidates and daemon.program:
         words = daemon.program.split()
@@ -55,6 +56,11 @@ def _starts(service: Service, daemon: Daemon) -> bool:
     if in_doubt and service.subject != daemon.unit:
         return False
     return launch.is_made_by(starter.command, starter.variables)
+
+
+def _is_anothers(service: Service, daemon: Daemon) -> bool:
+    """Each account's gateway has a unit of the same name, with the same command."""
+    return service.starter is not None and service.starter.account not in ("", daemon.account)
 
 
 def _holds(service: Service, daemon: Daemon) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from notgreen.model.evidence import Block, Evidence, Lines, Pairs
 from notgreen.model.findings import Finding
-from notgreen.readings.units import JournalExcerpt, MissingPath, Service
+from notgreen.readings.units import JournalExcerpt, MissingPath, Service, systemctl_for
 from notgreen.rules.base import Moment, Trouble, worst
 from notgreen.rules.units.loops import (
     Rhythm,
@@ -179,8 +179,7 @@ def _stop_in_words(service: Service, now: float) -> str:
 def command_to(service: Service, verb: str) -> str:
     if service.supervisor != "systemd":
         return service.commands.get(verb, "")
-    prefix = "systemctl --user" if service.owner == "user" else "sudo systemctl"
-    return f"{prefix} {verb} {shlex.quote(service.subject)}"
+    return f"{systemctl_for(service.owner)} {verb} {shlex.quote(service.subject)}"
 
 
 def _evidence(
@@ -198,7 +197,8 @@ def _evidence(
     is_systemd = service.supervisor == "systemd"
     if excerpt and excerpt.lines:
         blocks.append(Lines("Journal" if is_systemd else "Log", excerpt.lines))
-    asking, name = f"systemctl --{service.owner}", shlex.quote(service.subject)
+    asking = "systemctl --system" if service.owner == "system" else systemctl_for(service.owner)
+    name = shlex.quote(service.subject)
     properties = "LoadState,ActiveState,SubState,Result,NRestarts,ExecMainStatus"
     log, other = "the journal" if is_systemd else "its log", service.commands.get("show")
     return Evidence(

@@ -1,7 +1,5 @@
 """Finds the folders of agents that run on this box outside the user's own home."""
 
-import os
-import pwd
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from notgreen.readings.base import Unjudged
 from notgreen.readings.homes import FoundHome
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Account, Scope
+from notgreen.toolkit.homes.accounts import other_accounts
 from notgreen.toolkit.homes.entering import as_root
 from notgreen.toolkit.homes.lately import seen_lately
 from notgreen.toolkit.homes.layouts import (
@@ -25,11 +24,11 @@ from notgreen.toolkit.homes.sightings import Sighting, in_processes, in_units
 
 def find_homes(scope: Scope) -> Outcome:
     mounts, outcome = mount_table(), Outcome()
-    others = _other_accounts(scope) if os.geteuid() == 0 else []
+    others = other_accounts(scope)
     local = [user for user in others if resolved(user.home, mounts)[1]]
     read = {layout.system: folders_read(scope, layout, mounts) for layout in layouts()}
     units = list(in_units(scope, [scope.user, *local], mounts))
-    by_unit = {(each.system, each.uid) for each in units}
+    by_unit = {(each.system, each.uid) for each in units if not is_missing(each.folder, mounts)}
     running = {
         f"{each.system} {each.folder}": each
         for each in in_processes()
@@ -51,15 +50,6 @@ def find_homes(scope: Scope) -> Outcome:
     if unseen := _on_remote_mounts(others, outcome.homes, mounts):
         outcome.not_watched = [f"idle agents in homes on remote mounts ({', '.join(unseen)})"]
     return outcome
-
-
-def _other_accounts(scope: Scope) -> list[Account]:
-    entries = sorted(pwd.getpwall(), key=lambda entry: entry.pw_uid)
-    return [
-        Account(entry.pw_name, entry.pw_uid, entry.pw_gid, Path(entry.pw_dir))
-        for entry in entries
-        if entry.pw_uid != scope.user.uid and entry.pw_dir.startswith("/") and entry.pw_dir != "/"
-    ]
 
 
 def _in_their_homes(users: list[Account]) -> Iterator[Sighting]:
@@ -93,10 +83,10 @@ def _found(scope: Scope, sighting: Sighting, folders: tuple[Path, ...]) -> Found
         system=sighting.system,
         name=owner.name if is_usual or own_name == owner.name else f"{owner.name}-{own_name}",
         home=Path(sighting.home),
-        env=env,
+        env=env | {"PATH": sighting.programs},
         folders=folders,
         owner=owner,
-        unit=sighting.unit * (sighting.manager == "system" or owner.uid == scope.user.uid),
+        unit=sighting.unit,
         used_by=f"The account {owner.name}",
     )
 

@@ -9,7 +9,7 @@ import psutil
 from msgspec import Struct
 
 from notgreen.access import commands, files
-from notgreen.access.accounts import account, owner_of
+from notgreen.access.accounts import account
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import Refused
@@ -17,6 +17,7 @@ from notgreen.readings.scope import Account, Scope
 from notgreen.readings.upkeep import version_order
 from notgreen.systems.claude_mem.install import Install
 from notgreen.systems.claude_mem.worker import SCRIPT
+from notgreen.toolkit.owners_program import environment_for, runner_of
 
 _START_SECONDS = 120
 
@@ -42,14 +43,16 @@ class Launch(Struct, kw_only=True):
 
 def launch_for(scope: Scope, install: Install, process: psutil.Process | None) -> Launch:
     """Raises `Refused` if it could not be started, so that it is not stopped either."""
-    user = account(process.uids().real) if process else owner_of(install.data_dir)
+    user = account(process.uids().real) if process else runner_of(scope, install.data_dir)
     commands.require_rights_of(user, "npx claude-mem restart")
     if process:
         env, words = process.environ(), process.cmdline()
         at = next(index for index, word in enumerate(words) if Path(word).name == SCRIPT)
         runtime, script = words[:at], Path(process.cwd(), words[at])
     else:
-        env = commands.environment(user) | {"HOME": str(scope.home)}
+        env = environment_for(scope, user, ["CLAUDE_"] if scope.owner else []) | {
+            "HOME": str(scope.home)
+        }
         runtime, script = ["bun"], installed_script(install)
     if not script.is_file():  # the plugin was updated under it
         script = installed_script(install)

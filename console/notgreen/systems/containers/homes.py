@@ -8,7 +8,6 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from notgreen.access.accounts import is_login_home
 from notgreen.access.mount_table import mount_table
 from notgreen.readings.enclosure import Enclosure
 from notgreen.readings.homes import FoundHome
@@ -16,6 +15,7 @@ from notgreen.readings.scope import Scope
 from notgreen.systems.containers.addresses import addresses_of
 from notgreen.systems.containers.engine import Engine
 from notgreen.systems.containers.formats import Inspected
+from notgreen.toolkit.homes.accounts import reads_whole_box
 from notgreen.toolkit.homes.lately import seen_lately
 from notgreen.toolkit.homes.layouts import Layout, folders_read, is_missing, layouts, resolved
 from notgreen.toolkit.homes.sightings import in_processes, in_units
@@ -38,8 +38,7 @@ def homes_in(scope: Scope, engine: Engine, containers: dict[str, Inspected]) -> 
     ]
     homes = [home for *_, home in sorted(found, key=lambda each: each[:3])]
     homes += finder.between_runs(homes)
-    # Whoever points HOME elsewhere wants that folder read, and not the rest of the box.
-    whole_box = engine.named or is_login_home(scope.home, scope.user)
+    whole_box = engine.named or reads_whole_box(scope)
     return [home for home in homes if whole_box or home.already_read]
 
 

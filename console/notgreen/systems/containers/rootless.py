@@ -1,16 +1,16 @@
 """The engines that the usual sockets leave out: Podman with none, and other accounts' for root."""
 
 import os
-import pwd
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from notgreen.access.accounts import account, is_login_home
+from notgreen.access.accounts import is_login_home
 from notgreen.access.mount_table import mount_table
 from notgreen.readings.scope import Account, Scope
 from notgreen.systems.containers.engine import Engine
 from notgreen.systems.containers.podman_command import PodmanCommand
+from notgreen.toolkit.homes.accounts import other_accounts
 from notgreen.toolkit.homes.layouts import is_missing, resolved
 
 
@@ -23,9 +23,9 @@ def further_engines(scope: Scope, known: list[Engine]) -> Iterator[Engine]:
         yield PodmanCommand("podman", "system")
     if scope.user.uid and "user" not in owners and _uses_podman(scope.user):
         yield PodmanCommand("podman", "user", user=scope.user)
-    if is_root and "accounts" not in os.environ.get("NOTGREEN_WITHOUT", "").split(","):
-        for uid in sorted({entry.pw_uid for entry in pwd.getpwall()} - {0, scope.user.uid}):
-            user, socket = account(uid), f"/run/user/{uid}/docker.sock"
+    for user in other_accounts(scope):
+        if user.uid:
+            socket = f"/run/user/{user.uid}/docker.sock"
             if os.path.exists(socket):
                 yield Engine(socket, user.name, user=user)
             if _uses_podman(user):

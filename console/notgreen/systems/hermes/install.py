@@ -15,6 +15,8 @@ from notgreen.readings.scope import Scope
 from notgreen.readings.setup import Rejection
 from notgreen.systems.hermes.secrets import hide_secrets
 from notgreen.text.redaction import secrets_in
+from notgreen.toolkit.homes.entering import is_mounted_alone
+from notgreen.toolkit.owners_program import typed_program
 from notgreen.toolkit.setup.config_files import Malformed
 from notgreen.toolkit.setup.last_run import last_run_text
 
@@ -31,6 +33,8 @@ class Install(Struct, kw_only=True):
     settings: dict[str, Any]
     settings_are_guessed: bool
     """The config does not parse. They are the last that ran, or else the defaults."""
+    typed: list[str]
+    """What a person types to run its command on this profile."""
     gateway_id: str
     """The id of the gateway's row in Units, for its consequences to point to."""
 
@@ -76,6 +80,10 @@ def load_install(scope: Scope, root: Path, profile: str) -> Install:
         profile=profile,
         settings=settings,
         settings_are_guessed=guessed,
+        typed=[
+            *typed_program(scope, SYSTEM),
+            *("-p", "default" if is_mounted_alone(scope, home) else profile),
+        ],
         gateway_id=finding_id("units", SYSTEM, scope.place, profile, "gateway"),
     )
 

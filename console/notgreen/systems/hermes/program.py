@@ -11,7 +11,7 @@ from notgreen.toolkit.owners_program import OwnersProgram, as_seen_inside
 
 def shown(install: Install, *arguments: str) -> str:
     """The command as a person would type it."""
-    return shlex.join(["hermes", "-p", install.profile, *arguments])
+    return shlex.join([*install.typed, *arguments])
 
 
 class Hermes(OwnersProgram):

@@ -33,6 +33,7 @@ def find_profiles(scope: Scope) -> dict[str, Path]:
         for folder in files.list_dir(openclaw_home(scope))
         if re.fullmatch(r"\.openclaw-[\w-]+", folder.name)
         and folder != main
+        and folder.name != ".openclaw-auth-profile-secrets"  # of the Docker set-up
         and not re.search(r"(?i)-(bak|backup|old|copy|orig)\b", folder.name)
     }
 

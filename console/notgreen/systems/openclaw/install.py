@@ -22,7 +22,8 @@ from notgreen.systems.openclaw.agents import Agent, declared_agents
 from notgreen.systems.openclaw.folders import CONFIG_NAMES, expanded, openclaw_home
 from notgreen.systems.openclaw.secrets import hide_secrets
 from notgreen.systems.openclaw.settings import read_settings
-from notgreen.toolkit.homes.entering import entered
+from notgreen.toolkit.homes.entering import entered, is_mounted_alone
+from notgreen.toolkit.owners_program import typed_program
 
 SYSTEM = "openclaw"
 DEFAULT_PORT = 18789
@@ -46,6 +47,8 @@ class Install(Struct, kw_only=True):
     """Empty where the gateway cannot be reached from here."""
     certificate: Path | None = None
     """What the gateway presents, if it speaks TLS."""
+    typed: list[str]
+    """What a person types to run its command on this profile."""
     gateway_id: str
     """The id of the gateway's row in Units, for its consequences to point to."""
 
@@ -115,6 +118,7 @@ def load_install(
     certificate = _certificate(scope, state_dir, dig(settings, "gateway", "tls"))
     if scope.enclosure and not scope.gateway_url:
         scope = replace(scope, gateway_url=_published(scope.enclosure, settings, port, certificate))
+    is_lodger = bool(profile) and not is_mounted_alone(scope, state_dir)
     return scope, Install(
         state_dir=state_dir,
         config_path=config_path,
@@ -125,6 +129,7 @@ def load_install(
         port=port,
         gateway_url=_gateway_url(scope, profile, port, certificate),
         certificate=certificate,
+        typed=[*typed_program(scope, SYSTEM), *["--profile", profile] * is_lodger],
         gateway_id=finding_id("units", SYSTEM, scope.place, "", "gateway"),
     )
 

@@ -21,8 +21,7 @@ _HELD_OPEN = ("state/openclaw.sqlite", "tasks/runs.sqlite", "tmp/openclaw-*/gate
 
 def shown(install: Install, *arguments: str) -> str:
     """The command as a person would type it."""
-    profile = ["--profile", install.profile] if install.profile else []
-    return shlex.join(["openclaw", *profile, *arguments])
+    return shlex.join([*install.typed, *arguments])
 
 
 def serves(process: psutil.Process, state_dir: Path) -> bool | None:

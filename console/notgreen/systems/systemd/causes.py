@@ -37,7 +37,7 @@ def _excerpt(manager: Manager, name: str) -> JournalExcerpt:
     recent = journal.entries(manager, name, _SEARCHED_LINES)
     excerpt = JournalExcerpt(
         system=SYSTEM,
-        owner=manager.name,
+        owner=manager.owner,
         subject=name,
         lines=[entry.line for entry in recent[-_SHOWN_LINES:]],
         cause=cause_in(recent),
@@ -55,7 +55,7 @@ def _excerpt(manager: Manager, name: str) -> JournalExcerpt:
 def look_on_mount(scope: Scope, manager: Manager, wanted: dict[str, list[Need]]) -> Outcome:
     return Outcome(
         readings=[
-            RemoteGhost(system=SYSTEM, owner=manager.name, subject=name, missing=missing)
+            RemoteGhost(system=SYSTEM, owner=manager.owner, subject=name, missing=missing)
             for name, needs in wanted.items()
             if (missing := first_missing(needs, mounts=[]))
         ]

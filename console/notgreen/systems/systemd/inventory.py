@@ -18,6 +18,7 @@ from notgreen.systems.systemd.causes import go_without, look_on_mount, read_jour
 from notgreen.systems.systemd.jobs import Timers
 from notgreen.systems.systemd.unit_files import own_unit_files
 from notgreen.systems.systemd.units import lingers, read_service
+from notgreen.toolkit.homes.unit_files import units_that_name_a_runtime
 from notgreen.toolkit.systemd.client import KINDS, Client, Properties
 from notgreen.toolkit.systemd.manager import Manager
 from notgreen.toolkit.systemd.paths import Need, OnRemoteMount, first_missing, needs
@@ -35,7 +36,9 @@ class Inventory:
         self._client = client
         self._managers = managers
         self._declared = {
-            unit.service: unit for unit in scope.config.unit if unit.scope in (None, manager.name)
+            unit.service: unit
+            for unit in scope.config.unit
+            if unit.scope in (None, manager.name) and not manager.of_another
         }
         self._unit_path = client.unit_path()
         self._mounts = mount_table()
@@ -80,7 +83,9 @@ class Inventory:
             return False
         asked |= self._timers.of_services(asked) & self._listed.keys()
         self._mounts = mount_table()
-        units = self._client.describe(sorted(asked))
+        if self._manager.of_another:  # whose other units are its own business
+            asked &= set(units_that_name_a_runtime(self._manager, self._mounts))
+        units = self._client.describe(sorted(asked)) if asked else {}
         before = dict(self._services), dict(self._jobs)
         for name, unit in units.items():
             if name.endswith(".service"):

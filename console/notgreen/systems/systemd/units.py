@@ -1,10 +1,9 @@
 """Makes a reading of a service's properties."""
 
 import os
-import pwd
 import shlex
-from contextlib import suppress
 
+from notgreen.access.accounts import account_named
 from notgreen.readings.calls import call
 from notgreen.readings.scope import Scope
 from notgreen.readings.units import Phase, Service, Starter
@@ -24,7 +23,7 @@ def read_service(scope: Scope, manager: Manager, unit: Properties, own: bool) ->
     phase = phase_of(unit)
     service = Service(
         system=SYSTEM,
-        owner=manager.name,
+        owner=manager.owner,
         subject=name,
         phase=phase,
         says=load if load != "loaded" and phase == "stopped" else _status(active, sub),
@@ -64,9 +63,8 @@ def _status(active: str, sub: str) -> str:
 
 
 def _starter(manager: Manager, unit: Properties) -> Starter:
-    home = str(manager.user.home) if manager.user else ""
-    with suppress(KeyError):
-        home = home or pwd.getpwnam(unit["User"] or "root").pw_dir
+    user = manager.user or account_named(unit["User"] or "0")
+    home = str(user.home) if user else ""
     given = dict(each.partition("=")[::2] for each in unit["Environment"])
     return Starter(
         command=[word for line in unit["ExecStart"] for word in line.argv],
@@ -74,6 +72,7 @@ def _starter(manager: Manager, unit: Properties) -> Starter:
         reads_variables=bool(unit["EnvironmentFiles"]),
         enabled=unit["UnitFileState"] == "enabled",
         pid=unit["MainPID"],
+        account=user.name if user and user.uid else "",
     )
 
 

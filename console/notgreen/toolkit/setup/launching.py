@@ -13,6 +13,7 @@ from notgreen.access import commands, files, tracking
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.readings.setup import Status
+from notgreen.toolkit.owners_program import environment_for
 from notgreen.toolkit.setup.config_files import changed_at
 
 _RUNS_A_SCRIPT = re.compile(r"(ba|z)?sh|python[\d.]*|node|bun|npx|uvx?|run|env|-.*|\w+=.*")
@@ -47,9 +48,9 @@ def surroundings_of(
     with suppress(psutil.Error):
         if process and "PATH" in (inherited := process.environ()):
             # The runtimes add the folders of per-user installs, as we do.
-            path = f"{inherited['PATH']}:{commands.environment(scope.account)['PATH']}"
+            path = f"{inherited['PATH']}:{environment_for(scope)['PATH']}"
             return Surroundings({**declared, **inherited, "PATH": path}, certain=True)
-    return Surroundings({**declared, **commands.environment(scope.account)})
+    return Surroundings({**declared, **environment_for(scope)})
 
 
 def words_of(command: str) -> list[str]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from notgreen.access import commands
 from notgreen.readings.scope import Account, Scope
+from notgreen.readings.units import systemctl_for
 
 SYSTEM = "systemd"
 _SYSTEM_BUS = Path("/run/dbus/system_bus_socket")
@@ -22,6 +23,13 @@ class Manager(Struct, frozen=True):
     """Its D-Bus address."""
     user: Account | None = None
     """Whose it is, if a user's."""
+    of_another: bool = False
+    """That user is not the one who runs notgreen."""
+
+    @property
+    def owner(self) -> str:
+        """What its rows are filed under."""
+        return f"user-{self.user.name}" if self.user and self.of_another else self.name
 
     @property
     def direct(self) -> bool:
@@ -39,26 +47,28 @@ class Manager(Struct, frozen=True):
 
     def shown(self, verb: str, unit: str) -> str:
         """A command that changes a unit, as a person would type it."""
-        prefix = "systemctl --user" if self.user else "sudo systemctl"
-        return f"{prefix} {verb} {'-- ' * unit.startswith('-')}{shlex.quote(unit)}"
+        return (
+            f"{systemctl_for(self.owner)} {verb} {'-- ' * unit.startswith('-')}{shlex.quote(unit)}"
+        )
 
 
 def booted() -> bool:
     return os.path.isdir("/run/systemd/system")
 
 
-def find_manager(scope: Scope, name: str) -> Manager | None:
-    return _user_manager(scope.user) if name == "user" else _system_manager()
+def find_manager(scope: Scope, name: str, user: Account | None = None) -> Manager | None:
+    user = user or scope.user
+    return _user_manager(user, user.uid != scope.user.uid) if name == "user" else _system_manager()
 
 
-def _user_manager(user: Account) -> Manager | None:
+def _user_manager(user: Account, of_another: bool) -> Manager | None:
     """Through its own socket, which needs no bus variables and which root may use too."""
     for folder in (os.environ.get("XDG_RUNTIME_DIR"), f"/run/user/{user.uid}"):
         socket = Path(f"{folder}/systemd/private")
         with suppress(OSError):
             # After `su` or `sudo`, the variable may name somebody else's folder.
             if folder and socket.stat().st_uid == user.uid:
-                return Manager("user", Path(folder), f"unix:path={socket}", user)
+                return Manager("user", Path(folder), f"unix:path={socket}", user, of_another)
     return None
 
 

@@ -4,8 +4,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from notgreen.access.accounts import account
 from notgreen.access.mount_table import mount_table
 from notgreen.model.fixes import Refused
@@ -40,7 +38,7 @@ def unit_running(scope: Scope, pid: int, program: str) -> Control | None:
     uid, name = found.groups()
     if uid and int(uid) != scope.account.uid:
         raise Refused(f"{name} of {account(int(uid)).name} runs it: run the fix as that user")
-    manager = find_manager(replace(scope, user=scope.account), "user" if uid else "system")
+    manager = find_manager(scope, "user" if uid else "system", scope.account)
     if manager is None:
         return None
     control = Control(manager, name)
@@ -53,7 +51,7 @@ def unit_for(scope: Scope, system: str, folder: Path) -> Control | None:
     """The unit that starts the gateway of a home that was found, whatever it is called."""
     for found in in_units(scope, [scope.account], mount_table()):
         if (found.system, found.folder) == (system, folder):
-            manager = find_manager(replace(scope, user=scope.account), found.manager)
+            manager = find_manager(scope, found.manager, scope.account)
             return Control(manager, found.unit) if manager else None
     return None
 

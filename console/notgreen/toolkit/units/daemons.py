@@ -23,7 +23,9 @@ _STARTING_SECONDS, _SILENT_SECONDS = 2.0, 5.0
 
 def outcome_of(scope: Scope, daemon: Daemon) -> Outcome:
     """With what its process uses, and with when to look again."""
+    daemon.account = scope.account.name
     if container := scope.enclosure:
+        daemon.account = (container.client_user or scope.user).name
         daemon.container, daemon.supervisor = container.name, container.supervisor
         launch = daemon.launch
         is_lodger = launch and launch.profile and not is_mounted_alone(scope, Path(launch.folder))

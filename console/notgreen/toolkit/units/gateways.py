@@ -150,7 +150,8 @@ class RestartGateway(Fix):
 
     @property
     def _log(self) -> Path:
-        return self.scope.state_dir / f"gateway{self.folder.name.replace('.', '-')}.log"
+        name = f"{self.folder.name}.{self.scope.place}" if self.scope.owner else self.folder.name
+        return self.scope.state_dir / f"gateway{name.replace('.', '-')}.log"
 
     def _by_hand(self, process: psutil.Process | None, work: Work) -> Callable[[], str | None]:
         program = self.program()

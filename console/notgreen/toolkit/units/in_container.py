@@ -6,8 +6,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from notgreen.access import commands
 from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import FixFailed, Refused, Work
@@ -35,7 +33,7 @@ def client(
 def unit_of(scope: Scope, container: Enclosure) -> Control | None:
     """A unit removes its container when that ends, so only the unit can start it again."""
     user = container.client_user
-    manager = find_manager(replace(scope, user=user or scope.user), "user" if user else "system")
+    manager = find_manager(scope, "user" if user else "system", user)
     return Control(manager, container.unit) if manager and container.unit else None
 
 

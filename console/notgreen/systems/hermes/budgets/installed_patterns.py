@@ -14,6 +14,7 @@ from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Scope
 from notgreen.systems.hermes.install import Install
+from notgreen.toolkit.owners_program import environment_for
 
 _MODULE = "tools/threat_patterns.py"
 _MAX_BYTES = 1_000_000
@@ -55,7 +56,7 @@ def _code_folders(scope: Scope, install: Install) -> Iterator[Path]:
     yield install.root / "hermes-agent"
     yield from _near(install.root / "hermes-agent/venv/bin/hermes")
     yield from _near(scope.home / ".local/bin/hermes")
-    on_path = commands.which("hermes", commands.environment(scope.account))
+    on_path = commands.which("hermes", environment_for(scope))
     if on_path and not scope.command_prefix:
         yield from _near(Path(on_path))
 

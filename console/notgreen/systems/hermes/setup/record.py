@@ -15,6 +15,7 @@ from notgreen.systems.hermes.install import Install
 from notgreen.systems.hermes.log import read_log
 from notgreen.systems.hermes.units.record import gateway_process
 from notgreen.text.redaction import secrets_in
+from notgreen.toolkit.owners_program import environment_for
 from notgreen.toolkit.setup.launching import hook_name
 from notgreen.toolkit.setup.signs import Sign, Signs, signs_in, with_remembered
 
@@ -64,9 +65,7 @@ def read_record(scope: Scope, install: Install) -> Record:
 def installed_package(scope: Scope, install: Install) -> Path | None:
     """Its `dist-info` folder, which tells enough without paying for a start of Hermes."""
     venvs = [install.root / "hermes-agent/venv"]
-    if not scope.foreign and (
-        program := commands.which("hermes", commands.environment(scope.account))
-    ):
+    if not scope.foreign and (program := commands.which("hermes", environment_for(scope))):
         venvs.append(Path(program).resolve().parent.parent)
     pattern = "lib/python*/site-packages/hermes_agent-*.dist-info"
     return next((folder for venv in venvs for folder in venv.glob(pattern)), None)

@@ -54,7 +54,7 @@ def try_embedding(scope: Scope, install: Install, agent: Agent) -> Outcome:
 
 
 def _is_its_own_loopback(scope: Scope, url: str) -> bool:
-    return bool(scope.command_prefix or scope.place) and http.is_loopback(url)
+    return bool(scope.command_prefix or (scope.place and not scope.owner)) and http.is_loopback(url)
 
 
 def _url(search: Search) -> str:

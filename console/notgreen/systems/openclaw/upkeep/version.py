@@ -11,6 +11,7 @@ from notgreen.readings.scope import Scope
 from notgreen.readings.upkeep import Versions
 from notgreen.systems.openclaw.install import SYSTEM, Install
 from notgreen.systems.openclaw.program import shown
+from notgreen.toolkit.owners_program import environment_for
 
 _PACKAGE_DEPTH = 3
 
@@ -38,7 +39,7 @@ def read_versions(scope: Scope, install: Install) -> Outcome:
 
 def _installed(scope: Scope) -> tuple[str, str]:
     """From the package that the command belongs to, without paying for a start of Node."""
-    program = commands.which("openclaw", commands.environment(scope.account))
+    program = commands.which("openclaw", environment_for(scope))
     for folder in Path(program).resolve().parents[:_PACKAGE_DEPTH] if program else ():
         with suppress(Unreadable):
             package = files.read_json(folder / "package.json")
