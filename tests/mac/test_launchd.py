@@ -5,9 +5,11 @@ import time
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from notgreen.access import launchctl
 from notgreen.model.errors import Unreadable
+from notgreen.readings.account import Account
 from notgreen.systems.launchd import missed
 from notgreen.systems.launchd.survey import unmatched
 from notgreen.toolkit.launchd.plists import definitions
@@ -158,3 +160,9 @@ def test_a_run_is_missed_only_while_the_mac_is_awake(launchd, monkeypatch, sched
     assert [after(), after(asleep=2 * 86400), after(awake=3 * 3600)] == ["ok", "ok", "overdue"]
     launchd.stage("backup", runs=4, code=0)
     assert after() == "ok"
+
+
+def test_another_accounts_agent_belongs_to_that_accounts_login(launchd, home):
+    launchd.define("ai.openclaw.gateway")
+    scope = replace(scope_of(home), owner=Account("claw", 777, 777, home.path))
+    assert [each.domains for each in definitions(scope, "user")] == [["gui/777", "user/777"]]

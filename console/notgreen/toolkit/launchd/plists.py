@@ -120,7 +120,7 @@ def definitions(scope: Scope, owner: Manager) -> Iterator[Definition]:
     """One for each label. Of two files with the same label, the one named after it counts."""
     if owner == "user":
         folders = [scope.home / "Library/LaunchAgents", LIBRARY / "LaunchAgents"]
-        domains = [f"gui/{scope.user.uid}", f"user/{scope.user.uid}"]
+        domains = [f"gui/{scope.account.uid}", f"user/{scope.account.uid}"]
     else:
         folders, domains = [LIBRARY / "LaunchDaemons"], [SYSTEM_DOMAIN]
     found: dict[str, Definition] = {}
