@@ -203,6 +203,13 @@ def test_a_restart_checks_the_config_inside_and_restarts_the_container(home, eng
     assert [call[2:] for call in engine.client.calls].count(["restart", "claw"]) == 1
 
 
+def test_restarting_a_gateway_that_cannot_be_asked_warns_of_its_turns(home, engine):
+    engine.openclaw("claw", openclaw_state(home, ".openclaw"), 1)
+    program(home, "node", "print(json.dumps({'valid': True}))")
+    done = home.run("fix", "units/openclaw/gateway", "restart", "--dry-run")
+    assert "the turns and jobs" in done.stdout
+
+
 def test_under_s6_only_that_profiles_gateway_is_restarted(home, engine):
     engine.hermes("hermes", hermes_home(home, ".hermes"))
     hermes_home(home, ".hermes/profiles/ada")

@@ -73,9 +73,10 @@ class RestartGateway(Fix):
                 else []
             )
             steps.append(f"{daemon.start_command}, in the background, logging to {self._log}")
+        # In a container its process is out of sight, so one that is silent may still be at work.
+        may_be_busy = process or daemon.answer == "answers" or self.scope.enclosure
         risks = [
-            "the turns and jobs that it is in the middle of"
-            * bool(process or daemon.answer == "answers"),
+            "the turns and jobs that it is in the middle of" * bool(may_be_busy),
             self.check_config(),
         ]
         return Preview(
