@@ -103,6 +103,7 @@ def test_each_call_stands_beside_its_observation_or_the_reason_for_none(home):
     session.calls("Read", became="").calls("Glob").calls("Read")
     (prompt,) = session.page().parts
     assert (prompt.status, prompt.verdict) == ("partly kept", "warn")
+    assert prompt.note.startswith('"The boat is Wren." Its tool calls: 1 kept, 1 skipped tool')
     assert [call.status for call in prompt.parts] == [
         *("kept", "skipped tool", "call failed", "passed over", "observer failed"),
         *("never arrived", "unusable answer", "empty", "reason not known", "no answer yet"),

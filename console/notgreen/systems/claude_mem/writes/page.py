@@ -22,7 +22,7 @@ from notgreen.systems.claude_mem.writes.stored import (
     stored_turns,
 )
 from notgreen.systems.claude_mem.writes.transcripts import WITHHELD, with_transcripts
-from notgreen.text.wording import count, local_time, one_line
+from notgreen.text.wording import count, local_time, one_line, sentence
 from notgreen.toolkit.writes import Fate, part_of, tally
 
 _SKIP_TOOLS = "CLAUDE_MEM_SKIP_TOOLS"
@@ -90,7 +90,7 @@ class _Judge:
 
     def _call_fate(self, turn: Turn, call: ToolCall) -> Fate:
         if call.observation:
-            return _fate_of(call.observation, f"It became observation {call.became}")
+            return _fate_of(call.observation, "It became")
         if call.became:
             note = f"It became observation {call.became}, which is no longer stored."
             return Fate("deleted since", "idle", note)
@@ -131,26 +131,32 @@ def _turn_fate(turn: Turn, fates: list[Fate], kept: list[Kept]) -> Fate:
     made = Counter(noun for noun, _ in {(each.noun, each.id) for each in kept if each.text})
     plurals = {"summary": "summaries"}
     became = " and ".join(count(made[noun], noun, plurals.get(noun, "")) for noun in sorted(made))
-    calls = f" Of its {count(len(fates), 'tool call')}: {tally(fates)}." if fates else ""
     order = ("fail", "warn", "unknown", "idle", "ok")
     worst = min(fates, key=lambda fate: order.index(fate.verdict), default=None)
     if made["observation"]:
+        note = f'"{next(_title(each) for each in kept if each.text)}"'
+        note += f" It became {became}." * (made.total() > 1)
+        note += f" Its tool calls: {tally(fates)}." * (len(fates) > 1)
         if worst and worst.verdict in ("fail", "warn", "unknown"):
-            return Fate("partly kept", "warn", f"It became {became}.{calls}")
-        return Fate("kept", "ok", f"It became {became}.{calls}")
-    only = f"It became {became}, but no observation." if became else "It became no observation."
+            return Fate("partly kept", "warn", note)
+        return Fate("kept", "ok", note)
+    only = f" It became {became}, but no observation." if became else ""
     if worst and worst.status != "not recorded":
-        return Fate(worst.status, worst.verdict, f"{only} {worst.note}", worst.recorded)
+        return Fate(worst.status, worst.verdict, worst.note + only, worst.recorded)
     if turn.in_transcript and not fates:
-        note = f"{only} Observations are made from tool calls, and it had none."
+        note = f"Observations are made from tool calls, and it had none.{only}"
         return Fate("no tool call", "idle", note, recorded=False)
-    return Fate("reason not known", "unknown", f"{only} {_NO_REASON}")
+    return Fate("reason not known", "unknown", f"{only or 'It became no observation.'} {_NO_REASON}".strip())
 
 
 def _fate_of(kept: Kept, became: str) -> Fate:
     if kept.text:
-        return Fate("kept", "ok", f"{became}.")
-    return Fate("empty", "warn", f"{became}, which holds no text.")
+        return Fate("kept", "ok", f'"{_title(kept)}" {became} {kept.noun} {kept.id}.')
+    return Fate("empty", "warn", f"{became} {kept.noun} {kept.id}, which holds no text.")
+
+
+def _title(kept: Kept) -> str:
+    return sentence(one_line(kept.text.partition("\n")[0], 120))
 
 
 def _call_part(call: ToolCall, fate: Fate) -> Part:
@@ -163,6 +169,5 @@ def _call_part(call: ToolCall, fate: Fate) -> Part:
 
 
 def _kept_part(kept: Kept) -> Part:
-    title = one_line(kept.text.partition("\n")[0], 80)
-    fate = _fate_of(kept, f"The prompt as a whole became this {kept.noun}")
-    return part_of(f"{kept.noun.capitalize()} {kept.id}: {title}", fate, kept.text)
+    fate = _fate_of(kept, "The prompt as a whole became")
+    return part_of(f"{kept.noun.capitalize()} {kept.id}", fate, kept.text)
