@@ -146,7 +146,9 @@ def _turn_fate(turn: Turn, fates: list[Fate], kept: list[Kept]) -> Fate:
     if turn.in_transcript and not fates:
         note = f"Observations are made from tool calls, and it had none.{only}"
         return Fate("no tool call", "idle", note, recorded=False)
-    return Fate("reason not known", "unknown", f"{only or 'It became no observation.'} {_NO_REASON}".strip())
+    return Fate(
+        "reason not known", "unknown", f"{only or 'It became no observation.'} {_NO_REASON}".strip()
+    )
 
 
 def _fate_of(kept: Kept, became: str) -> Fate:
