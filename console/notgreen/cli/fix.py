@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 @asynccontextmanager
-async def _read(box: Box) -> AsyncIterator[Report]:
+async def read_once(box: Box) -> AsyncIterator[Report]:
     if isinstance(box, LocalBox):
         try:
             yield await box.monitor.read_once()
@@ -65,7 +65,7 @@ async def _read(box: Box) -> AsyncIterator[Report]:
 
 async def _fix(box: Box, arguments: argparse.Namespace, options: Options, plan: Plan) -> int:
     ask = plan.scope.config.confirm
-    async with _read(box) as report:
+    async with read_once(box) as report:
         is_save = arguments.fix == SAVE
         finding = memory_row(arguments.id) if is_save else named_row(report, arguments.id)
         try:

@@ -10,6 +10,7 @@ from notgreen.text.wording import one_line
 
 
 def print_page(page: Page, as_json: bool = False, with_text: bool = True) -> None:
+    """Without their text, only the outer parts are printed."""
     if as_json:
         print_json({"schema": 1, "page": page})
         return
@@ -18,6 +19,8 @@ def print_page(page: Page, as_json: bool = False, with_text: bool = True) -> Non
         print(paint(f"Read from {page.source}", ""))
     print()
     for *above, part in walk(page.parts):
+        if above and not with_text:
+            continue
         indent = "    " * len(above)
         cells = (
             one_line(part.name),

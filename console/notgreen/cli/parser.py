@@ -52,6 +52,7 @@ def build_parser(with_commands: bool = True) -> argparse.ArgumentParser:
     why = command("why", "why the agent does not know this")
     why.add_argument("text", metavar="TEXT", nargs="+", help="words that it should remember")
     why.add_argument("--json", action="store_true", help="print the answers as JSON")
+    _add_inside_flags(command("inside", "what an agent's model got, and what its memory kept"))
     _add_trace_flags(command("trace", "what your own memory stack gave the model, and kept"))
     _add_recall_flags(command("recall", "measure how well a search answers a file of questions"))
     events = command("events", "what began, ended, was fixed, restarted, edited or updated")
@@ -121,6 +122,15 @@ def _add_fix_flags(fix: argparse.ArgumentParser) -> None:
     add("--no-deliver", action="store_true", help="repair: deliver to nobody")
     add("--save", action="store_true", help="fresh: have the agent save what matters first")
     add("--undo", action="store_true", help="tidy: bring back what was last moved")
+
+
+def _add_inside_flags(inside: argparse.ArgumentParser) -> None:
+    add = inside.add_argument
+    add("id", metavar="ID", help="an agent's name, a session's key, or an id")
+    add("view", nargs="?", choices=("read", "write", "search"), default="read", help="(read)")
+    add("question", metavar="QUESTION", nargs="*", default=[], help="what to search for")
+    add("--text", action="store_true", help="read: print every part with its text")
+    add("--json", action="store_true", help="print the whole view as JSON")
 
 
 def _add_trace_flags(trace: argparse.ArgumentParser) -> None:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from notgreen.demo.chats import HERMES_SCHEMA, OPENCLAW_SCHEMA
+from notgreen.demo.prompts import long_output
 from notgreen.demo.stage import DAY, DEAF_FOR, HOUR, MODEL, OLD_MODEL, PAID_MODEL, WINDOW, Stage
 from notgreen.demo.stand_ins import StandInFix, Step
 
@@ -149,19 +150,23 @@ def _plant_openclaw(stage: Stage, chat: _Chat) -> None:
 def _messages(chat: _Chat, ended: float) -> Iterator[dict[str, Any]]:
     """Turns that grow from a fresh session's size and speed to this one's."""
     fresh_seconds = 0.8 * chat.seconds if chat.pin else 3.2
-    last = len(_EXCHANGES) - 1
+    last, before = len(_EXCHANGES) - 1, _FRESH_TOKENS
     for number, (question, answer) in enumerate(_EXCHANGES):
         grown = (number / last) ** 0.3
         at = ended - (last - number) * 600
         took = fresh_seconds + grown * (chat.seconds - fresh_seconds)
         yield _event(at - took, role="user", content=question)
+        tokens = round(_FRESH_TOKENS + grown * (chat.tokens - _FRESH_TOKENS))
+        if output := long_output((tokens - before) * 15 // 4):
+            yield _event(at - took / 2, role="toolResult", toolName="exec", content=output)
+        before = tokens
         yield _event(
             at,
             role="assistant",
             content=[{"type": "text", "text": answer}],
             provider=chat.answered_by[0],
             model=chat.answered_by[1],
-            usage={"input": round(_FRESH_TOKENS + grown * (chat.tokens - _FRESH_TOKENS))},
+            usage={"input": tokens},
             stopReason="stop",
         )
 

@@ -26,9 +26,10 @@ async def open_page(monitor: Monitor, holder: Holder, kind: str, question: str) 
         raise Unreadable("A search asks a running program, and these are saved files.")
     asked = {"question": question} if kind == SEARCH else {}
     deadline = _SEARCH_DEADLINE if asked else _DEADLINE
+    offer = scope.disguise.search(reading) if asked and scope.disguise else reading.pages[kind]
     try:
         page: Page = await monitor.workers.ask(
-            call(bounded, reading.pages[kind], asked), scope, deadline, redact=False
+            call(bounded, offer, asked), scope, deadline, redact=False
         )
     except Absent as error:
         raise Unreadable(str(error)) from None

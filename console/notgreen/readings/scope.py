@@ -24,6 +24,8 @@ class Disguise(Struct, kw_only=True, frozen=True):
     """What each of its folders is shown as."""
     offers: Callable[[Any], dict[str, Any]]
     """Gives the fixes that can run there on a reading, in place of those that it came with."""
+    search: Callable[[Any], Any]
+    """Gives the call that stands in for a reading's real search."""
 
 
 class Scope(Struct, kw_only=True, frozen=True):

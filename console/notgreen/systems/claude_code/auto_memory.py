@@ -35,7 +35,7 @@ MAX_LINES = 200
 MAX_CHARS = 25_000
 _LONGEST_SLUG = 200
 """A longer one is cut here, and gets a hash."""
-_CUT_NOTICE = "\n\n> WARNING: MEMORY.md is"
+CUT_NOTICE = "\n\n> WARNING: MEMORY.md is"
 _LETTER = re.compile(f"[^{JS_SPACE}]")
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 _HINT = "Keep one short line per topic here, and the detail in a file beside it."
@@ -145,7 +145,7 @@ def measured(memory: MemoryFile, raw: bytes) -> PromptFile:
     recorded = memory.context.recorded([path]) if body else None
     if recorded is not None and path in recorded:
         left_out = left_out if left_out and left_out.state == "off" else None
-        arrived = recorded[path].content.partition(_CUT_NOTICE)[0]
+        arrived = recorded[path].content.partition(CUT_NOTICE)[0]
         if arrived.rstrip() != head.rstrip() and arrived and body.startswith(arrived):
             head, cap = arrived, size_of(arrived)  # another release, with another limit
     elif recorded is not None:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from notgreen.readings.calls import call
+from notgreen.model.pages import READ
+from notgreen.readings.calls import call, call_by_name
 from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 from notgreen.systems.claude_code.auto_memory import (
@@ -17,6 +18,8 @@ from notgreen.systems.claude_code.prompt.context import Context, shared_context
 from notgreen.systems.claude_code.prompt.projects import Group, find_projects
 from notgreen.systems.claude_code.secrets import hide_secrets
 from notgreen.toolkit.budgets.prompt_files import outcome_of
+
+_READ_VIEW = "notgreen.systems.claude_code.prompt.page"
 
 
 def probes(scope: Scope, install: Install) -> list[Probe]:
@@ -46,7 +49,12 @@ def read_projects(scope: Scope, install: Install, group: Group) -> Outcome:
     unlisted = (each.stored for each in group.projects if each.stored not in install.projects)
     hide_secrets(install.folder, None, map(scope.locate, unlisted))
     shared = shared_context(scope, install, [])
-    return _outcome(contexts, project_memories(shared, contexts, group.stores))
+    outcome = _outcome(contexts, project_memories(shared, contexts, group.stores))
+    folders = {project.owner: project.stored for project in group.projects}
+    for reading in outcome.readings:
+        if folder := folders.get(reading.owner):
+            reading.pages = {READ: call_by_name(_READ_VIEW, "read_project_prompt", folder)}
+    return outcome
 
 
 def _outcome(contexts: list[Context], memories: list[MemoryFile]) -> Outcome:

@@ -9,6 +9,7 @@ class Hit(Struct):
     place: str
     """A path or an id: enough to find it, with none of its text."""
     text: str
+    score: float | None = None
 
 
 class Found(Struct, kw_only=True):

@@ -1,6 +1,7 @@
 """The parts of a page of stored text: as a list, and one by itself."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from rich.cells import cell_len
@@ -18,7 +19,8 @@ _WIDE = 110
 
 
 def line_drawer(named: Sequence[tuple[str, Part]], width: int) -> Callable[[str, Part], list[Line]]:
-    """A gauge sets a part beside the largest one of its unit."""
+    """A gauge sets a part beside the largest one of its unit, if another has that unit."""
+    alike = Counter(part.unit for _, part in named if part.size is not None)
     largest: dict[str, int] = {}
     for _, part in named:
         largest[part.unit] = max(largest.get(part.unit, 0), part.size or 0)
@@ -34,7 +36,8 @@ def line_drawer(named: Sequence[tuple[str, Part]], width: int) -> Callable[[str,
         alarming = part.verdict in ALARMS
         size = "" if part.size is None else f"{part.size:,}"
         style = part.verdict if alarming else "accent"
-        filled = gauge(part.size or 0, largest[part.unit] or 1, bar, style) if size and bar else []
+        shown = size and bar and alike[part.unit] > 1
+        filled = gauge(part.size or 0, largest[part.unit] or 1, bar, style) if shown else []
         line: Line = [
             (" " if part.recorded else WORKED_OUT, "accent"),
             *fit([(clip(name, room, in_the_middle="/" in name), "strong" * alarming)], room),

@@ -50,7 +50,12 @@ def read_project_files(scope: Scope, install: Install) -> list[Loaded]:
     with tracking.unwatched():
         if folder is None and not files.exists(install.home / "gateway_state.json"):
             raise Absent("no terminal.cwd in config.yaml, and no gateway")
-        paths = list(_project_paths(folder or scope.home))
+    return read_files_in(scope, install, folder or scope.home)
+
+
+def read_files_in(scope: Scope, install: Install, folder: Path) -> list[Loaded]:
+    with tracking.unwatched():
+        paths = list(_project_paths(folder))
     loaded: list[Loaded] = []
     chosen = None
     for path in paths:

@@ -13,7 +13,9 @@ from notgreen.access import files
 from notgreen.access.shapes import dig, shaped
 from notgreen.access.sqlite import Database, database
 from notgreen.model.errors import Absent, Unreadable
+from notgreen.model.pages import READ
 from notgreen.readings.base import Unjudged
+from notgreen.readings.calls import call_by_name
 from notgreen.readings.model_calls import ModelCall
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
@@ -24,6 +26,7 @@ from notgreen.systems.hermes.sessions.reply_times import add_turns
 from notgreen.systems.hermes.windows import LearntWindows
 from notgreen.toolkit.sessions.conversations import is_own_server, worth_a_closer_look
 
+_READ_VIEW = "notgreen.systems.hermes.sessions.page"
 _ONLY_IN_THE_CHAT = {
     fix: (f"Hermes can {does} only from inside the chat. Type {typed} there{more}.", typed)
     for fix, does, typed, more in (
@@ -156,6 +159,7 @@ def _session(
         owner=install.profile,
         subject=key,
         refusals=_ONLY_IN_THE_CHAT,
+        pages={READ: call_by_name(_READ_VIEW, "read_prompt", install.root, install.profile, key)},
         store=str(origin),
         default_model=install.model,
         pin=pin,

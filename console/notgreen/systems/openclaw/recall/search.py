@@ -1,5 +1,6 @@
 """Asks a canary's question of OpenClaw's own memory search."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from notgreen.access.shapes import dig, shaped
 from notgreen.config.recall import Canary
 from notgreen.model.errors import Unreadable
 from notgreen.model.fixes import FixFailed
+from notgreen.model.pages import Page
 from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.agents import Agent
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
@@ -17,6 +19,7 @@ from notgreen.systems.openclaw.index.store import read_store
 from notgreen.systems.openclaw.install import Install, load_install
 from notgreen.systems.openclaw.program import OpenClaw, shown
 from notgreen.text.wording import one_line
+from notgreen.toolkit.recall.hits_page import TIMEOUT, hits_page
 from notgreen.toolkit.recall.searching import Found, Hit, hits_wanted
 
 
@@ -26,21 +29,41 @@ class _Result(Struct, rename="camel"):
     start_line: int = 1
     end_line: int = 0
     source: str = "memory"
+    score: float | None = None
 
 
 def search(scope: Scope, canary: Canary) -> Found:
     scope, install, agent = _whose(scope, canary)
-    arguments = ["memory", "search", f"--query={canary.ask}", "--agent", agent.id, "--json"]
-    arguments += ["--max-results", str(hits_wanted(canary))]
+    arguments = [*_arguments(agent, canary.ask), "--max-results", str(hits_wanted(canary))]
+    return _ask(scope, install, arguments, canary.timeout, lambda hit: _text(hit, agent.workspace))
+
+
+def search_page(scope: Scope, install: Install, agent: Agent, question: str) -> Page:
+    """As many hits as the agent would get, and as much of each."""
+    found = _ask(scope, install, _arguments(agent, question), TIMEOUT, lambda hit: hit.snippet)
+    return hits_page(question, found, "The agent gets the start of each, and may then read on.")
+
+
+def _arguments(agent: Agent, question: str) -> list[str]:
+    return ["memory", "search", f"--query={question}", "--agent", agent.id, "--json"]
+
+
+def _ask(
+    scope: Scope,
+    install: Install,
+    arguments: list[str],
+    timeout: float,
+    text_of: Callable[[_Result], str],
+) -> Found:
     command = shown(install, *arguments)
     try:
-        reply = OpenClaw(scope, install).json(*arguments, timeout=canary.timeout)
+        reply = OpenClaw(scope, install).json(*arguments, timeout=timeout)
     except FixFailed as error:
         return Found(failure=str(error), command=command)
     if error_text := dig(reply, "error", "message") or dig(reply, "error"):
         return Found(failure=one_line(str(error_text)), command=command)
     results = shaped(dig(reply, "results"), list[_Result], "openclaw memory search")
-    hits = [Hit(f"{each.path}:{each.start_line}", _text(each, agent.workspace)) for each in results]
+    hits = [Hit(f"{each.path}:{each.start_line}", text_of(each), each.score) for each in results]
     return Found(hits=hits, failure=one_line(str(reply.get("warning") or "")), command=command)
 
 

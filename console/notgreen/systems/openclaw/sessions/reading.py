@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from notgreen.access.shapes import dig
 from notgreen.model.errors import Unreadable
+from notgreen.model.pages import READ
 from notgreen.readings.base import Unjudged
-from notgreen.readings.calls import call
+from notgreen.readings.calls import call, call_by_name
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
 from notgreen.readings.sessions import Session
@@ -24,6 +25,7 @@ from notgreen.systems.openclaw.sessions.unpin import Unpin
 from notgreen.toolkit.sessions.conversations import worth_a_closer_look
 
 _CHARS_PER_TOKEN = 4
+_READ_VIEW = "notgreen.systems.openclaw.prompt.page"
 _SAVE_STEP_ON = "agents: { defaults: { compaction: { memoryFlush: { enabled: true } } } }"
 
 
@@ -88,6 +90,7 @@ def _session(install: Install, store: Store, key: str, entries: Mapping[str, Ent
         owner=agent.id,
         subject=key,
         offers=offers | {"unpin": call(Unpin, *target)} if pin else offers,
+        pages={READ: call_by_name(_READ_VIEW, "read_session_prompt", *target)},
         store=str(store.path),
         default_model=agent.model,
         pin=pin,

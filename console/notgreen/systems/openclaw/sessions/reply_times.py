@@ -52,7 +52,7 @@ def _messages(events: Iterable[Event]) -> Iterator[Message]:
             # It was sent before it was written, and a heavy session spends its time in between.
             sent_at = _number(message.get("timestamp")) / 1000
             yield Message(at=sent_at if 0 <= written_at - sent_at < 3600 else written_at)
-        elif message.get("role") == "assistant" and _came_from_a_model(message):
+        elif message.get("role") == "assistant" and came_from_a_model(message):
             usage = message.get("usage")
             prompt = sum(_number(dig(usage, part)) for part in ("input", "cacheRead", "cacheWrite"))
             yield Message(
@@ -71,7 +71,7 @@ def _failure(message: Event) -> str:
     return "cut short" if message.get("stopReason") == "aborted" else ""
 
 
-def _came_from_a_model(message: Event) -> bool:
+def came_from_a_model(message: Event) -> bool:
     """The provider `openclaw` marks the gateway's own copies of what it delivered."""
     return bool(message.get("model")) and message.get("provider") not in (None, "openclaw")
 

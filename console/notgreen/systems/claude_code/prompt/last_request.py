@@ -1,0 +1,137 @@
+"""The last request that a session's model answered, out of its transcript."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+from msgspec import Struct
+
+from notgreen.access import files
+from notgreen.access.shapes import dig, section
+from notgreen.model.errors import Unreadable
+from notgreen.systems.claude_code.prompt.records import LONGEST_LINE
+
+Row = dict[str, Any]
+
+
+class Request(Struct):
+    reply: Row
+    earlier: list[Row]
+    """The rows that lead to the reply since the last compaction, oldest first."""
+    shape: Row | None
+    """Its system text and tools."""
+    messages: list[Row] | None
+    """As they were sent. None where the release keeps no copy."""
+
+
+class _Names(Struct, rename="camel"):
+    """What a row is known by. Its text is read only if the request turns out to hold it."""
+
+    type: str = ""
+    uuid: str | None = None
+    id: str | None = None
+    hash: str | None = None
+    shape_hash: str | None = None
+    is_sidechain: bool = False
+    is_api_error_message: bool = False
+
+
+class _Copy(Struct, rename="camel"):
+    """A request is stored as the first messages of an earlier one, and those that follow."""
+
+    shape_hash: str
+    tail: list[str]
+    base: str | None = None
+    keep: int = 0
+
+
+def last_request(path: Path) -> Request | None:
+    with files.opened(path) as file:
+        transcript = _Transcript(file)
+        if (reply := transcript.last_reply()) is None:
+            return None
+        earlier = transcript.before(reply)
+        copies = [*transcript.copies(reply.get("requestRef"))]
+        hashes: list[str] = []
+        for copy in reversed(copies):
+            hashes[copy.keep :] = copy.tail
+        messages = [section(transcript.row("blob", each), "message") for each in hashes]
+        shape = section(transcript.row("shape", copies[0].shape_hash), "shape") if copies else {}
+        is_whole = bool(copies) and not copies[-1].keep and all(messages)
+        return Request(reply, earlier, shape or None, messages if is_whole else None)
+
+
+class _Transcript:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._places: dict[tuple[str, object], int] = {}
+        self._replies: list[int] = []
+        decoder, place = msgspec.json.Decoder(_Names), 0
+        while line := file.readline(LONGEST_LINE):
+            try:
+                self._note(decoder.decode(line), place)
+            except (msgspec.DecodeError, UnicodeError, RecursionError):
+                self._note(_names_in(line), place)
+            place += len(line)
+
+    def _note(self, names: _Names, place: int) -> None:
+        if names.type == "assistant" and not (names.is_sidechain or names.is_api_error_message):
+            self._replies.append(place)
+        key = {
+            "api-request": ("request", names.id),
+            "api-request-blob": ("blob", names.hash),
+            "api-request-shape": ("shape", names.shape_hash),
+        }.get(names.type, ("row", names.uuid))
+        self._places[key] = place
+
+    def _at(self, place: int) -> Row:
+        self._file.seek(place)
+        return _parsed(self._file.readline(LONGEST_LINE))
+
+    def row(self, kind: str, name: object) -> Row:
+        place = self._places.get((kind, name)) if isinstance(name, str) else None
+        return {} if place is None else self._at(place)
+
+    def last_reply(self) -> Row | None:
+        replies = map(self._at, reversed(self._replies))
+        return next((row for row in replies if dig(row, "message", "model") != "<synthetic>"), None)
+
+    def before(self, reply: Row) -> list[Row]:
+        """A reply has a row for each of its blocks, and none of them was in its own request."""
+        row, seen, own = reply, set(), dig(reply, "message", "id")
+        found: list[Row] = []
+        while (row := self.row("row", row.get("parentUuid"))) and row["uuid"] not in seen:
+            seen.add(row["uuid"])
+            if own and dig(row, "message", "id") == own:
+                found.clear()
+            else:
+                found.append(row)
+        return found[::-1]
+
+    def copies(self, name: object) -> Iterator[_Copy]:
+        """Newest first, back to one that keeps nothing of another."""
+        seen = set()
+        while (row := self.row("request", name)) and name not in seen:
+            seen.add(name)
+            try:
+                copy = msgspec.convert(row, _Copy)
+            except msgspec.ValidationError:
+                return
+            yield copy
+            name = copy.base if copy.keep else None
+
+
+def _parsed(line: bytes) -> Row:
+    try:
+        return section(files.parse_json(line, ""))
+    except Unreadable:
+        return {}
+
+
+def _names_in(line: bytes) -> _Names:
+    """Half a surrogate pair needs the slower parser. A torn line has no names."""
+    try:
+        return msgspec.convert(_parsed(line), _Names)
+    except (msgspec.ValidationError, UnicodeError):
+        return _Names()

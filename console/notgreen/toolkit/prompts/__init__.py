@@ -1,0 +1,1 @@
+"""The Read view of an agent: its last prompt, as parts."""
