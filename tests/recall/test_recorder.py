@@ -9,7 +9,7 @@ from decimal import Decimal
 import pytest
 
 from notgreen.config.recall import Trace
-from notgreen.model.pages import trail
+from notgreen.model.pages import at_each_stage
 from notgreen.systems.own_config.recall.traces import page as open_page
 from notgreen.trace import Entry, Recorder
 from tests.support import ROOT
@@ -104,7 +104,7 @@ def test_each_stage_shows_what_entered_and_left(recorder, page):
     assert (exclusion.status, budget.status) == ("grew +2 -1", "-1")
     assert statuses(exclusion) == {"a": "stayed", "c": "entered", "x": "entered", "b": "left"}
     assert exclusion.parts[1].note == "Rank 2, score 0.5."
-    followed = [there and there.status for _, there in trail(shown, "x")]
+    followed = [there and there.status for _, there in at_each_stage(shown, "x")]
     assert followed == [None, "entered", "left", None]
 
 

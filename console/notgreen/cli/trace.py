@@ -11,7 +11,7 @@ from notgreen.cli.planning import make_plan
 from notgreen.cli.report_text import paint, print_field
 from notgreen.config.recall import Trace
 from notgreen.model.errors import Unreadable
-from notgreen.model.pages import READ, WRITE, Page, Part, trail, walk
+from notgreen.model.pages import READ, WRITE, Page, Part, at_each_stage, walk
 from notgreen.text.wording import one_line
 
 _DECISIONS_PRINTED = 10
@@ -69,7 +69,7 @@ def _followed(page: Page | None, wanted: str) -> Page:
         Part(name=stage.name, status=there.status, verdict=there.verdict, note=there.note)
         if there
         else Part(name=stage.name, status="not there")
-        for stage, there in trail(page, keys[0])
+        for stage, there in at_each_stage(page, keys[0])
     ]
     title = f"The entry {one_line(keys[0], 60)} at each stage"
     return Page(title=title, notes=[entries[keys[0]].text], source=page.source, parts=parts)

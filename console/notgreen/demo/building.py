@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from notgreen.config.loading import parse_config
-from notgreen.demo import past, writes
+from notgreen.demo import past, prompts, writes
 from notgreen.demo.fixes import offers
 from notgreen.demo.stage import HOME, Stage
 from notgreen.engine.history.history import VISIT
@@ -33,6 +33,7 @@ def build_demo(folder: Path, now: float, everything: bool = True) -> Plan:
     for pane in _ORDER:
         importlib.import_module(f"notgreen.demo.{pane}").plant(stage)
     writes.plant(stage)
+    prompts.plant(stage)
     past.plant(stage)
     stage.write_settings()
     state_dir = folder / "state"
@@ -44,7 +45,7 @@ def build_demo(folder: Path, now: float, everything: bool = True) -> Plan:
         state_dir=state_dir,
         config_dir=stage.home,
         now=now,
-        disguise=Disguise(host="lanbox", paths=paths, offers=offers),
+        disguise=Disguise(host="lanbox", paths=paths, offers=offers, search=prompts.search),
     )
     history = scope.state_dir / "history.sqlite"
     with ThreadPoolExecutor(1) as thread:  # the caller may be running an event loop of its own

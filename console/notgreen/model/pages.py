@@ -56,7 +56,7 @@ def walk(parts: Sequence[Part], above: tuple[Part, ...] = ()) -> Iterator[tuple[
         yield from walk(part.parts, (*above, part))
 
 
-def trail(page: Page, entry: str) -> list[tuple[Part, Part | None]]:
+def at_each_stage(page: Page, entry: str) -> list[tuple[Part, Part | None]]:
     """Each stage, with that entry as it is there. A stage is a top part that counts entries."""
     return [
         (stage, next((path[-1] for path in walk(stage.parts) if path[-1].entry == entry), None))

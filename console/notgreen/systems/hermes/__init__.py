@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from notgreen.model.pages import WRITE
+from notgreen.model.pages import READ, WRITE
 from notgreen.readings.agents import DeclaredAgent
 from notgreen.readings.calls import call, call_by_name
 from notgreen.readings.probes import Outcome, Probe
@@ -46,7 +46,10 @@ def survey(scope: Scope, root: Path, profile: str) -> Outcome:
             runs_on="Hermes",
             model=install.model,
             gateway_id=install.gateway_id,
-            pages={WRITE: call_by_name(f"{__name__}.writes", "read_writes", install)},
+            pages={
+                READ: call_by_name(f"{__name__}.sessions.page", "read_prompt", root, profile),
+                WRITE: call_by_name(f"{__name__}.writes", "read_writes", install),
+            },
         )
     )
     if install.settings_are_guessed:

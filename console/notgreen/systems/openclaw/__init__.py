@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from notgreen.access import files
 from notgreen.model.errors import Unreadable
-from notgreen.model.pages import WRITE
+from notgreen.model.pages import READ, SEARCH, WRITE
 from notgreen.readings.agents import DeclaredAgent
 from notgreen.readings.calls import call, call_by_name
 from notgreen.readings.probes import Outcome, Probe
@@ -20,6 +20,12 @@ from notgreen.toolkit.discovery import pane_probes, panes_of, with_profiles
 from notgreen.toolkit.homes.entering import forbidden
 from notgreen.toolkit.setup.config_files import Malformed
 from notgreen.toolkit.setup.last_run import last_run_text
+
+_PAGES = {
+    READ: ("prompt.page", "read_prompt"),
+    WRITE: ("recall.writes", "read_writes"),
+    SEARCH: ("recall.search", "search_page"),
+}
 
 
 def discover(scope: Scope) -> Outcome:
@@ -68,7 +74,10 @@ def _survey(scope: Scope, install: Install) -> Outcome:
             runs_on="OpenClaw",
             model=agent.model,
             gateway_id=install.gateway_id,
-            pages={WRITE: call_by_name(f"{__name__}.recall.writes", "read_writes", install, agent)},
+            pages={
+                kind: call_by_name(f"{__name__}.{module}", function, install, agent)
+                for kind, (module, function) in _PAGES.items()
+            },
         )
         for agent in install.agents
     ]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from rich.cells import cell_len
 
-from notgreen.model.pages import Page, Part, trail
+from notgreen.model.pages import Page, Part, at_each_stage
 from notgreen.model.panes import ALARMS
 from notgreen.text.amounts import amount
 from notgreen.ui.drawing.charts import gauge
@@ -72,7 +72,7 @@ def draw_about(page: Page, part: Part, width: int) -> list[Line]:
     size: Line = [] if part.size is None else [(amount(part.size, part.unit), "")]
     status: Line = [(part.status, part.verdict)] if part.status else []
     lines = [joined([status, size, _origin(part)]), *paragraph(part.note, width)]
-    if stages := trail(page, part.entry) if part.entry else []:
+    if stages := at_each_stage(page, part.entry) if part.entry else []:
         room = min(max(cell_len(stage.name) for stage, _ in stages), width // 2)
         lines.append(rule([("This entry at each stage", "accent")], width))
         for stage, there in stages:

@@ -9,7 +9,7 @@ from notgreen.access import files, tracking
 from notgreen.access.shapes import shaped
 from notgreen.access.sqlite import database
 from notgreen.model.errors import Absent
-from notgreen.model.pages import WRITE
+from notgreen.model.pages import SEARCH, WRITE
 from notgreen.readings.calls import call_by_name
 from notgreen.readings.probes import Outcome
 from notgreen.readings.recall import ObservationFlow
@@ -19,6 +19,7 @@ from notgreen.text.wording import one_line
 from notgreen.toolkit.jobs.schedules import parse_time
 
 _WRITE_VIEW = "notgreen.systems.claude_mem.writes.page"
+_SEARCH = "notgreen.systems.claude_mem.recall.search"
 _CLOCK_SLACK = 300
 # A memory saved by hand needs no observer, so it does not show that one works.
 _LAST_OBSERVATION = """
@@ -73,7 +74,10 @@ def read_capture(scope: Scope, install: Install) -> Outcome:
         database=str(install.database),
         logs_folder=str(install.data_dir / "logs"),
         worker_id=install.worker_id,
-        pages={WRITE: call_by_name(_WRITE_VIEW, "read_writes", install)},
+        pages={
+            WRITE: call_by_name(_WRITE_VIEW, "read_writes", install),
+            SEARCH: call_by_name(_SEARCH, "search_page"),
+        },
     )
     return Outcome(readings=[flow], examined=sum(flow.prompts_since.values()) + bool(last))
 

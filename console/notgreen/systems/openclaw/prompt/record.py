@@ -80,7 +80,9 @@ def compiled(store: Store, transcript: Transcript, since: float) -> dict[str, An
     """The copy that OpenClaw makes for debugging. It drops any text over 32,768 characters."""
     with suppress(Unreadable):
         if store.db:
-            found = [row[0] for row in store.db.rows(_COMPILED, [transcript.session_id])]
+            is_kept = store.db.columns("trajectory_runtime_events")
+            rows = store.db.rows(_COMPILED, [transcript.session_id]) if is_kept else []
+            found = [row[0] for row in rows]
         else:
             with files.opened(transcript.path.with_suffix(".trajectory.jsonl")) as file:
                 found = [line for line in file if b'"context.compiled"' in line][-1:]
