@@ -1,5 +1,6 @@
 """The Read view on written-out records. tests/upstream holds it against the real programs."""
 
+import hashlib
 import json
 import os
 import sqlite3
@@ -155,7 +156,8 @@ def spoken(role, text, **fields):
 def test_claude_codes_request_is_put_together_from_its_pieces(home):
     path, start_up = str(home / "work/CLAUDE.md"), "# [work] recent context\n#1 Painted."
     added = f"Contents of {path}:\nBe brief.\n{start_up}"
-    sent = {"a": ("system", added), "b": ("user", "undone"), "c": ("user", "Be brief.")}
+    sent = {"a": ("system", added), "b": ("user", "undone")}
+    uncopied = hashlib.sha256(b'{"content":"Be brief.","role":"user"}').hexdigest()
     claude_session(
         home,
         {"attachment": {"type": "instructions", "files": [{"path": path, "content": "Be brief."}]}},
@@ -172,8 +174,9 @@ def test_claude_codes_request_is_put_together_from_its_pieces(home):
             "shapeHash": "s",
             "base": "r1",
             "keep": 1,
-            "tail": ["c"],
+            "tail": [uncopied],
         },
+        spoken("user", "Be brief."),
         spoken("assistant", "pong", requestRef="r2", parentUuid="2"),
         spoken("assistant", "refused", isApiErrorMessage=True),
     )

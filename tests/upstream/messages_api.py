@@ -23,6 +23,7 @@ class MessagesApi:
 
     def __init__(self):
         self.requests = []
+        self.before_a_call = []  # more blocks for each reply that calls a tool
         self.reply = "pong"
         self.usage = {
             "input_tokens": 1200,
@@ -86,7 +87,7 @@ class Handler(model_server.Handler):
             "type": "message",
             "role": "assistant",
             "model": request.get("model"),
-            "content": [block],
+            "content": [block] if block["type"] == "text" else [*mock.before_a_call, block],
             "stop_reason": "end_turn" if block["type"] == "text" else "tool_use",
             "usage": mock.usage,
         }
@@ -101,19 +102,18 @@ class Handler(model_server.Handler):
 
 
 def _events(message):
-    (block,) = message["content"]
-    if block["type"] == "text":
-        empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
-    else:
-        arguments = json.dumps(block["input"])
-        empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": arguments}
     ending = {"delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}
-    for name, body in {
-        "message_start": {"message": message | {"content": [], "stop_reason": None}},
-        "content_block_start": {"index": 0, "content_block": block | empty},
-        "content_block_delta": {"index": 0, "delta": delta},
-        "content_block_stop": {"index": 0},
-        "message_delta": ending,
-        "message_stop": {},
-    }.items():
+    events = [("message_start", {"message": message | {"content": [], "stop_reason": None}})]
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            arguments = json.dumps(block["input"])
+            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": arguments}
+        events += [
+            ("content_block_start", {"index": index, "content_block": block | empty}),
+            ("content_block_delta", {"index": index, "delta": delta}),
+            ("content_block_stop", {"index": index}),
+        ]
+    for name, body in [*events, ("message_delta", ending), ("message_stop", {})]:
         yield f"event: {name}\ndata: {json.dumps({'type': name, **body})}\n\n"

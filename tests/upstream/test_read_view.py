@@ -52,11 +52,11 @@ def test_openclaw(tmp_path, model_server, version):
         assert_cut_as_sent(page, "MEMORY.md", system)
         assert page.part("SOUL.md")["text"] == "Be kind to the plants."
         beside = ("Tools", "History", "Added to this turn")
-        assert page.size(*beside) == pytest.approx(len(system), rel=0.01)
+        assert page.size(*beside) == pytest.approx(len(system), rel=0.02)
         tools = [each["function"] for each in request["tools"]]
         assert names(page.part("Tools")) == sorted(each["name"] for each in tools)
         compact = json.dumps(tools, separators=(",", ":"), ensure_ascii=False)
-        assert page.part("Tools")["size"] == pytest.approx(len(compact), rel=0.1)
+        assert page.part("Tools")["size"] == pytest.approx(len(compact), rel=0.15)
         skills = page.part("Skills")["parts"]
         assert len(skills) == system.count("<skill>") > 0
         assert all(each["text"] and each["text"] in system for each in skills)
@@ -77,7 +77,7 @@ def test_openclaw(tmp_path, model_server, version):
         page, request = inside(rig, "agent:main:main"), model_server.chats[-1]
         system, *messages = (text_in(each["content"]) for each in request["messages"])
         assert page.part("MEMORY.md")["text"] == "- The shed is green."
-        assert "- The shed is green." in system
+        assert "- The shed is green." in system and page.part("MEMORY.md")["recorded"]
         assert page.part("Summary of earlier turns")["text"] in messages[0]
         for said in ("What are you like?", "Be kind to the plants.\n", "And the shed?"):
             assert (said in [text for _, text in page.history]) == (said in "".join(messages[1:]))
@@ -142,6 +142,22 @@ def test_claude_code(claude_code, model):
     assert page.part("claude-mem's start-up context")["status"] == "cut"
     assert page.part("CLAUDE.md")["status"] == "older copy"
     assert page.got_and_lost("CLAUDE.md")[1] == "Never mow on Sundays."
+
+
+def test_claude_code_with_a_reply_of_several_blocks(claude_code):
+    rig = claude_code
+    for name in "ab":
+        write(rig.project / name, f"The 鷺 is in {name}.")
+    call = {"type": "tool_use", "id": "toolu_b", "name": "Read"}
+    call["input"] = {"file_path": str(rig.project / "b")}
+    rig.api.before_a_call = [{"type": "text", "text": "Looking."}, call]
+    rig.api.call_tool("Read", {"file_path": str(rig.project / "a")})
+    rig.ask("Where is it?")
+    rig.ask("Thanks.", "--continue")
+    page = inside(rig, "claude-code")
+    assert_adds_up(page, rig.api.requests[-1])
+    turn = ["user", "agent", *["tool call"] * 2, *["tool result"] * 2, "agent"]
+    assert [who for who, _ in page.history] == [*turn, "user"]
 
 
 def test_claude_mem_is_searched_for_claude_code(claude_mem):

@@ -106,7 +106,9 @@ def _reason(file: PromptFile | None) -> str:
         return file.reading.left_out.reason
     if file and file.reading.room == 0:
         return "The files before it had used up the total."
-    return f"The limit is {file.reading.limit:,} characters." if file and file.hidden else ""
+    if file and file.hidden:
+        return f"The limit is {file.reading.limit:,} {file.reading.unit_name}."
+    return ""
 
 
 def _kept(file: PromptFile) -> str:

@@ -1,5 +1,7 @@
 """The last request that a session's model answered, out of its transcript."""
 
+import hashlib
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +16,9 @@ from notgreen.systems.claude_code.prompt.records import LONGEST_LINE
 
 Row = dict[str, Any]
 
+_ROWS_PER_MESSAGE = 50
+"""Ends the search for a message that is not there, long before the start of a large file."""
+
 
 class Request(Struct):
     reply: Row
@@ -23,6 +28,8 @@ class Request(Struct):
     """Its system text and tools."""
     messages: list[Row] | None
     """As they were sent. None where the release keeps no copy."""
+    lost: int = 0
+    """How many more it had, which are not in the transcript."""
 
 
 class _Names(Struct, rename="camel"):
@@ -56,10 +63,12 @@ def last_request(path: Path) -> Request | None:
         hashes: list[str] = []
         for copy in reversed(copies):
             hashes[copy.keep :] = copy.tail
-        messages = [section(transcript.row("blob", each), "message") for each in hashes]
+        found = transcript.messages(set(hashes))
+        messages = [found[each] for each in hashes if each in found]
         shape = section(transcript.row("shape", copies[0].shape_hash), "shape") if copies else {}
-        is_whole = bool(copies) and not copies[-1].keep and all(messages)
-        return Request(reply, earlier, shape or None, messages if is_whole else None)
+        if not copies or copies[-1].keep:
+            return Request(reply, earlier, shape or None, None)
+        return Request(reply, earlier, shape or None, messages, len(hashes) - len(messages))
 
 
 class _Transcript:
@@ -67,6 +76,7 @@ class _Transcript:
         self._file = file
         self._places: dict[tuple[str, object], int] = {}
         self._replies: list[int] = []
+        self._said: list[int] = []
         decoder, place = msgspec.json.Decoder(_Names), 0
         while line := file.readline(LONGEST_LINE):
             try:
@@ -78,6 +88,8 @@ class _Transcript:
     def _note(self, names: _Names, place: int) -> None:
         if names.type == "assistant" and not (names.is_sidechain or names.is_api_error_message):
             self._replies.append(place)
+        if names.type in ("user", "assistant") and not names.is_sidechain:
+            self._said.append(place)
         key = {
             "api-request": ("request", names.id),
             "api-request-blob": ("blob", names.hash),
@@ -109,6 +121,30 @@ class _Transcript:
                 found.append(row)
         return found[::-1]
 
+    def messages(self, hashes: set[str]) -> dict[str, Row]:
+        """A message has a copy of its own only if it differs from what the conversation shows."""
+        copied = {each: section(self.row("blob", each), "message") for each in hashes}
+        found = {each: message for each, message in copied.items() if message}
+        for message in self._conversation(_ROWS_PER_MESSAGE * len(hashes)):
+            if len(found) == len(hashes):
+                break
+            if (digest := _digest(message)) in hashes:
+                found[digest] = message
+        return found
+
+    def _conversation(self, rows: int) -> Iterator[Row]:
+        """Newest first: each row alone, and joined to those that it may have been sent with."""
+        later: dict[str, list[Any]] = {}
+        for place in self._said[: -rows - 1 : -1]:
+            message = section(self._at(place), "message")
+            role, content = message.get("role"), message.get("content")
+            yield {"role": role, "content": content}
+            if isinstance(content, list):
+                sender = str(message.get("id") or role)
+                later = later if role == "user" else {sender: later.get(sender, [])}
+                later[sender] = content + later.get(sender, [])
+                yield {"role": role, "content": later[sender]}
+
     def copies(self, name: object) -> Iterator[_Copy]:
         """Newest first, back to one that keeps nothing of another."""
         seen = set()
@@ -120,6 +156,11 @@ class _Transcript:
                 return
             yield copy
             name = copy.base if copy.keep else None
+
+
+def _digest(message: Row) -> str:
+    text = json.dumps(message, separators=(",", ":"), ensure_ascii=False, sort_keys=True)
+    return hashlib.sha256(text.encode("utf-8", "backslashreplace")).hexdigest()
 
 
 def _parsed(line: bytes) -> Row:

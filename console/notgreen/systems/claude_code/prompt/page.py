@@ -77,6 +77,7 @@ def _prompt(scope: Scope, install: Install, project: Project, sent: Request, pat
         at=at,
         model=str(dig(sent.reply, "message", "model") or ""),
         tokens=int(sum(amount(dig(sent.reply, "message", "usage", key)) for key in _COUNTS)),
+        notes=[f"The transcript lacks {sent.lost:,} of its messages."] * bool(sent.lost),
     )
 
 

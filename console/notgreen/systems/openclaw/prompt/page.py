@@ -20,7 +20,6 @@ from notgreen.systems.openclaw.sessions.entries import Entry, read_entries, read
 from notgreen.systems.openclaw.sessions.reading import belongs_to_another
 from notgreen.systems.openclaw.sessions.store import Store, open_store
 from notgreen.systems.openclaw.sessions.transcripts import current_transcript
-from notgreen.text.counting import utf16_length
 from notgreen.toolkit.budgets.prompt_files import PromptFile, chars_within
 from notgreen.toolkit.jobs.schedules import parse_time
 from notgreen.toolkit.prompts import files, parts
@@ -29,9 +28,10 @@ from notgreen.toolkit.spend.events import amount
 
 _COUNTS = ("input", "cacheRead", "cacheWrite")
 _SKILL = re.compile(r"<skill>\s*<name>\s*(.*?)\s*</name>.*?</skill>", re.DOTALL)
+_NEXT_SECTION = re.compile(r"\n+(#|<!--)")
 _NO_REPORT = "OpenClaw has stored no report of this prompt."
 _OWN_WORDS = "OpenClaw's own instructions, without the files and skills listed below."
-_ONLY_ITS_SIZE = "OpenClaw kept only their size."
+_ONLY_ITS_SIZE = "It kept only their size."
 _NOT_IN_THIS_KIND = "OpenClaw did not load it for this session. Jobs and groups get fewer files."
 
 
@@ -106,7 +106,7 @@ def _reported(
     report: Report, copy: dict[str, Any], skills: str, today: dict[str, PromptFile]
 ) -> list[Part]:
     size, text = report.system_prompt.chars if report.system_prompt else 0, copy.get("systemPrompt")
-    text = text if isinstance(text, str) and utf16_length(text) == size else ""
+    text = text if isinstance(text, str) else ""
     within = [*_files(report, text, today), _skills(report, text or skills)]
     own = Part(name=parts.SYSTEM_TEXT, note=f"{_OWN_WORDS} {_ONLY_ITS_SIZE * (not text)}".strip())
     own.size = max(size - sum(part.size or 0 for part in within), 0)
@@ -136,8 +136,10 @@ def _files(report: Report, text: str, today: dict[str, PromptFile]) -> Iterator[
 
 
 def _text_of(path: str, size: int | None, system_text: str) -> str:
+    """Nothing if it does not end where it should, as when OpenClaw has masked a secret in it."""
     rest = system_text.partition(f"\n## {path}\n")[2]
-    return rest[: chars_within(rest, max(size or 0, 0))]
+    end = chars_within(rest, max(size or 0, 0))
+    return rest[:end] if _NEXT_SECTION.match(rest, end) else ""
 
 
 def _skills(report: Report, text: str) -> Part:
@@ -150,10 +152,12 @@ def _skills(report: Report, text: str) -> Part:
 
 
 def _tools(report: Report, copy: dict[str, Any]) -> Part:
-    copied = copy.get("providerVisibleTools") or copy.get("tools")
+    copies = (copy.get(key) for key in ("tools", "providerVisibleTools"))
     said = {
         str(dig(tool, "name")): str(dig(tool, "description") or "")
-        for tool in (copied if isinstance(copied, list) else [])
+        for copied in copies
+        if isinstance(copied, list)
+        for tool in copied
     }
     tools = [
         Part(
