@@ -220,7 +220,7 @@ def test_hermes_shows_what_a_session_froze_when_it_began(home):
         )
     page = inside(home, "default")
     assert (page.statuses["MEMORY.md"], page.statuses["USER.md"]) == ("older copy", "whole")
-    assert page.got_and_lost("MEMORY.md") == ["The pot is blue.", "§\nThe cat is grey."]
+    assert page.got_and_lost("MEMORY.md") == ["The pot is blue.", "The cat is grey."]
     assert page.size("History", "Summary of earlier turns") == len(text)
     assert page.history == [("user", "hello")] and page.statuses["Tools"] == "not recorded"
 

@@ -91,6 +91,8 @@ def absent_file(file: PromptFile, since: float | None, usual_reason: str = "") -
     part = Part(name=file.reading.subject, size=0, text=file.text, recorded=False)
     if left_out and left_out.state == "off":
         part.status, reason = "not loaded", left_out.reason
+    elif not left_out and not file.reading.used:
+        part.status, reason = "not loaded", "It holds nothing to load."
     elif not left_out and has_changed(file, since):
         part.status, reason = "not loaded", "It was written after this prompt was made."
     elif not left_out and usual_reason:
@@ -139,7 +141,7 @@ def _split(part: Part, left_out: str) -> Part:
 def _lines_not_in(text: str, file: PromptFile) -> list[str]:
     """Comments and front matter that the runtime takes out are no loss, nor is a mark that it
     puts before each line."""
-    sent = {form.strip() for line in text.splitlines() for form in (line, line[1:])} | {""}
+    sent = {form.strip() for line in text.splitlines() for form in (line, line[1:])}
     spans = without(whole(file.text)[0], sorted(file.asides))
     lines = "".join(file.text[start:end] for start, end in spans).splitlines()
-    return [line for line in lines if line.strip() not in sent]
+    return [line for line in lines if line.strip() not in sent and any(map(str.isalnum, line))]

@@ -88,7 +88,8 @@ def _system_parts(scope: Scope, install: Install, session: Row) -> list[Part]:
     if not text:
         return [parts.not_recorded(parts.SYSTEM_TEXT, _NO_SYSTEM_TEXT), *map(expected_file, today)]
     by_name = {Path(file.reading.path).name: file for file in today}
-    return split_system_text(text, by_name, amount(session.get("started_at")))
+    is_task = session.get("source") in ("cron", "subagent")
+    return split_system_text(text, by_name, amount(session.get("started_at")), is_task)
 
 
 def _conversation(messages: list[Row]) -> list[Part]:

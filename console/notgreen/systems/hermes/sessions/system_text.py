@@ -22,10 +22,13 @@ _FILES = {
 _SKILLS = re.compile(r"<available_skills>\n(.*?)</available_skills>", re.DOTALL)
 _BLOCKED = re.compile(r"^\[BLOCKED: (\S+) ", re.MULTILINE)
 _CUT = re.compile(r"^\[\.\.\.truncated \S+: kept ", re.MULTILINE)
+_NOT_IN_A_TASK = "Jobs and sub-agents get fewer files."
 _FROZEN = "Hermes reads it once, when a session starts. Type /new in the chat to load it again."
 
 
-def split_system_text(text: str, today: dict[str, PromptFile], began: float) -> list[Part]:
+def split_system_text(
+    text: str, today: dict[str, PromptFile], began: float, is_task: bool
+) -> list[Part]:
     found: list[Part] = []
     absent = dict(today)
     for name, pattern in _FILES.items():
@@ -44,7 +47,12 @@ def split_system_text(text: str, today: dict[str, PromptFile], began: float) -> 
             part.note = f"{part.note} {_FROZEN}"
         found.append(part)
         text = text[: match.start("text")] + text[match.end("text") :]
-    found += [absent_file(file, began) for file in absent.values() if file.text.strip()]
+    for name, file in absent.items():
+        if (got := file.text.strip()) and f"\n{got}\n" in f"\n{text}\n":  # under other headings
+            found.append(recorded_file(name, got, False, file, began))
+            text = text.replace(got, "", 1)
+        elif got:
+            found.append(absent_file(file, began, _NOT_IN_A_TASK * is_task))
     skills = []
     if listing := _SKILLS.search(text):
         for line in re.findall(r"^ +- .*\n", listing[1], re.MULTILINE):

@@ -1,7 +1,8 @@
 """The summary and the messages that a session's last prompt held."""
 
 import json
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -15,6 +16,8 @@ from notgreen.toolkit.prompts import parts
 
 Event = dict[str, Any]
 
+_MOST_BYTES = 64_000_000
+"""A transcript grows without end, but no prompt reaches this far back."""
 _SPEAKERS = {"user": parts.USER, "assistant": parts.AGENT, "toolResult": parts.TOOL_RESULT}
 _FROM_TRANSCRIPT = (
     "These are from the transcript. OpenClaw adds a time to each of yours, and may shorten old "
@@ -29,7 +32,7 @@ class Conversation(Struct):
 
 
 def conversation(store: Store, transcript: Transcript) -> Conversation | None:
-    events = _branch([event for _, event in parsed(lines(store, transcript))])
+    events = _branch([event for _, event in parsed(_end_of(lines(store, transcript)))])
     replies = [at for at, event in enumerate(events) if _is_reply(event)]
     if not replies:
         return None
@@ -46,6 +49,16 @@ def conversation(store: Store, transcript: Transcript) -> Conversation | None:
     changes = [since[event["type"]] for event in later if _is_boundary(event)]
     note = f"The session was {changes[-1]} since, so the next prompt is smaller." if changes else ""
     return Conversation(reply, [parts.text_part(parts.SUMMARY, summary), history], note)
+
+
+def _end_of(raw_lines: Iterable[bytes]) -> deque[bytes]:
+    kept, size = deque[bytes](), 0
+    for line in raw_lines:
+        kept.append(line)
+        size += len(line)
+        while size > _MOST_BYTES:
+            size -= len(kept.popleft())
+    return kept
 
 
 def _branch(events: list[Event]) -> list[Event]:

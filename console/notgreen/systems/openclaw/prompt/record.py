@@ -50,7 +50,6 @@ class Sizes(Stored):
 
 class Report(Stored):
     generated_at: float = 0
-    session_id: str | None = None
     workspace_dir: str = ""
     system_prompt: Sizes | None = None
     current_turn: Sizes | None = None
