@@ -40,6 +40,7 @@ def test_a_page_has_the_words_and_no_secret(chatted, how):
     assert printed.count(WORDS) >= 2 and TOKEN[:10] not in printed and KEY[-12:] not in printed
 
 
+@pytest.mark.slow
 def test_no_other_output_has_them_even_after_a_page_was_opened(chatted):
     assert WORDS in chatted.run("inside", "main", "--text").stdout
     assert chatted.check().alarms(pane="sessions", pages=["read"])

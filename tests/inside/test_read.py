@@ -120,6 +120,7 @@ def test_openclaws_own_copy_gives_the_text_as_it_was_sent(home):
     assert page.part("System text")["text"] == text.replace("Be kind.", "")
 
 
+@pytest.mark.slow
 def test_history_is_what_a_compaction_or_a_reset_left(home):
     openclaw = OpenClawHome(home)
     compaction = {"type": "compaction", "summary": "In short.", "firstKeptEntryId": "3"}
