@@ -158,7 +158,8 @@ def test_claude_codes_request_is_put_together_from_its_pieces(home):
     path, start_up = str(home / "work/CLAUDE.md"), "# [work] recent context\n#1 Painted."
     added = f"Contents of {path}:\nBe brief.\n{start_up}"
     sent = {"a": ("system", added), "b": ("user", "undone")}
-    uncopied = hashlib.sha256(b'{"content":"Be brief.","role":"user"}').hexdigest()
+    as_sent = b'{"content":[{"text":"Be brief.","type":"text"}],"role":"user"}'
+    uncopied = hashlib.sha256(as_sent).hexdigest()
     claude_session(
         home,
         {"attachment": {"type": "instructions", "files": [{"path": path, "content": "Be brief."}]}},

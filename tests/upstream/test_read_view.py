@@ -1,6 +1,7 @@
 """The Read view, beside the request that the mock model received from each real runtime."""
 
 import json
+import re
 
 import pytest
 
@@ -120,7 +121,8 @@ def test_claude_code(claude_code, model):
 
     page, request = inside(rig, "claude-code"), rig.api.requests[-1]
     assert_adds_up(page, request)
-    assert_cut_as_sent(page, "MEMORY.md", text_in(request["messages"]))
+    unquoted = re.sub("WARNING: MEMORY.md.*", "", text_in(request["messages"]))
+    assert_cut_as_sent(page, "MEMORY.md", unquoted)
     assert page.part("CLAUDE.md")["text"].strip() == "Be brief."
     assert page.part("shed/CLAUDE.md")["text"].strip() == "Mind the rake."
     assert page.part("claude-mem's start-up context")["text"] == start_up

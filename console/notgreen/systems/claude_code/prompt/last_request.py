@@ -133,17 +133,18 @@ class _Transcript:
         return found
 
     def _conversation(self, rows: int) -> Iterator[Row]:
-        """Newest first: each row alone, and joined to those that it may have been sent with."""
+        """Newest first. A reply's blocks are sent as one message, and so are its tools' results."""
         later: dict[str, list[Any]] = {}
         for place in self._said[: -rows - 1 : -1]:
-            message = section(self._at(place), "message")
-            role, content = message.get("role"), message.get("content")
-            yield {"role": role, "content": content}
-            if isinstance(content, list):
-                sender = str(message.get("id") or role)
-                later = later if role == "user" else {sender: later.get(sender, [])}
-                later[sender] = content + later.get(sender, [])
-                yield {"role": role, "content": later[sender]}
+            row = self._at(place)
+            role, content = dig(row, "message", "role"), dig(row, "message", "content")
+            blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+            yield {"role": role, "content": blocks}
+            reply = self.row("row", row.get("sourceToolAssistantUUID")) or row
+            if reply_id := dig(reply, "message", "id"):
+                key = f"{role} {reply_id}"
+                later[key] = blocks + later.get(key, [])
+                yield {"role": role, "content": later[key]}
 
     def copies(self, name: object) -> Iterator[_Copy]:
         """Newest first, back to one that keeps nothing of another."""
