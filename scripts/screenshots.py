@@ -43,7 +43,7 @@ WITH_EVERY_FAULT: dict[str, tuple[tuple[int, int], Sequence[str]]] = {
     "spend": (MEDIUM, ["$", "enter"]),
     "evidence": (MEDIUM, ["4", "enter"]),
     "budget-editor": (MEDIUM, ["4", "j", "c"]),
-    "read": (MEDIUM, ["R", *"jjjjj"]),
+    "read": (MEDIUM, ["R", "wait:3000", *"jjjjj"]),
     "why": (MEDIUM, ["w", *"garage door code", "enter"]),
 }
 

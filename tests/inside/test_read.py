@@ -65,6 +65,12 @@ def test_the_parts_are_set_beside_the_measured_tokens(text, tokens, name, verdic
     assert (rest.name, rest.verdict, rest.recorded) == (name, verdict, False)
 
 
+def test_a_part_that_is_never_recorded_explains_the_rest():
+    known = [parts.text_part("a", "word " * 800), parts.not_recorded("Tools", "")]
+    rest = prompt_page(Prompt(session="s", source="", parts=known, tokens=9000)).parts[-1]
+    assert (rest.size, rest.verdict) == (8000, "idle") and "not recorded: Tools" in rest.note
+
+
 def test_with_no_count_nothing_is_said_to_be_accounted_for():
     page = prompt_page(Prompt(session="s", source="", parts=[Part(name="a", size=9)]))
     assert len(page.parts) == 1 and "No count of its tokens" in page.notes[0]

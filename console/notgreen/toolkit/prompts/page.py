@@ -46,7 +46,7 @@ def prompt_page(prompt: Prompt) -> Page:
     lost = [f"The model did not get all of: {one_line(', '.join(troubles))}."] if troubles else []
     notes = [*lost, measured, *prompt.notes]
     if not all(path[-1].recorded for path in walk(parts + rest)):
-        notes.append("What is marked was worked out by notgreen. The rest is on record.")
+        notes.append("Marked parts were worked out by notgreen. The others are on record.")
     title = f"What the model got in {prompt.session}"
     return Page(title=title, notes=notes, source=prompt.source, parts=parts + rest)
 
@@ -57,7 +57,10 @@ def _unaccounted(parts: Sequence[Part], measured: int) -> list[Part]:
     part = Part(name="Not accounted for", unit="tokens", size=max(rest, 0), recorded=False)
     if rest > 0:
         part.status, part.note = f"{rest / measured:.0%}", f"{known} {_UNRECORDED}"
-        part.verdict = "warn" if rest > _USUAL_ERROR * measured else "idle"
+        if sizeless := [each.name for each in parts if each.size is None]:
+            part.note = f"It includes what is not recorded: {', '.join(sizeless)}. {part.note}"
+        elif rest > _USUAL_ERROR * measured:
+            part.verdict = "warn"
     elif measured < estimate / 2:
         part.name, part.size = "Sent, but not counted", -rest
         part.status, part.verdict = f"{-rest / estimate:.0%}", "warn"
