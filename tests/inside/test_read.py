@@ -197,11 +197,20 @@ def test_claude_codes_request_is_put_together_from_its_pieces(home):
 
 
 def test_a_claude_code_that_keeps_no_copy_is_worked_out(home):
-    claude_session(home, spoken("user", "hello"), spoken("assistant", "pong"))
+    claude_session(
+        home,
+        spoken("user", "compacted away"),
+        {"type": "system", "subtype": "compact_boundary"},
+        spoken("user", "In short.", isCompactSummary=True),
+        spoken("user", "undone", parentUuid="1"),
+        spoken("user", "hello", parentUuid="1"),
+        spoken("assistant", "pong"),
+    )
     page = inside(home, "claude-code")
     assert page.statuses["System text"] == page.statuses["Tools"] == "not recorded"
     assert not page.part("CLAUDE.md")["recorded"] and not page.part("History")["recorded"]
     assert page.history == [("user", "hello")]
+    assert page.part("Summary of earlier turns")["text"] == "In short."
 
 
 def test_hermes_shows_what_a_session_froze_when_it_began(home):

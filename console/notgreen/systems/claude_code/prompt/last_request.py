@@ -41,7 +41,6 @@ class _Names(Struct, rename="camel"):
     hash: str | None = None
     shape_hash: str | None = None
     is_sidechain: bool = False
-    is_api_error_message: bool = False
 
 
 class _Copy(Struct, rename="camel"):
@@ -56,9 +55,9 @@ class _Copy(Struct, rename="camel"):
 def last_request(path: Path) -> Request | None:
     with files.opened(path) as file:
         transcript = _Transcript(file)
-        if (reply := transcript.last_reply()) is None:
+        if not (rows := transcript.up_to_last_reply()):
             return None
-        earlier = transcript.before(reply)
+        reply, earlier = rows[-1], _leading_to(rows[-1], rows[:-1])
         copies = [*transcript.copies(reply.get("requestRef"))]
         hashes: list[str] = []
         for copy in reversed(copies):
@@ -75,7 +74,7 @@ class _Transcript:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._places: dict[tuple[str, object], int] = {}
-        self._replies: list[int] = []
+        self._in_order: list[int] = []
         self._said: list[int] = []
         decoder, place = msgspec.json.Decoder(_Names), 0
         while line := file.readline(LONGEST_LINE):
@@ -86,8 +85,8 @@ class _Transcript:
             place += len(line)
 
     def _note(self, names: _Names, place: int) -> None:
-        if names.type == "assistant" and not (names.is_sidechain or names.is_api_error_message):
-            self._replies.append(place)
+        if not (names.is_sidechain or names.type.startswith("api-request")):
+            self._in_order.append(place)
         if names.type in ("user", "assistant") and not names.is_sidechain:
             self._said.append(place)
         key = {
@@ -105,21 +104,15 @@ class _Transcript:
         place = self._places.get((kind, name)) if isinstance(name, str) else None
         return {} if place is None else self._at(place)
 
-    def last_reply(self) -> Row | None:
-        replies = map(self._at, reversed(self._replies))
-        return next((row for row in replies if dig(row, "message", "model") != "<synthetic>"), None)
-
-    def before(self, reply: Row) -> list[Row]:
-        """A reply has a row for each of its blocks, and none of them was in its own request."""
-        row, seen, own = reply, set(), dig(reply, "message", "id")
-        found: list[Row] = []
-        while (row := self.row("row", row.get("parentUuid"))) and row["uuid"] not in seen:
-            seen.add(row["uuid"])
-            if own and dig(row, "message", "id") == own:
-                found.clear()
-            else:
-                found.append(row)
-        return found[::-1]
+    def up_to_last_reply(self) -> list[Row]:
+        """From the last compaction before the last reply, to that reply. Nothing without one."""
+        rows: list[Row] = []
+        for row in map(self._at, reversed(self._in_order)):
+            if rows and row.get("subtype") == "compact_boundary":
+                break
+            if rows or _is_reply(row):
+                rows.append(row)
+        return rows[::-1]
 
     def messages(self, hashes: set[str]) -> dict[str, Row]:
         """A message has a copy of its own only if it differs from what the conversation shows."""
@@ -157,6 +150,24 @@ class _Transcript:
                 return
             yield copy
             name = copy.base if copy.keep else None
+
+
+def _is_reply(row: Row) -> bool:
+    failed = row.get("isApiErrorMessage") or dig(row, "message", "model") == "<synthetic>"
+    return row.get("type") == "assistant" and not failed
+
+
+def _leading_to(reply: Row, rows: list[Row]) -> list[Row]:
+    """Without what was undone, and without the reply's own earlier blocks."""
+    kept, parent, own = [], reply.get("parentUuid"), dig(reply, "message", "id")
+    for row in reversed(rows):
+        leads = parent and row.get("uuid") == parent
+        parent = row.get("parentUuid") if leads else parent
+        is_own = own and dig(row, "message", "id") == own
+        # After a compaction, the links may go round the summary and what is attached to it.
+        if (leads and not is_own) or row.get("isCompactSummary") or "attachment" in row:
+            kept.append(row)
+    return kept[::-1]
 
 
 def _digest(message: Row) -> str:

@@ -132,6 +132,8 @@ def _files(
         quoted = "\n".join(f"> {line}" for line in text.split("\n"))
         taken = messages.take(text, after=path) or messages.take(quoted, after=path)
         copies[path] -= 1
+        if copies[path] and not taken:
+            continue
         file = None if copies[path] else today.get(scope.locate(path))
         part = recorded_file(_short(path, folder, file), taken or text, bool(notice), file, at)
         if copies[path]:
