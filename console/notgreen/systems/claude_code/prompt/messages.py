@@ -40,6 +40,9 @@ class Messages:
                 return text
         return ""
 
+    def mentions(self, text: str) -> bool:
+        return any(text in added for added in self._added)
+
     def rest(self) -> list[Part]:
         said = [(who, text) for who, text in self._said if text.strip() not in self._summaries]
         summary = "".join(text for _, text in self._said if text.strip() in self._summaries)

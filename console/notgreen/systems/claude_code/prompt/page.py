@@ -144,6 +144,8 @@ def _files(
     for place, file in today.items():
         if place not in loaded and (records or sent.messages is not None):
             part = absent_file(file, began)
+            if messages.mentions(f"Contents of {place}"):
+                part = Part(name="", status="sent", size=0, note="Its text is among the reminders.")
             part.name = _short(str(place), folder and str(scope.locate(folder)), file)
             yield part
 
