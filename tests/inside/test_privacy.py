@@ -40,6 +40,13 @@ def test_a_page_has_the_words_and_no_secret(chatted, how):
     assert printed.count(WORDS) >= 2 and TOKEN[:10] not in printed and KEY[-12:] not in printed
 
 
+def test_a_secret_that_a_files_cut_runs_through_is_masked(chatted):
+    chatted.write(".openclaw/workspace/MEMORY.md", f"{TOKEN} " * 900)
+    printed = chatted.run("inside", "main", "--text").stdout
+    assert "What it did not get" in printed
+    assert "plain-w" not in printed and "y-token" not in printed
+
+
 @pytest.mark.slow
 def test_no_other_output_has_them_even_after_a_page_was_opened(chatted):
     assert WORDS in chatted.run("inside", "main", "--text").stdout

@@ -11,7 +11,7 @@ from notgreen.toolkit.prompts.parts import IN_A_WORD, text_part
 
 _GOT = "What the model got"
 _GAP = "\n[…]\n"
-_CHANGED = "The file has changed since this prompt was made."
+_CHANGED = "The file was saved again after this prompt was made."
 
 
 def readable(loaded: Iterable[Loaded]) -> list[PromptFile]:
