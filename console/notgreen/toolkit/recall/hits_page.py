@@ -13,7 +13,6 @@ def hits_page(question: str, found: Found, note: str = "") -> Page:
         Part(
             name=f"{rank}. {hit.place}",
             status="" if hit.score is None else f"score {hit.score:.3f}",
-            size=len(hit.text),
             text=hit.text,
         )
         for rank, hit in enumerate(found.hits, 1)
