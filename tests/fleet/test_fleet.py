@@ -186,6 +186,12 @@ def test_a_fact_is_saved_on_the_host_that_has_it(home, ssh_host):
     assert "FIXED" in done.stdout and notes.read_text() == "- The heron is purple.\n"
 
 
+def test_a_prompt_is_read_on_the_host_that_has_it(home, ssh_host):
+    reply = said("pong", "assistant", provider="lan", model="m1")
+    OpenClawHome(ssh_host("nas").home).chat("main", said("The heron is purple."), reply)
+    assert "The heron is purple." in home.run("inside", "main", "--text", "--host", "nas").stdout
+
+
 def test_a_host_name_cannot_be_an_option_of_ssh(home):
     done = home.run("check", "--host=-oProxyCommand=true")
     assert done.returncode == 3 and "not the name of a host" in done.stderr
