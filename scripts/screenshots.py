@@ -44,6 +44,7 @@ WITH_EVERY_FAULT: dict[str, tuple[tuple[int, int], Sequence[str]]] = {
     "evidence": (MEDIUM, ["4", "enter"]),
     "budget-editor": (MEDIUM, ["4", "j", "c"]),
     "read": (MEDIUM, ["R", "wait:3000", *"jjjjj"]),
+    "write": (MEDIUM, [*"jjjjK", "wait:3000", "j"]),
     "why": (MEDIUM, ["w", *"garage door code", "enter"]),
 }
 

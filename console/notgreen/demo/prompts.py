@@ -113,7 +113,7 @@ def _plant_claude_code(stage: Stage) -> None:
     shape = {"system": [{"text": _STANDS_IN * 100}], "tools": tools}
     hook = {"type": "hook_additional_context", "hookName": "SessionStart", "content": [_START_UP]}
     rows: list[dict[str, Any]] = [
-        {"uuid": "hook", "attachment": hook},
+        {"uuid": "hook", "attachment": hook | {"hookEvent": "SessionStart"}},
         {
             "uuid": "files",
             "parentUuid": "hook",
@@ -128,7 +128,9 @@ def _plant_claude_code(stage: Stage) -> None:
     ]
     rows = [{"type": "attachment", "timestamp": reply["timestamp"]} | row for row in rows]
     reply |= {"parentUuid": "files", "requestRef": "last"}
-    stage.write(path, "".join(f"{json.dumps(row)}\n" for row in [*earlier, *rows, reply]))
+    stage.write(
+        path, "".join(f"{json.dumps(row)}\n" for row in [rows[0], *earlier, *rows[1:], reply])
+    )
 
 
 def search(reading: Reading) -> Call:
