@@ -11,7 +11,7 @@ from notgreen.access.accounts import calling_user
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.workers.read_lock import read_lock
 from notgreen.model.fixes import Refused
-from tests.engine.toy_reads import count_rows, keep_secret, obey, probe, say_depth, stay
+from tests.engine.toy_reads import count_threads, leave_a_thread, count_rows, keep_secret, obey, probe, say_depth, stay
 from tests.support.live import row, running, until
 from tests.support.terminal import are_gone
 
@@ -45,6 +45,40 @@ async def test_each_way_of_failing_is_unknown_and_spares_the_other_reads(home, p
     assert really["die"] == "its worker died"
     assert really["hang"].startswith("no answer for")
     assert "KeyError" in really["bug"]
+
+
+@pytest.mark.slow
+async def test_a_thousand_sources_are_all_read_by_a_few_workers(home, plan):
+    path = home.write("f", "text")
+    report = await once(plan(*(probe(obey, path, name=f"toy-{n}") for n in range(1000))))
+    assert sum(each.state == "read" for each in report.sources if "toy" in each.name) == 1000
+    assert len(set((home / "reads").read_text().split())) < 100
+
+
+async def test_more_hung_reads_than_cores_hide_none_behind_them(home, plan):
+    hung, fine = home.write("hung", "hang"), home.write("fine", "text")
+    probes = [probe(obey, hung, name=f"hung-{n}") for n in range(10)]
+    report = await once(plan(*probes, probe(obey, fine)))
+    assert {source(report, each.name).state for each in probes} == {"timed-out"}
+    assert source(report).state == "read"
+
+
+async def test_a_worker_that_was_killed_while_idle_costs_no_read(home, plan, monkeypatch):
+    monkeypatch.setattr("notgreen.engine.workers.pool._IDLE_SECONDS", 3600)
+    async with running(plan(probe(obey, home.write("f", "text")))) as box:
+        assert box.monitor.workers._idle
+        for worker in box.monitor.workers._idle:
+            os.kill(worker.pid, signal.SIGKILL)
+        await box.monitor.tree.sources["toy"].read(once=True)
+        assert box.monitor.tree.sources["toy"].state == "read"
+
+
+async def test_a_read_inherits_no_files_and_no_thread_from_the_one_before(home, plan, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    reads = [probe(obey, home.write(name, name), name=name) for name in "ab"]
+    async with running(plan(*reads, probe(leave_a_thread), probe(count_threads, name="n"))) as box:
+        assert list(box.monitor.tree.sources["b"].stamps) == [str(home / "b")]
+        assert row(box, really="1 thread")
 
 
 async def test_a_read_that_is_computing_is_not_stuck(home, plan):
@@ -203,6 +237,7 @@ async def test_a_frozen_fork_server_stops_no_caller_and_leaves_nothing_green(hom
     async with running(plan(probe(stay, name="r", resident=True, every=1), *probes)) as box:
         server = psutil.Process(int(row(box, subject="toy").really)).parent()
         server.suspend()
+        await until(lambda: not box.monitor.workers._idle)
         try:
             box.refresh()
             await until(lambda: all(source(box.report, p.name).state != "read" for p in paths))

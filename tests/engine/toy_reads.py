@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 
 from notgreen.access import files, tracking
@@ -43,6 +44,15 @@ def obey(scope, path):
 def count_rows(scope, path):
     with database(path) as rows:
         return saying(f"{rows.value('SELECT count(*) FROM t')} rows, read by {os.getpid()}")
+
+
+def leave_a_thread(scope):
+    threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+    return Outcome()
+
+
+def count_threads(scope):
+    return saying(f"{threading.active_count()} thread")
 
 
 def keep_secret(scope):

@@ -32,6 +32,8 @@ CLOCK_SECONDS = 30.0
 _GATHER_SECONDS = 0.02
 _FILLING_SECONDS = 0.15
 """Redrawing for each of the first reads would slow down the others."""
+_REST_PER_REPORT_SECOND = 4
+"""A large box's report takes long to make, and nothing else in this process runs meanwhile."""
 
 
 class Monitor:
@@ -76,6 +78,7 @@ class Monitor:
         self.tree.start()
         self._changed.set()
         keeper = asyncio.create_task(self._keep_history())
+        rested_at = 0.0
         try:
             while True:
                 with suppress(TimeoutError):
@@ -83,7 +86,9 @@ class Monitor:
                     async with asyncio.timeout(self._rules_due - time.monotonic()):
                         await self._changed.wait()
                 filling = self.report.reading and self.report.findings
-                await asyncio.sleep(_FILLING_SECONDS if filling else _GATHER_SECONDS)
+                pause = _FILLING_SECONDS if filling else _GATHER_SECONDS
+                await asyncio.sleep(max(pause, rested_at - time.monotonic()))
+                began = time.thread_time()
                 self._changed.clear()
                 self._take_edited_config()
                 if tick := time.monotonic() >= self._rules_due:
@@ -93,6 +98,8 @@ class Monitor:
                     on_report(self.report)
                 if not self.report.reading:
                     events.follow_sources()
+                rest = (time.thread_time() - began) * _REST_PER_REPORT_SECOND
+                rested_at = time.monotonic() + min(rest, self._clock_seconds / 4)
         finally:
             keeper.cancel()
             events.stop()

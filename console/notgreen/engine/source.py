@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from notgreen.access.tracking import Stamp, changed_at
 from notgreen.engine.workers.pool import Overdue, Workers
+from notgreen.engine.workers.start_queue import FIRST_ROWS, FIRST_SEARCH, Turn
 from notgreen.engine.workers.wire import Reply, Task
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import SourceState
@@ -26,6 +27,9 @@ _SHORTEST_REST = 0.1
 _MOST_POLLS_APART = 5
 _REST_PER_CPU_SECOND = 10
 """A file that never stops changing may cost a tenth of a core."""
+_POLLS_A_CHANGE_MAY_WAIT = 0.1
+_POLLS_A_POLL_MAY_WAIT = 1.0
+"""How long the budget for reading again may hold a read back."""
 
 
 class LiveSource:
@@ -53,11 +57,15 @@ class LiveSource:
         self.hidden = False
         """The system does not apply to this home at all."""
         self.deep_wanted = False
+        self._has_news = False
+        """Most polls find what the last one did, and need no new report."""
+        self._secrets: set[str] = set()
         self._workers = workers
         self._on_update = on_update
         self._watched = watched
         self._due = asyncio.Event()
-        self._imported: frozenset[str] = frozenset()
+        self._urgent = False
+        self._turn: Turn | None = None
         self._cpu_seconds = 0.0
         self._patience = 0.0
         self._deaths = 0
@@ -66,12 +74,15 @@ class LiveSource:
     def failing(self) -> bool:
         return self.state in ("unreadable", "timed-out")
 
-    def read_again(self) -> None:
+    def read_again(self, urgent: bool = False) -> None:
+        """What a person asked for is `urgent`, and goes outside the budget."""
+        self._urgent |= urgent
         self._due.set()
+        if self._turn:
+            self._turn.hurry(self._start_by())
 
     async def keep_fresh(self) -> None:
         while True:
-            self._due.clear()
             await self.read()
             await asyncio.sleep(max(_SHORTEST_REST, self._cpu_seconds * _REST_PER_CPU_SECOND - 1))
             with _on_exit(None if self.failing else self.outcome.pid, self._due.set):
@@ -112,11 +123,22 @@ class LiveSource:
 
     async def read(self, once: bool = False) -> None:
         """Run the probe to its end; with `once`, only until it has answered or is overdue."""
+        turn = self._turn = Turn(self._workers.starts, self._start_by())
+        try:
+            await turn.called
+            self._due.clear()
+            self._has_news |= self._urgent
+            self._urgent = False
+            await self._read(turn, once)
+        finally:
+            turn.end()
+
+    async def _read(self, turn: Turn, once: bool) -> None:
         task = self._task()
         started, overdue_at, restated, answered = time.time(), 0.0, 0.0, False
         quiet = (self.probe.every or 0.0) if self.probe.resident else 0.0
         try:
-            async with aclosing(self._workers.run(task, quiet)) as events:
+            async with aclosing(self._workers.run(task, quiet, turn)) as events:
                 async for event in events:
                     now = time.time()
                     if isinstance(event, Overdue):
@@ -129,7 +151,7 @@ class LiveSource:
                             return
                         continue
                     if not answered:
-                        self.seconds, answered = now - started, True
+                        self.seconds, answered = event.seconds, True
                     elif now - started > _LONGEST_BACK_OFF:
                         self._deaths = 0
                     self._take(event, late=bool(overdue_at))
@@ -145,6 +167,12 @@ class LiveSource:
         if once or (self._deaths > 1 and not answered):
             self._settle("unreadable", self.outcome, failure)
 
+    def _start_by(self) -> float:
+        if self._urgent or not self.state or self.probe.resident or self.probe.depth == "deep":
+            return FIRST_ROWS if "/" in self.name else FIRST_SEARCH
+        polls = _POLLS_A_CHANGE_MAY_WAIT if self._due.is_set() else _POLLS_A_POLL_MAY_WAIT
+        return time.monotonic() + polls * self.scope.config.refresh.poll
+
     def _task(self) -> Task:
         deep, self.deep_wanted = self.deep_wanted, False
         deadline = self.probe.deadline or self.scope.config.refresh.deadline
@@ -154,12 +182,12 @@ class LiveSource:
             source=self.name,
             lock="" if self.probe.resident else f"{self.name} {self.scope.home} {self.probe.path}",
             deadline=max(deadline, self._patience),
-            preload=self._imported,
+            shares_worker=not self.probe.resident,
         )
 
     def _take(self, reply: Reply, late: bool) -> None:
-        self.stamps = reply.stamps
-        self._imported |= reply.imported
+        self._has_news |= reply.stamps.keys() != self.stamps.keys() or reply.secrets != self._secrets
+        self.stamps, self._secrets = reply.stamps, reply.secrets
         if not self.probe.resident:
             self._cpu_seconds = reply.cpu_seconds
             if late and self.probe.if_stuck:
@@ -215,11 +243,14 @@ class LiveSource:
         self._settle("timed-out", self.outcome)
 
     def _settle(self, state: SourceState, outcome: Outcome, failure: str = "") -> None:
+        self._has_news |= self.failing or state != self.state or outcome != self.outcome
         previous, self.outcome, self.state = self.outcome, outcome, state
         self.failure = failure if self.failing else ""
         if not self.failing:
             self.read_at = time.time()
-        self._on_update(self, previous)
+        if self._has_news:
+            self._has_news = False
+            self._on_update(self, previous)
 
 
 @contextmanager

@@ -69,7 +69,7 @@ class SourceTree:
             if source.probe.resident or source.deep_wanted:
                 self._launch(source)
             elif source.probe.depth != "deep":
-                source.read_again()
+                source.read_again(urgent=True)
 
     def forget_old_deep_results(self) -> None:
         """They are never read again by themselves, and would outlive what they found."""
@@ -113,11 +113,12 @@ class SourceTree:
                 if probe.depth != "deep" or source.deep_wanted:
                     self._launch(source)
             elif (probe, probe.scope or scope) != (source.probe, source.scope):
+                is_edited = (probe.scope or scope) != source.scope
                 source.probe, source.scope = probe, probe.scope or scope
                 if probe.resident or (self._once and probe.depth != "deep"):
                     self._launch(source)
                 elif probe.depth != "deep":
-                    source.read_again()
+                    source.read_again(urgent=is_edited)
 
     def _launch(self, source: LiveSource) -> None:
         if task := self._tasks.get(source.name):

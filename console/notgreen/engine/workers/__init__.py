@@ -1,1 +1,1 @@
-"""One process per read, so that nothing a read does can freeze the screen or block exit."""
+"""Reads run in other processes, so that none can freeze the screen or block exit."""

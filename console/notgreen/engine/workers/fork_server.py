@@ -1,4 +1,4 @@
-"""A small single-threaded process that forks once per task.
+"""A small single-threaded process that forks the workers.
 
 Forking the console itself would copy Textual and its threads' locks into every read.
 """
@@ -147,7 +147,7 @@ def _obey(control: socket.socket, forks: set[int]) -> None:
 def _fork(task: Task, connection: socket.socket, control: socket.socket, forks: set[int]) -> None:
     from notgreen.engine.workers.worker import work
 
-    for module in (task.call.module, *sorted(task.preload)):
+    for module in (task.call.module, *sorted(task.preload - sys.modules.keys())):
         with suppress(Exception):  # the fork will meet the same error, and report it
             importlib.import_module(module)
     gc.freeze()

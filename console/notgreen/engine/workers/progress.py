@@ -14,13 +14,17 @@ class Progress:
         self._pid = pid
         self._ticks: int | None = None
         self._seen = time.monotonic()
+        self.cpu_seconds = 0.0
+        """What it has used since the first look."""
 
     def touch(self) -> None:
         self._seen = time.monotonic()
 
     def blocked_for(self) -> float:
         running, ticks = _from_proc(self._pid) if has_proc() else _from_psutil(self._pid)
-        if running or (self._ticks is not None and ticks - self._ticks >= _WORKING_TICKS):
+        used = 0 if self._ticks is None else ticks - self._ticks
+        self.cpu_seconds += used / 100
+        if running or used >= _WORKING_TICKS:
             self.touch()
         self._ticks = ticks
         return time.monotonic() - self._seen

@@ -1,56 +1,94 @@
-"""Fifty reads that start at once all answer last, so they start a few at a time."""
+"""Decides which task starts next. Fifty reads that start at once would all answer last."""
 
 import asyncio
 import heapq
 import itertools
+import math
 import os
-from collections.abc import Callable
+import time
 
-_LONGEST_TURN = 0.05
-_BEYOND_THE_CORES = 1
+ASKED, FIRST_ROWS, FIRST_SEARCH = -2.0, -1.0, 0.0
+"""Start times that have always passed, in the order in which they are served: what a person or an
+alert waits for, a first read that leads to rows, and one that leads to more reads."""
+SHARE_OF_A_CORE = 0.2
+"""What reads that can wait may use between them."""
+_SAVED_UP_SECONDS = 15.0
+_MOST_AT_ONCE = 4
 
 
 class StartQueue:
+    """A task names the time by which it should start. Before that time it runs only alone and
+    within the budget; from then on it takes any free core. So the budget delays a read, but never
+    leaves old data standing for good."""
+
     def __init__(self) -> None:
-        self._free = (os.cpu_count() or 1) + _BEYOND_THE_CORES
-        self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
+        self.cores = min(os.cpu_count() or 1, _MOST_AT_ONCE)
+        self._running = 0
+        self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
         self._numbers = itertools.count()
         self._sparing_until = 0.0
+        self._paid_off_at = -math.inf
+        self._timer: asyncio.TimerHandle | None = None
 
     def spare_a_core(self, seconds: float) -> None:
         """Niceness cannot do this: the kernel shares the cores evenly between sessions."""
-        loop = asyncio.get_running_loop()
-        self._sparing_until = loop.time() + seconds
-        for _ in range(min(_BEYOND_THE_CORES + 1, self._free - 1)):
-            self._free -= 1
-            loop.call_at(self._sparing_until, self._pass_on)
+        self._sparing_until = time.monotonic() + seconds
 
-    async def take(self, urgency: int) -> Callable[[], None]:
-        """Returns what ends the turn. It also ends by itself, so a blocked read holds up none."""
-        loop = asyncio.get_running_loop()
-        if self._free:
-            self._free -= 1
-        else:
-            called = loop.create_future()
-            heapq.heappush(self._waiting, (-urgency, next(self._numbers), called))
-            try:
-                await called
-            except asyncio.CancelledError:
-                if not called.cancelled():
-                    self._pass_on()
-                raise
+    def add(self, start_by: float, called: "asyncio.Future[None]") -> None:
+        heapq.heappush(self._waiting, (start_by, next(self._numbers), called))
+        self._call_next()
 
-        def end() -> None:
-            if not ending.cancelled():
-                ending.cancel()
-                self._pass_on()
+    def give_back(self) -> None:
+        self._running -= 1
+        self._call_next()
 
-        ending = loop.call_at(max(loop.time() + _LONGEST_TURN, self._sparing_until), end)
-        return end
+    def charge(self, cpu_seconds: float) -> None:
+        unspent_since = max(self._paid_off_at, time.monotonic() - _SAVED_UP_SECONDS)
+        self._paid_off_at = unspent_since + cpu_seconds / SHARE_OF_A_CORE
 
-    def _pass_on(self) -> None:
+    def _call_next(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        now = time.monotonic()
         while self._waiting:
-            if not (called := heapq.heappop(self._waiting)[2]).cancelled():
+            start_by, _, called = self._waiting[0]
+            if not called.done():
+                if self._running >= self._room(start_by, now):
+                    ahead = (start_by, self._paid_off_at, self._sparing_until)
+                    if waits := [at - now for at in ahead if at > now]:
+                        self._timer = called.get_loop().call_later(min(waits), self._call_next)
+                    return
+                self._running += 1
                 called.set_result(None)
-                return
-        self._free += 1
+            heapq.heappop(self._waiting)
+
+    def _room(self, start_by: float, now: float) -> int:
+        if start_by > now:
+            return int(now >= self._paid_off_at)
+        return max(self.cores - (now < self._sparing_until), 1) + (start_by == ASKED)
+
+
+class Turn:
+    """A place in the queue, and then a core. Whoever makes one must end it."""
+
+    def __init__(self, queue: StartQueue, start_by: float = ASKED) -> None:
+        self.called: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._queue = queue
+        self._start_by = start_by
+        self._ended = False
+        queue.add(start_by, self.called)
+
+    def hurry(self, start_by: float) -> None:
+        if start_by < self._start_by and not self.called.done():
+            self._start_by = start_by
+            self._queue.add(start_by, self.called)
+
+    def charge(self, cpu_seconds: float) -> None:
+        if self._start_by > FIRST_SEARCH:
+            self._queue.charge(cpu_seconds)
+
+    def end(self) -> None:
+        self.called.cancel()
+        if not (self._ended or self.called.cancelled()):
+            self._ended = True
+            self._queue.give_back()

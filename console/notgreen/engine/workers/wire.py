@@ -24,8 +24,10 @@ class Task(Struct, kw_only=True):
     lock: str = ""
     """Reads with the same lock never run side by side, in any notgreen of this user."""
     deadline: float = 0.0
+    shares_worker: bool = False
+    """It answers once, and other reads may run in the same process before and after it."""
     preload: frozenset[str] = frozenset()
-    """Modules that it imported last time, for the fork server to import once and for all."""
+    """Modules that reads have imported, for the fork server to import once and for all."""
 
 
 class Started(Struct):
@@ -45,7 +47,10 @@ class Reply(Struct, kw_only=True):
     stamps: dict[str, Stamp] = {}
     secrets: set[str] = set()
     imported: frozenset[str] = frozenset()
+    seconds: float = 0.0
     cpu_seconds: float = 0.0
+    takes_more: bool = False
+    """The worker now waits for another task."""
 
 
 def frame(message: object) -> bytes:

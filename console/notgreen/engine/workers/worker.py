@@ -1,56 +1,81 @@
-"""What a fork does: one task, with every failure turned into a reply."""
+"""What a fork does: its tasks in turn, with every failure turned into a reply."""
 
 import os
 import socket
 import sys
+import threading
 import time
 import traceback
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator
 from typing import Any
 
 from notgreen.access import tracking
 from notgreen.access.sqlite import Changed
 from notgreen.engine.workers.read_lock import read_lock
-from notgreen.engine.workers.wire import Reply, Started, Task, frame
+from notgreen.engine.workers.wire import Reply, Started, Task, frame, receive_one
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.fixes import Refused
 from notgreen.readings.probes import Outcome
 
 _TRIES = 3
+_LIFE_SECONDS = 10.0
+"""Whatever a library has cached about the box is never older than this."""
 
 
 def work(task: Task, connection: socket.socket) -> None:
-    loaded = set(sys.modules)
+    born, user = time.monotonic(), os.getuid()
+
+    def is_fit() -> bool:
+        """A read may have become another user, or left a thread waiting."""
+        young = time.monotonic() - born < _LIFE_SECONDS
+        return young and os.getuid() == user and threading.active_count() == 1
+
+    connection.sendall(frame(Started(os.getpid())))
+    while _do(task, connection, is_fit):
+        task = receive_one(connection)
+
+
+def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bool:
+    """Returns whether the engine was told to send another."""
+    tracking.stamps.clear()
+    tracking.secrets.clear()
+    loaded, began, cpu_before = len(sys.modules), time.monotonic(), time.process_time()
 
     def send(message: object) -> None:
         connection.sendall(frame(message))
 
-    def reply(value: Any = None, error: Exception | None = None) -> None:
+    def reply(value: Any = None, error: Exception | None = None, last: bool = True) -> bool:
+        if isinstance(value, Outcome):
+            for reading in value.readings:
+                reading.place, reading.source = task.scope.place, task.source
+                if task.scope.disguise:
+                    reading.offers = task.scope.disguise.offers(reading)
+        more = last and task.shares_worker and is_fit()
+        imports = task.shares_worker and len(sys.modules) != loaded
         send(
             Reply(
                 value=value,
                 error=error,
                 stamps=tracking.stamps,
                 secrets=tracking.secrets,
-                imported=frozenset(sys.modules.keys() - loaded),
-                cpu_seconds=time.process_time(),
+                imported=frozenset(sys.modules if imports else ()),
+                seconds=time.monotonic() - began,
+                cpu_seconds=time.process_time() - cpu_before,
+                takes_more=more,
             )
         )
+        return more
 
-    send(Started(os.getpid()))
     try:
         with read_lock(task.lock, task.scope.user, task.deadline, send):
             value = _call(task)
-        values: Iterator[Any] = value if isinstance(value, Generator) else iter([value])
-        for item in values:
-            if isinstance(item, Outcome):
-                for reading in item.readings:
-                    reading.place, reading.source = task.scope.place, task.source
-                    if task.scope.disguise:
-                        reading.offers = task.scope.disguise.offers(reading)
-            reply(item)
+        if not isinstance(value, Generator):
+            return reply(value)
+        for item in value:
+            reply(item, last=False)
     except Exception as error:
-        reply(error=plain(error))
+        return reply(error=plain(error))
+    return False
 
 
 def _call(task: Task) -> Any:
