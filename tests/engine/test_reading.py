@@ -11,7 +11,16 @@ from notgreen.access.accounts import calling_user
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.workers.read_lock import read_lock
 from notgreen.model.fixes import Refused
-from tests.engine.toy_reads import count_threads, leave_a_thread, count_rows, keep_secret, obey, probe, say_depth, stay
+from tests.engine.toy_reads import (
+    count_rows,
+    count_threads,
+    keep_secret,
+    leave_a_thread,
+    obey,
+    probe,
+    say_depth,
+    stay,
+)
 from tests.support.live import row, running, until
 from tests.support.terminal import are_gone
 

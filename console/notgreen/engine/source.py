@@ -186,7 +186,9 @@ class LiveSource:
         )
 
     def _take(self, reply: Reply, late: bool) -> None:
-        self._has_news |= reply.stamps.keys() != self.stamps.keys() or reply.secrets != self._secrets
+        self._has_news |= (
+            reply.stamps.keys() != self.stamps.keys() or reply.secrets != self._secrets
+        )
         self.stamps, self._secrets = reply.stamps, reply.secrets
         if not self.probe.resident:
             self._cpu_seconds = reply.cpu_seconds

@@ -23,7 +23,7 @@ from notgreen.watch.post import Post
 TICK_SECONDS = 1.0
 _HEARTBEAT_TIMEOUT = 10.0
 _STATUS_SECONDS = 20.0
-_FIRST_READ_SECONDS = 60.0
+_FIRST_READ_SECONDS = 20.0
 """How long alarms wait for a read that may find their cause."""
 
 
