@@ -173,6 +173,7 @@ def _claude_turns(stage: Stage, project: Path, chat: int, ended: float, turns: i
 def _add_jobs(stage: Stage, count: int) -> None:
     """Copies of the demo's healthy daily job, each with a year of runs."""
     with stage.database(stage.state_database) as db:
+        db.execute("CREATE INDEX job_history ON cron_run_receipts (job_id, started_at_ms DESC)")
         (existing,) = db.execute("SELECT count(*) FROM cron_jobs").fetchone()
         for number in range(existing, count):
             names = {"id": str(uuid.uuid4()), "name": f"job-{number}"}

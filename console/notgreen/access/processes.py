@@ -1,5 +1,6 @@
 """Is a recorded pid really that program, and alive?"""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,6 +55,8 @@ def as_seen_by(process: psutil.Process, path: Path) -> Path:
 
 def listeners(port: int, only: psutil.Process | None = None) -> list[tuple[str, int]]:
     """The addresses at which a TCP port is open, each with its pid, or 0 where that is hidden."""
+    if has_proc() and not only and not _is_open(port):
+        return []
     sockets = None
     with suppress(psutil.Error):  # macOS shows the table to root alone, and to us our own processes
         if not only:
@@ -71,6 +74,16 @@ def listeners(port: int, only: psutil.Process | None = None) -> list[tuple[str, 
         for status, address, pid in sockets
         if status == psutil.CONN_LISTEN and address and address[1] == port
     )
+
+
+def _is_open(port: int) -> bool:
+    """Far cheaper than finding its owner, which takes every descriptor on the box."""
+    listening = re.compile(rf":{port:04X} 0+:0000 0A ")
+    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        with suppress(FileNotFoundError):
+            if listening.search(Path(table).read_text()):
+                return True
+    return False
 
 
 def ancestry(process: psutil.Process) -> list[int]:

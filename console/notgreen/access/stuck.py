@@ -7,6 +7,7 @@ import hashlib
 import os
 import select
 import signal
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,12 +17,17 @@ from notgreen.readings.scope import Account
 HUNG = "it does not answer; the mount that it is on may be hung"
 _PATIENCE_MILLISECONDS = 1500
 """Half of a read's usual deadline."""
+_TRUSTED_SECONDS = 1.0
+"""A fork costs as much as a small read, so the reads that follow closely go by its answer."""
+_answered_at: dict[Path, float] = {}
 
 
 def answers(path: Path, user: Account) -> bool:
     """Tries it in a fork. Only for workers, which have no other threads."""
     if is_stuck(path, user):
         return False
+    if path in _answered_at and time.monotonic() - _answered_at[path] < _TRUSTED_SECONDS:
+        return True
     ours, theirs = os.pipe()
     if (pid := os.fork()) == 0:
         try:
@@ -35,6 +41,7 @@ def answers(path: Path, user: Account) -> bool:
     ended.register(ours)
     if answered := bool(ended.poll(_PATIENCE_MILLISECONDS)):
         os.waitpid(pid, 0)
+        _answered_at[path] = time.monotonic()
     else:
         os.kill(pid, signal.SIGKILL)
         note_stuck(path, user, pid)

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 Stamp = tuple[int, int, int] | None
@@ -36,11 +37,27 @@ def changed_at(stamp: Stamp) -> float:
 def watch(path: Path) -> None:
     """Read again when this changes or appears. Call it before reading, so no change is missed."""
     try:
-        real = os.path.realpath(path)
+        folder, name = os.path.split(path)
+        if name in ("", "..") or os.path.islink(path):
+            real = os.path.realpath(path)
+        else:
+            real = os.path.join(_real_folder(folder), name)
     except ValueError:
         return
     if real not in stamps:
         stamps[real] = stamp(real)
+
+
+@lru_cache(256)
+def _real_folder(folder: str) -> str:
+    return os.path.realpath(folder)
+
+
+def start_again() -> None:
+    """For the next read in the same process."""
+    stamps.clear()
+    secrets.clear()
+    _real_folder.cache_clear()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """`notgreen check`: one pass."""
 
 import argparse
+import gc
 import sys
 
 import msgspec
@@ -32,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def read_once(plan: Plan) -> Report:
+    gc.disable()  # one pass makes few cycles, and looking for them would be a tenth of its time
     server = ForkServer()  # first, so that its forks do not carry the event loop
     import asyncio
 
@@ -42,6 +44,8 @@ def read_once(plan: Plan) -> Report:
         return asyncio.run(monitor.read_once())
     finally:
         monitor.close()
+        gc.freeze()
+        gc.enable()
 
 
 def _read_hosts(arguments: argparse.Namespace, plan: Plan) -> Report:

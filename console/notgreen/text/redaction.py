@@ -33,6 +33,8 @@ _NO_SECRET = re.compile(
 _PART = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{16,}")
 _PUBLIC_NAME = re.compile(r"(?i)(user|name|db|database|host|image)$")
 _LONGEST_WORD = 12
+_MOST_TEXTS_KEPT = 4000
+_LONGEST_TEXT_KEPT = 300
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -98,6 +100,8 @@ class Redactor:
         self.secrets: list[str] = []
         self.shown_as: dict[str, str] = {}
         """Paths that go by another name."""
+        self._made_safe: dict[str, str] = {}
+        """Rows repeat the same few texts. It is emptied when there is a new secret."""
         self.learn(secrets)
 
     def learn(self, secrets: Iterable[str]) -> bool:
@@ -113,9 +117,20 @@ class Redactor:
         if usable.issubset(self.secrets):
             return False
         self.secrets = sorted(usable.union(self.secrets), key=len, reverse=True)
+        self._made_safe = {}
         return True
 
     def text(self, text: str) -> str:
+        kept = self._made_safe
+        if (safe := kept.get(text)) is None:
+            safe = self._make_safe(text)
+            if len(kept) >= _MOST_TEXTS_KEPT:
+                kept.clear()
+            if len(text) <= _LONGEST_TEXT_KEPT:
+                kept[text] = safe
+        return safe
+
+    def _make_safe(self, text: str) -> str:
         if not text.isprintable():
             text = _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\t", "    ")
             text = CONTROLS.sub("\ufffd", text)

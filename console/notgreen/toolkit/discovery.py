@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import pkgutil
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from notgreen.readings.probes import Outcome, Probe
 from notgreen.readings.scope import Scope
 
 
+@cache
 def panes_of(package: str) -> tuple[Pane, ...]:
     return tuple(pane for pane in PANES if importlib.util.find_spec(f"{package}.{pane}"))
 
@@ -44,6 +46,7 @@ def pane_probes(package: str, scope: Scope, *found: object, detail: str = "") ->
     return outcome
 
 
+@cache
 def _require_pane_names(package: str) -> None:
     """Nothing would ever call a misnamed module, so its rows would silently be missing."""
     (folder,) = importlib.import_module(package).__path__

@@ -16,6 +16,8 @@ from notgreen.engine.workers.wire import HEADER, Task, receive_exactly, receive_
 from notgreen.model.platform import on_mac
 
 _NICENESS = 10
+_OBJECTS_PER_COLLECTION = 20_000
+"""Reads make many objects and few cycles."""
 _NEEDED_BY_MOST = (
     "encodings.utf_8_sig",
     "notgreen.engine.workers.worker",
@@ -95,6 +97,8 @@ def _serve(descriptor: int) -> NoReturn:
     forks: set[int] = set()
     try:
         control = _detach(descriptor)
+        gc.enable()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         signal.signal(signal.SIGCHLD, lambda *_: _reap(forks))
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         for module in _NEEDED_BY_MOST:  # while the engine is still being imported

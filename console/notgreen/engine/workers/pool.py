@@ -137,8 +137,7 @@ class Workers:
                         yield Overdue(message.since)
                 else:
                     self.redactor.learn(message.secrets)
-                    if task.shares_worker:
-                        self._imported |= message.imported
+                    self._imported |= message.imported
                     if handed_on := message.takes_more and len(self._idle) < self.starts.cores:
                         self._keep(worker)
                     turn.charge(message.cpu_seconds)

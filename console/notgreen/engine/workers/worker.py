@@ -20,6 +20,8 @@ from notgreen.readings.probes import Outcome
 _TRIES = 3
 _LIFE_SECONDS = 10.0
 """Whatever a library has cached about the box is never older than this."""
+_NOT_WORTH_KEEPING = "genai_prices"
+"""It is needed once a day, and would double the size of the fork server."""
 
 
 def work(task: Task, connection: socket.socket) -> None:
@@ -37,9 +39,8 @@ def work(task: Task, connection: socket.socket) -> None:
 
 def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bool:
     """Returns whether the engine was told to send another."""
-    tracking.stamps.clear()
-    tracking.secrets.clear()
-    loaded, began, cpu_before = len(sys.modules), time.monotonic(), time.process_time()
+    tracking.start_again()
+    loaded, began, cpu_before = set(sys.modules), time.monotonic(), time.process_time()
 
     def send(message: object) -> None:
         connection.sendall(frame(message))
@@ -51,14 +52,13 @@ def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bo
                 if task.scope.disguise:
                     reading.offers = task.scope.disguise.offers(reading)
         more = last and task.shares_worker and is_fit()
-        imports = task.shares_worker and len(sys.modules) != loaded
         send(
             Reply(
                 value=value,
                 error=error,
                 stamps=tracking.stamps,
                 secrets=tracking.secrets,
-                imported=frozenset(sys.modules if imports else ()),
+                imported=_imported_since(loaded) if task.shares_worker else frozenset(),
                 seconds=time.monotonic() - began,
                 cpu_seconds=time.process_time() - cpu_before,
                 takes_more=more,
@@ -76,6 +76,11 @@ def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bo
     except Exception as error:
         return reply(error=plain(error))
     return False
+
+
+def _imported_since(loaded: set[str]) -> frozenset[str]:
+    new = sys.modules.keys() - loaded
+    return frozenset(() if _NOT_WORTH_KEEPING in new else new)
 
 
 def _call(task: Task) -> Any:

@@ -78,7 +78,7 @@ def parse_settings(path: Path, text: str) -> dict[str, Any]:
 
 
 def _mistakes(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for wanted, (kind, keys) in KINDS.items():
+    for wanted, (kind, keys) in KINDS.items() if settings else ():
         for key in keys.split():
             *parents, last = key.split(".")
             try:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections import Counter
 from contextlib import suppress
 from datetime import date, datetime, tzinfo
 from typing import Any
 
 from msgspec import Struct, field
 
+from notgreen.access import files, tracking
+from notgreen.access.remembered import Remembered, digest
 from notgreen.access.shapes import dig
 from notgreen.systems.openclaw.recall.recent import is_unattended, recent_events
 from notgreen.systems.openclaw.sessions.prompts import is_from_a_person
@@ -22,7 +23,7 @@ _WRAPPERS = ("tool_call", "tool_search_code", "exec")
 
 
 class Activity(Struct):
-    prompts: Counter[date] = field(default_factory=Counter)
+    prompts: dict[date, int] = field(default_factory=dict)
     searches: int = 0
     events: int = 0
     whole: bool = True
@@ -31,6 +32,20 @@ class Activity(Struct):
 
 
 def read_activity(store: Store, zone: tzinfo | None, now: float) -> Activity:
+    """What a database gave is kept for the day, or until it changes."""
+    if not store.db:
+        return _count(store, zone, now)
+    real = store.path.resolve()
+    today = f"{datetime.fromtimestamp(now).astimezone(zone):%F %z}"
+    archives = [path.name for path in files.list_dir(store.folder)]
+    state = digest(str((today, tracking.stamp(real), tracking.stamp(f"{real}-wal"), archives)))
+    kept = Remembered(store.scope, "activity", str(store.path), dict[str, Activity])
+    activity = (kept.recall() or {}).get(state) or _count(store, zone, now)
+    kept.keep({state: activity})
+    return activity
+
+
+def _count(store: Store, zone: tzinfo | None, now: float) -> Activity:
     tails, whole = recent_events(store)
     activity = Activity(whole=whole)
     for transcript, tail in tails:
@@ -43,7 +58,7 @@ def read_activity(store: Store, zone: tzinfo | None, now: float) -> Activity:
         if not is_unattended(transcript):
             for _, event in parsed(each for each in tail if b'"user"' in each):
                 if is_from_a_person(event) and (day := _day(event, zone, now)):
-                    activity.prompts[day] += 1
+                    activity.prompts[day] = activity.prompts.get(day, 0) + 1
     return activity
 
 
