@@ -16,6 +16,7 @@ from notgreen.demo.stage import DAY, MODEL, WINDOW, Stage
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTGREEN = [str(Path(sys.executable).with_name("notgreen"))]
+MEMORY_FILE = ".openclaw/workspace-ops/SOUL.md"
 _PROJECTS = 40
 _EVENTS_PER_SESSION = 100
 _EVENT_TEXT = "We talked about the importer, and then about the weather. " * 33

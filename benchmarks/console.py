@@ -1,122 +1,95 @@
-"""What the console costs and how soon it answers."""
+"""How soon the console answers."""
 
+import os
 import statistics
 import time
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from benchmarks import peers
-from benchmarks.box import NOTGREEN, environment, systemctl, write_unit
-from benchmarks.measuring import OnTerminal, ratio
+from benchmarks.bench import BACKENDS, Bench, Row, at_most, by_backend, spread, with_note
+from benchmarks.box import MEMORY_FILE, NOTGREEN, start_units, systemctl, write_unit
+from benchmarks.measuring import OnTerminal, cost
+from benchmarks.reading import grown
 
-Row = tuple[str, str, str, bool]
-"""The measure, its target, what was found, and whether that meets it."""
-
-_IDLE_SECONDS = 300
-_KEYS = 200
+_KEYS = 100
+_STARTS_PER_RUN = 2
 _ANY_ROW = "FAIL |WARN |NOTE |OK   "
 
 
-class Idle(NamedTuple):
-    cpu_percent: float
-    pss_mb: float
-    bytes_per_second: float
+def empty_app_seconds() -> float:
+    with OnTerminal(peers.EMPTY_APP, dict(os.environ)) as running:
+        return running.wait_for("an empty app") - running.started
 
 
-def first_screen(home: Path) -> Iterator[Row]:
-    rounds = []
-    for _ in range(22):
-        with OnTerminal(peers.EMPTY_APP, environment(home)) as running:
-            bare = running.wait_for("an empty app") - running.started
-        with OnTerminal(NOTGREEN, environment(home)) as running:
-            times = [running.wait_for(text) - running.started for text in (_ANY_ROW, "live")]
-        rounds.append([bare, *times])
-    empty, ours, complete = map(statistics.median, zip(*rounds[1:], strict=True))
-    factor, words = ratio([(shown, bare) for bare, shown, _ in rounds[1:]])
-    found = f"{words}: {ours:.2f} s against {empty:.2f} s"
-    found += f"; every source read at {complete:.2f} s"
-    yield "First screen with data", "at most 1.6 times an empty app", found, factor <= 1.6
+def first_screen(bench: Bench) -> Iterator[Row]:
+    first, saved, empty = by_backend(), by_backend(), [empty_app_seconds()]
+    for backend in [*BACKENDS] * bench.runs * _STARTS_PER_RUN:
+        env = bench.first_run(bench.demo, backend)
+        for found in (first, saved):
+            empty.append(empty_app_seconds())
+            with OnTerminal(NOTGREEN, env) as running:
+                found[backend].append((running.wait_for(_ANY_ROW) - running.started) / empty[-1])
+                if found is first:
+                    running.wait_until_read()
+                    running.drain(0.5)  # while it saves its report
+    unit = "times an empty app"
+    row = at_most("First screen with rows, with a saved report", 1.3, unit, saved)
+    yield with_note(row, f"the empty app takes {spread(empty[1:], 's')}")
+    yield at_most("First screen with rows, on the first run ever", 1.6, unit, first)
 
 
-def idle(home: Path) -> Iterator[Row]:
-    others = [
-        [str(peers.program("glances")), "--disable-check-update"],
-        [str(peers.program("isd"))],
-    ]
-    ours, glances, isd = _idle_side_by_side([NOTGREEN, *others], home)
-
-    def found(field: str, form: str) -> str:
-        values = (form.format(getattr(each, field)) for each in (ours, glances, isd))
-        return "{}; glances {}; isd {}".format(*values)
-
-    half = ours.cpu_percent <= glances.cpu_percent / 2
-    yield "Idle CPU", "at most half of glances", found("cpu_percent", "{:.2f}%"), half
-    yield "Memory (PSS)", "at most 100 MB", found("pss_mb", "{:.0f} MB"), ours.pss_mb <= 100
-    quiet = ours.bytes_per_second <= 200
-    yield "Idle output", "at most 200 B/s", found("bytes_per_second", "{:,.0f} B/s"), quiet
-
-
-def _idle_side_by_side(commands: Sequence[list[str]], home: Path) -> list[Idle]:
-    running = [OnTerminal(command, environment(home)) for command in commands]
-
-    def watch(seconds: int) -> list[int]:
-        written = [0] * len(running)
-        end = time.perf_counter() + seconds
-        while time.perf_counter() < end:
-            written = [n + each.drain(0.02) for n, each in zip(written, running, strict=True)]
-        return written
-
-    try:
-        watch(10)
-        before = [each.cpu_seconds() for each in running]
-        written = watch(_IDLE_SECONDS)
-        return [
-            Idle(100 * (each.cpu_seconds() - cpu) / _IDLE_SECONDS, each.pss_mb(), n / _IDLE_SECONDS)
-            for each, cpu, n in zip(running, before, written, strict=True)
-        ]
-    finally:
-        for each in running:
-            each.__exit__()
+def change_to_screen(bench: Bench) -> Iterator[Row]:
+    soul, on_disk, in_systemd = bench.demo / MEMORY_FILE, by_backend(), by_backend()
+    original = soul.read_text()
+    for backend in BACKENDS:
+        units = [f"aa-{backend}-{number}" for number in range(bench.runs)]
+        for unit in units:
+            write_unit(unit, "ExecStart=/bin/false")
+        systemctl("daemon-reload")
+        with OnTerminal(NOTGREEN, bench.first_run(bench.demo, backend)) as running:
+            running.wait_until_read()
+            for size, unit in enumerate(units, 30_000):
+                running.press("4")
+                running.drain(1.5)
+                started = time.perf_counter()
+                soul.write_text("x" * size)
+                on_disk[backend].append(running.wait_for(f"{size:,}") - started)
+                running.press("1g")
+                running.drain(1)
+                started = time.perf_counter()
+                systemctl("start", unit)
+                in_systemd[backend].append(running.wait_for(unit) - started)
+        soul.write_text(original)
+        systemctl("reset-failed")
+    yield at_most("Change on disk to screen", 1, "s", on_disk)
+    yield at_most("Change in systemd to screen", 1, "s", in_systemd)
 
 
-def change_to_screen(home: Path) -> Iterator[Row]:
-    soul = home / ".openclaw/workspace-ops/SOUL.md"
-    original, on_disk, in_systemd = soul.read_text(), [], []
-    for number in range(5):
-        write_unit(f"aa-fails-{number}", "ExecStart=/bin/false")
-    systemctl("daemon-reload")
-    with OnTerminal(NOTGREEN, environment(home)) as running:
-        running.wait_for("live")
-        for number in range(5):
-            running.press("4")
-            running.drain(2)
-            started = time.perf_counter()
-            soul.write_text("x" * (30_000 + number))
-            on_disk.append(running.wait_for(f"30,00{number}") - started)
-            running.press("1g")
-            running.drain(2)
-            started = time.perf_counter()
-            systemctl("start", f"aa-fails-{number}")
-            in_systemd.append(running.wait_for(f"aa-fails-{number}") - started)
-    soul.write_text(original)
-    found = f"{max(on_disk):.2f} s on disk, {max(in_systemd):.2f} s in systemd; worst of 5"
-    yield "Change to screen", "under 1 s", found, max(on_disk + in_systemd) < 1
+def many_units(bench: Bench) -> Iterator[Row]:
+    check = [*NOTGREEN, "check", "--json", "--only", "units"]
+    envs = {backend: bench.first_run(bench.folder, backend) for backend in BACKENDS}
+    few = {backend: cost(check, env, bench.runs) for backend, env in envs.items()}
+    start_units(range(300, 3000))
+    for backend, name in (("pystemd", "with"), ("systemctl", "without")):
+        many = cost(check, envs[backend], bench.runs)
+        yield grown(f"`check`, 3,000 units, {name} pystemd", few[backend], many)
+    slowest = by_backend()
+    for backend in BACKENDS:
+        with OnTerminal(NOTGREEN, bench.first_run(bench.demo, backend)) as running:
+            running.wait_until_read()
+            running.press("1")
+            running.drain(3)
+            for _ in range(bench.runs):
+                running.press("g")
+                running.drain(0.2)
+                seconds = [_repaint_seconds(running, number) for number in range(_KEYS)]
+                slowest[backend].append(1000 * statistics.quantiles(seconds, n=20)[-1])
+    yield at_most("Key to repaint, 3,000 rows, 95th percentile", 20, "ms", slowest)
 
 
-def key_to_repaint(home: Path) -> Iterator[Row]:
-    seconds = []
-    with OnTerminal(NOTGREEN, environment(home)) as running:
-        running.wait_for("live")
-        running.press("1")
-        running.drain(3)
-        for number in range(_KEYS):
-            started = time.perf_counter()
-            running.press("\x1b[6~" if number % 10 == 9 else "j")
-            last = started
-            while running.read(5 if last == started else 0.06):
-                last = time.perf_counter()
-            seconds.append(last - started)
-    slow = statistics.quantiles(seconds, n=20)[-1] * 1000
-    found = f"{slow:.0f} ms; median {statistics.median(seconds) * 1000:.0f} ms"
-    yield "Key to repaint, 3,000 rows", "under 50 ms at the 95th percentile", found, slow < 50
+def _repaint_seconds(running: OnTerminal, number: int) -> float:
+    started = last = time.perf_counter()
+    running.press("\x1b[6~" if number % 10 == 9 else "j")
+    while running.read(5 if last == started else 0.06):
+        last = time.perf_counter()
+    return last - started

@@ -56,6 +56,13 @@ def chat(home: Path, number: int) -> None:
         _claude_turns(stage, home / "src/project-0", 0, stage.now, 1)
 
 
+def overfill_last_agent(home: Path) -> str:
+    """Returns the id of the row that then fails."""
+    agent = f"agent-{len(list(home.glob('.openclaw/agents/*'))) - 1}"
+    (home / f".openclaw/workspace-{agent}/MEMORY.md").write_text(_TEXT * 30)
+    return f"budgets/openclaw/{agent}/MEMORY.md"
+
+
 def _last_used(stage: Stage, chat: int, chats: int) -> float:
     return stage.now - 3600 - 360 * DAY * (chat / chats) ** 3
 
@@ -162,7 +169,9 @@ def _claude_turns(stage: Stage, project: Path, chat: int, ended: float, turns: i
     answer: dict[str, Any] = {"role": "assistant", "model": PAID_MODEL.partition("/")[2]}
     answer["content"] = [{"type": "text", "text": _TEXT}]
     answer["usage"] = {"input_tokens": 90, "cache_read_input_tokens": 4000, "output_tokens": 65}
-    with (_claude_folder(stage, project) / f"{name}.jsonl").open("a") as file:
+    folder = _claude_folder(stage, project)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / f"{name}.jsonl").open("a") as file:
         for at in _turn_times(ended, turns):
             for said in ({"role": "user", "content": _TEXT}, answer | {"id": f"msg_{name}{at}"}):
                 row = {"type": said["role"], "sessionId": name, "cwd": str(project)}

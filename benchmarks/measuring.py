@@ -9,6 +9,7 @@ import signal
 import statistics
 import struct
 import subprocess
+import tempfile
 import termios
 import time
 from collections.abc import Callable, Sequence
@@ -56,6 +57,10 @@ class OnTerminal:
             seen = seen[-200:] + self.read(1)
         return time.perf_counter()
 
+    def wait_until_read(self) -> None:
+        """The header says so once every source has answered."""
+        self.wait_for(r"live \x1b")
+
     def drain(self, seconds: float) -> int:
         """How many bytes it wrote."""
         written, end = 0, time.perf_counter() + seconds
@@ -70,17 +75,13 @@ class OnTerminal:
         return [top, *sorted(self._below, key=lambda process: process.pid)]
 
     def total(self, measure: Callable[[psutil.Process], float]) -> float:
-        total = 0.0
-        for process in self.tree():
-            with suppress(psutil.Error):
-                total += measure(process)
-        return total
+        return _total(self.tree(), measure)
 
     def cpu_seconds(self) -> float:
         return self.total(lambda process: sum(process.cpu_times()[:4]))
 
     def pss_mb(self) -> float:
-        return self.total(lambda process: process.memory_full_info().pss) / 1e6
+        return self.total(_pss_mb)
 
     def top_mb(self) -> float:
         """Resident and not from a file. Unlike PSS, it stays put when a sharer comes or goes."""
@@ -89,6 +90,18 @@ class OnTerminal:
     def worker_mb(self) -> float:
         """The same, as a mean over the processes below it."""
         return statistics.mean([*filter(None, map(_anonymous_kb, self.tree()[1:]))] or [0]) / 1e3
+
+
+def _total(processes: list[psutil.Process], measure: Callable[[psutil.Process], float]) -> float:
+    total = 0.0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += measure(process)
+    return total
+
+
+def _pss_mb(process: psutil.Process) -> float:
+    return process.memory_full_info().pss / 1e6
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -108,29 +121,30 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def timed(command: Sequence[str], env: dict[str, str], runs: int) -> float:
-    """The median, after one run to warm the caches."""
-    seconds = []
-    for _ in range(runs + 1):
-        started = time.perf_counter()
-        subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
-        seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds[1:])
+def timed(command: Sequence[str], env: dict[str, str]) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True)
+    return time.perf_counter() - started
 
 
-def cost(command: Sequence[str], env: dict[str, str]) -> Cost:
-    """Memory is sampled in a run of its own, since sampling takes time."""
-    seconds, peak = timed(command, env, 3), 0.0
-    with OnTerminal(command, env) as running, suppress(OSError):
-        while True:
-            peak = max(peak, running.pss_mb())
-            while running.read(0.02):
-                pass
-    return Cost(seconds, peak)
+def sampled(command: Sequence[str], env: dict[str, str], every: float = 0.02) -> tuple[Cost, bytes]:
+    """With what it printed. Looking at its memory slows it a little."""
+    started, peak = time.perf_counter(), 0.0
+    with tempfile.TemporaryFile() as output:
+        top = psutil.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=output)
+        while top.poll() is None:
+            with suppress(psutil.Error):
+                tree = [top, *top.children(recursive=True)]
+                peak = max(peak, _total(tree, _pss_mb))
+            with suppress(psutil.TimeoutExpired):
+                top.wait(every)
+                break
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        return Cost(seconds, peak), output.read()
 
 
-def ratio(pairs: Sequence[Sequence[float]]) -> tuple[float, str]:
-    """The median of each pair's first over its second, and that with its range in words."""
-    ratios = [pair[0] / pair[1] for pair in pairs]
-    median = statistics.median(ratios)
-    return median, f"{median:.3g} times ({min(ratios):.3g} to {max(ratios):.3g})"
+def cost(command: Sequence[str], env: dict[str, str], runs: int) -> list[Cost]:
+    """After one run to warm the caches. Memory is sampled in runs of its own."""
+    timed(command, env)
+    return [Cost(timed(command, env), sampled(command, env)[0].peak_mb) for _ in range(runs)]

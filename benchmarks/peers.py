@@ -7,8 +7,6 @@ from pathlib import Path
 
 from tests.upstream import install
 
-_PACKAGES = {"glances": "glances", "isd": "isd-tui"}
-
 EMPTY_APP = [
     sys.executable,
     "-c",
@@ -24,13 +22,13 @@ def program(name: str) -> Path:
     return install.ROOT / f"peer-{name}/bin/{name}"
 
 
-def install_all() -> None:
+def install_for(parts: list[str]) -> None:
     os.environ["NOTGREEN_UPSTREAM"] = str(install.ROOT)  # the rig has another home
-    for name, package in _PACKAGES.items():
-        if not program(name).exists():
-            install.venv(program(name).parents[1], package)
-    command = [sys.executable, "-m", "tests.upstream.install", "node", "openclaw-2026.9.6"]
-    subprocess.run(command, check=True, stdout=sys.stderr)
+    if "idle" in parts and not program("glances").exists():
+        install.venv(program("glances").parents[1], "glances")
+    if "doctor" in parts:
+        command = [sys.executable, "-m", "tests.upstream.install", "node", "openclaw-2026.9.6"]
+        subprocess.run(command, check=True, stdout=sys.stderr)
 
 
 def openclaw_path() -> str:

@@ -15,8 +15,8 @@ from unittest.mock import patch
 
 from benchmarks import peers
 from benchmarks.box import NOTGREEN, add_observations, add_sessions, environment
-from benchmarks.console import Row
-from benchmarks.measuring import Cost, cost, ratio, timed
+from benchmarks.bench import Bench, Row, spread
+from benchmarks.measuring import Cost, cost, timed
 from notgreen.access.accounts import calling_user
 from notgreen.access.sqlite import Database
 from notgreen.config import Config
@@ -41,8 +41,9 @@ _BARE_EMPTY = """
     AND coalesce(facts, '') IN ('', '[]')"""
 
 
-def against_doctor(folder: Path) -> Iterator[Row]:
-    measure, target = "`check` on the 2026.9.6 capture", "25 times faster than `openclaw doctor`"
+def against_doctor(bench: Bench) -> Iterator[Row]:
+    folder = bench.folder
+    measure, target = "`check` on the 2026.9.6 capture", "35 times faster than `openclaw doctor`"
     if not (CAPTURES / _CAPTURE).is_dir():
         yield measure, target, "not measured: set NOTGREEN_CAPTURES", False
         return
@@ -53,14 +54,19 @@ def against_doctor(folder: Path) -> Iterator[Row]:
     check = [*NOTGREEN, "check", "--json", "--home", str(ours), "--now", CAPTURED_AT[_CAPTURE]]
     env = environment(theirs) | {"PATH": peers.openclaw_path(), "OPENCLAW_NO_AUTO_UPDATE": "1"}
     doctor = [str(shutil.which("openclaw", path=env["PATH"])), "doctor", "--json"]
-    # In turns, since a shared machine's speed drifts by a third within a minute.
-    rounds = [(timed(check, environment(folder), 5), timed(doctor, env, 1)) for _ in range(5)]
+    # In turns, since a shared machine's speed drifts by a third within a minute. The first warms up.
+    rounds = [
+        (statistics.median(timed(check, environment(folder)) for _ in range(3)), timed(doctor, env))
+        for _ in range(bench.runs + 1)
+    ][1:]
     quick, slow = map(statistics.median, zip(*rounds, strict=True))
-    times, words = ratio([pair[::-1] for pair in rounds])
-    yield measure, target, f"{words}: {quick:.2f} s against {slow:.1f} s", times >= 25
+    times = [doctors / ours for ours, doctors in rounds]
+    found = f"{spread(times, 'times')}: {quick:.2f} s against {slow:.1f} s"
+    yield measure, target, found, statistics.median(times) >= 35
 
 
-def index_diff(folder: Path) -> Iterator[Row]:
+def index_diff(bench: Bench) -> Iterator[Row]:
+    folder = bench.folder
     home = Path(os.environ.get("NOTGREEN_DIFF_HOME") or folder / "diff")
     if not home.exists():
         add_observations(home, 50_000)
@@ -70,10 +76,10 @@ def index_diff(folder: Path) -> Iterator[Row]:
     install = load_install(scope)
     rounds = [
         (_cpu(lambda: read_index(scope, install)), _cpu(lambda: _bare_diff(install.data_dir)))
-        for _ in range(7)
+        for _ in range(bench.runs + 2)
     ]
     ours, bare = map(statistics.median, zip(*rounds, strict=True))
-    times, words = ratio(rounds)
+    times = [whole / sql for whole, sql in rounds]
     held, rows = [], Database.rows
 
     def timed_rows(database: Database, sql: str, parameters: Sequence[Any] = ()) -> object:
@@ -85,8 +91,9 @@ def index_diff(folder: Path) -> Iterator[Row]:
 
     with patch.object(Database, "rows", timed_rows):
         read_index(scope, install)
-    found = f"{words}: {ours * 1000:.0f} ms of CPU against {bare * 1000:.0f} ms"
-    yield "Index diff, 50,000 observations", "at most twice the bare SQL", found, times <= 2
+    found = f"{spread(times, 'times')}: {ours * 1000:.0f} ms of CPU against {bare * 1000:.0f} ms"
+    met = statistics.median(times) <= 2
+    yield "Index diff, 50,000 observations", "at most twice the bare SQL", found, met
     yield "Longest lock on Chroma", "100 ms", f"{max(held):.0f} ms", max(held) <= 100
 
 
@@ -114,9 +121,10 @@ def _bare_diff(data: Path) -> dict[tuple[str, str], set[int]]:
     return missing
 
 
-def growth(folder: Path) -> Iterator[Row]:
+def growth(bench: Bench) -> Iterator[Row]:
+    folder = bench.folder
     check, why = [*NOTGREEN, "check", "--json"], [*NOTGREEN, "why", "the purple heron password"]
-    costs: dict[str, list[Cost]] = {}
+    costs: dict[str, list[list[Cost]]] = {}
     for scale in (1, 10):
         observed, chatty = folder / f"observed-{scale}", folder / f"chatty-{scale}"
         add_observations(observed, 50_000 * scale)
@@ -127,18 +135,17 @@ def growth(folder: Path) -> Iterator[Row]:
             ("`why`, 1 GB of transcripts", why, chatty),
         ):
             env = environment(home) | {"NOTGREEN_WITHOUT": "systemd"}
-            costs.setdefault(name, []).append(cost(command, env))
+            costs.setdefault(name, []).append(cost(command, env, bench.runs))
         shutil.rmtree(chatty)
     for name, (small, large) in costs.items():
         yield grown(name, small, large)
 
 
-def units_cost(folder: Path) -> Cost:
-    return cost([*NOTGREEN, "check", "--json", "--only", "units"], environment(folder))
-
-
-def grown(name: str, small: Cost, large: Cost) -> Row:
-    time_by, memory_by = large.seconds / small.seconds, large.peak_mb / small.peak_mb
-    found = f"time {time_by:.1f} times, to {large.seconds:.1f} s; "
-    found += f"memory {memory_by:.1f} times, to {large.peak_mb:.0f} MB"
-    return name, "at most 10 times a tenth of it", found, max(time_by, memory_by) <= 10
+def grown(name: str, small: list[Cost], large: list[Cost]) -> Row:
+    slower = [big.seconds / little.seconds for little, big in zip(small, large, strict=True)]
+    larger = [big.peak_mb / little.peak_mb for little, big in zip(small, large, strict=True)]
+    seconds, peak = map(statistics.median, zip(*large, strict=True))
+    found = f"time {spread(slower, 'times')}, to {seconds:.1f} s; "
+    found += f"memory {spread(larger, 'times')}, to {peak:.0f} MB"
+    met = max(map(statistics.median, (slower, larger))) <= 10
+    return name, "at most 10 times a tenth of it", found, met

@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 import pyte
 
-from benchmarks import box
+from benchmarks import box, lived_in
 from benchmarks.measuring import SIZE, OnTerminal
 from notgreen.demo.index_stores import ClaudeMemStore
 from notgreen.demo.stage import Stage
@@ -30,10 +30,9 @@ kiosk.rotate = "2s"
 watch.debounce = "2s"
 alert = [{ command = ["true"] }]
 """
-_MEMORY_FILE = ".openclaw/workspace-ops/SOUL.md"
 _METRICS = "metrics.prom"
-_OPENING = "\r\rl?A/"
-_KEYS = "01345jjkY\x12" + _OPENING
+_OPENING = "\r\rl?A/RK"
+_KEYS = "013456789CE$ejjjjkkY\x12" + _OPENING
 _PARTS = 6
 _TICKS_PER_CHECK = 50
 _MOST_SECONDS_TO_SHOW = 30
@@ -62,7 +61,8 @@ class Face(OnTerminal):
 def disturb(home: Path, dice: random.Random, tick: int) -> None:
     mem = ClaudeMemStore(Stage(home, time.time()))
     mem.index("busy", mem.store("busy", 1, age=0))
-    (home / _MEMORY_FILE).write_text("x" * dice.randrange(30_000))
+    (home / box.MEMORY_FILE).write_text("x" * dice.randrange(30_000))
+    lived_in.chat(home, tick)
     box.systemctl(dice.choice(("start", "stop")), "--no-block", f"unit-{dice.randrange(300):04}")
     if tick % 10 == 0:
         Path(os.environ["MOUNTS"], "ok.mode").write_text("hung" if tick % 30 == 0 else "ok")
@@ -83,7 +83,7 @@ def kill_a_worker_of_each(faces: Collection[OnTerminal], dice: random.Random) ->
 
 def all_show_a_change(home: Path, faces: dict[str, Face], size: int) -> bool:
     """Prints the screen of any that does not."""
-    (home / _MEMORY_FILE).write_text("x" * size)
+    (home / box.MEMORY_FILE).write_text("x" * size)
     faces["console"].press("4g")
     behind, end = dict(faces), time.perf_counter() + _MOST_SECONDS_TO_SHOW
     while behind and time.perf_counter() < end:

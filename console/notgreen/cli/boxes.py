@@ -43,6 +43,8 @@ def open_box(
             local.monitor.history.visiting = visit
             local.screen_is_starting = on_screen
         if not hosts:
+            if visit and on_screen and plan.scope.live and plan.panes == PANES:
+                local.start_from_last_report()
             yield local
             return
         from notgreen.fleet.fleet import Fleet

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from notgreen.config.general import Ignore
+from notgreen.engine.last_report import LastReport
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.plan import OWN_CONFIG, Plan
 from notgreen.engine.workers.fork_server import ForkServer
@@ -33,10 +34,14 @@ class LocalBox:
         self.screen_is_starting = False
         """If so, the first reads leave it a core."""
         self._plan = plan
+        self._last: LastReport | None = None
+
+    def start_from_last_report(self) -> None:
+        self._last = LastReport(self.monitor)
 
     @property
     def report(self) -> Report:
-        return self.monitor.report
+        return (self._last or self.monitor).report
 
     @property
     def read_only(self) -> bool:
@@ -50,7 +55,7 @@ class LocalBox:
         if self.screen_is_starting:
             self.screen_is_starting = False
             self.monitor.workers.starts.spare_a_core(_SCREEN_START_SECONDS)
-        await self.monitor.run(on_report)
+        await (self._last or self.monitor).run(on_report)
 
     def close(self) -> None:
         self.monitor.close()
