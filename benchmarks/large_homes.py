@@ -81,6 +81,8 @@ def first_alert(bench: Bench) -> Iterator[Row]:
 def _seconds_to_alert(env: dict[str, str], inbox: Path, fault: str) -> float:
     inbox.touch()
     with OnTerminal([*NOTGREEN, "watch"], env) as watch:
-        while fault not in inbox.read_text() and time.perf_counter() < watch.started + _LONGEST_WAIT:
+        while (
+            fault not in inbox.read_text() and time.perf_counter() < watch.started + _LONGEST_WAIT
+        ):
             watch.drain(0.25)
         return time.perf_counter() - watch.started

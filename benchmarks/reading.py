@@ -14,8 +14,8 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks import peers
-from benchmarks.box import NOTGREEN, add_observations, add_sessions, environment
 from benchmarks.bench import Bench, Row, spread
+from benchmarks.box import NOTGREEN, add_observations, add_sessions, environment
 from benchmarks.measuring import Cost, cost, timed
 from notgreen.access.accounts import calling_user
 from notgreen.access.sqlite import Database
@@ -54,7 +54,7 @@ def against_doctor(bench: Bench) -> Iterator[Row]:
     check = [*NOTGREEN, "check", "--json", "--home", str(ours), "--now", CAPTURED_AT[_CAPTURE]]
     env = environment(theirs) | {"PATH": peers.openclaw_path(), "OPENCLAW_NO_AUTO_UPDATE": "1"}
     doctor = [str(shutil.which("openclaw", path=env["PATH"])), "doctor", "--json"]
-    # In turns, since a shared machine's speed drifts by a third within a minute. The first warms up.
+    # In turns, since a shared machine's speed drifts within a minute. The first round warms up.
     rounds = [
         (statistics.median(timed(check, environment(folder)) for _ in range(3)), timed(doctor, env))
         for _ in range(bench.runs + 1)
