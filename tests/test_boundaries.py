@@ -97,5 +97,5 @@ def test_the_engines_own_process_loads_no_reader_and_no_heavy_library(home):
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     loaded = done.stdout.split()
     assert "notgreen.engine.monitor" in loaded, done.stderr
-    unwanted = ("textual", "httpx", "pystemd", "watchfiles", "yaml", "notgreen.systems.")
+    unwanted = ("textual", "httpx", "pystemd", "inotify_simple", "yaml", "notgreen.systems.")
     assert not [name for name in loaded if name.startswith(unwanted)]

@@ -35,7 +35,7 @@ class FileEvents:
             self._task.cancel()
 
     async def _watch(self, paths: list[str]) -> None:
-        # Named rather than imported, to keep watchfiles out of this process.
+        # Named rather than imported, to keep what it needs out of this process.
         call = Call("notgreen.engine.watcher", "changes", pickle.dumps(((paths,), {})))
         task = Task(call=call, scope=self._scope, deadline=_QUIET_SECONDS)
         pause = _SETTLE_SECONDS

@@ -103,7 +103,7 @@ class Workers:
     ) -> AsyncGenerator[Reply | Overdue]:
         incoming, handed_on = None, False
         try:
-            if task.shares_worker and not worker.pid:
+            if not worker.pid:
                 task = replace(task, preload=frozenset(self._imported))
             await worker.send(task)
             progress = Progress(worker.pid or worker.server.pid)

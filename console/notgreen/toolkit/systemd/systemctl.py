@@ -3,7 +3,9 @@
 import os
 import time
 from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
 
+from notgreen.access.folder_events import FolderEvents
 from notgreen.model.errors import Unreadable
 from notgreen.toolkit.systemd.client import FOREVER, SERVICE, TIMER, UNIT, Properties
 from notgreen.toolkit.systemd.manager import Manager
@@ -51,23 +53,13 @@ class Systemctl:
 
     def _starts_and_stops(self, seconds: float) -> Iterator[set[str]]:
         """`systemctl` has no signals, but a manager keeps a link for each unit while it runs."""
-        import watchfiles
-
-        # What changed between the first read and this watch has left another link behind.
-        yield {name for name, _ in self._running ^ self._invocations()}
-        try:
-            for events in watchfiles.watch(
-                self._links,
-                watch_filter=None,
-                debounce=300,
-                step=100,
-                rust_timeout=int(seconds * 1000),
-                yield_on_timeout=True,
-                recursive=False,
-            ):
-                yield {path.rpartition("/invocation:")[2] for _, path in events}
-        except (OSError, RuntimeError):  # an old user manager keeps no links; or inotify is spent
-            yield from self._differences()
+        # An old user manager keeps no links, or inotify may be spent.
+        with suppress(OSError), closing(FolderEvents([self._links])) as events:
+            # What changed between the first read and this watch has left another link behind.
+            yield {name for name, _ in self._running ^ self._invocations()}
+            while not events.lost_track:
+                yield {path.rpartition("/invocation:")[2] for path in events.wait(seconds)}
+        yield from self._differences()
 
     def _differences(self) -> Iterator[set[str]]:
         before = self.listed()
