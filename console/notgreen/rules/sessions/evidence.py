@@ -1,6 +1,8 @@
 """Turn times beside a fresh session's, which tell a slow model from a heavy session."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from operator import attrgetter
 from statistics import median
 
 from notgreen.model.evidence import Block, Pairs, Table
@@ -10,6 +12,7 @@ from notgreen.text.wording import count, local_time
 FreshTurns = dict[tuple[str, str, str], list[Turn]]
 """First turns, by system, place and model."""
 
+_SECONDS = attrgetter("seconds")
 _MUCH_SLOWER = 2
 
 
@@ -19,6 +22,8 @@ def fresh_turns(sessions: list[Session]) -> FreshTurns:
     for session in sessions:
         if (turn := session.first_turn) and turn.calls == 1 and not turn.failure:
             fresh[session.system, session.place, turn.model].append(turn)
+    for turns in fresh.values():
+        turns.sort(key=_SECONDS)
     return fresh
 
 
@@ -69,10 +74,14 @@ def _row(turn: Turn) -> list[str]:
 def _comparison(own: list[Turn], fresh: list[Turn]) -> list[tuple[str, str]]:
     here = median(turn.seconds for turn in own)
     rows = [("this session", f"{here:.1f} s, the median of {count(len(own), 'turn')}")]
-    fresh = [turn for turn in fresh if turn != own[-1]]
+    # Every session is compared with all the others, so they are sorted once and never walked.
+    at = bisect_left(fresh, own[-1].seconds, key=_SECONDS)
+    end = bisect_right(fresh, own[-1].seconds, key=_SECONDS)
+    if own[-1] in fresh[at:end]:
+        fresh = fresh[:at] + [turn for turn in fresh[at:end] if turn != own[-1]] + fresh[end:]
     if not fresh:
         return [*rows, ("a new session", "There is none on this model to compare with.")]
-    there = median(turn.seconds for turn in fresh)
+    there = (fresh[(len(fresh) - 1) // 2].seconds + fresh[len(fresh) // 2].seconds) / 2
     rows.append(
         ("a new session", f"{there:.1f} s, the median of {count(len(fresh), 'first turn')}")
     )
