@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _MOST_ROWS = 100
 _SAVE_SECONDS = 600.0
 _DEADLINE = 3.0
+_PAINTING_SECONDS = 0.25
+"""With rows to show, the screen need not share its start with the rules."""
 _NOT_YET = "It is still being read."
 
 
@@ -61,6 +63,8 @@ class LastReport:
         self._old = await self._ask(call(load))
         if self._old and self._monitor.report.reading:
             on_report(self.report)
+            if self._old.findings:
+                self._monitor.rests_until = time.monotonic() + _PAINTING_SECONDS
         saved, saved_at = None, 0.0
         while await self._reported.wait():
             self._reported.clear()

@@ -47,6 +47,8 @@ class Monitor:
         self.history.timeline.watched_since = plan.watched_since
         self.own_notes: dict[str, object] = {}
         """What this process knows better than the store, which it may be unable to write."""
+        self.rests_until = 0.0
+        """No report is made before then, by the monotonic clock."""
         self._changed = asyncio.Event()
         self._rules_due = 0.0
         self.tree = SourceTree(plan, self.workers, self._changed.set)
@@ -78,7 +80,6 @@ class Monitor:
         self.tree.start()
         self._changed.set()
         keeper = asyncio.create_task(self._keep_history())
-        rested_at = 0.0
         try:
             while True:
                 with suppress(TimeoutError):
@@ -87,7 +88,7 @@ class Monitor:
                         await self._changed.wait()
                 filling = self.report.reading and self.report.findings
                 pause = _FILLING_SECONDS if filling else _GATHER_SECONDS
-                await asyncio.sleep(max(pause, rested_at - time.monotonic()))
+                await asyncio.sleep(max(pause, self.rests_until - time.monotonic()))
                 began = time.thread_time()
                 self._changed.clear()
                 self._take_edited_config()
@@ -99,7 +100,7 @@ class Monitor:
                 if not self.report.reading:
                     events.follow_sources()
                 rest = (time.thread_time() - began) * _REST_PER_REPORT_SECOND
-                rested_at = time.monotonic() + min(rest, self._clock_seconds / 4)
+                self.rests_until = time.monotonic() + min(rest, self._clock_seconds / 4)
         finally:
             keeper.cancel()
             events.stop()
