@@ -1,6 +1,9 @@
 """Is a recorded pid really that program, and alive?"""
 
+import os
 import re
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +24,16 @@ def alive(pid: object, started_by: float | None = None) -> psutil.Process | None
         return None if reused or process.status() == psutil.STATUS_ZOMBIE else process
     except psutil.Error:
         return None
+
+
+def perhaps_younger_than(seconds: float) -> Iterator[psutil.Process]:
+    """All that are, and a few more. A process's folder in /proc is never older than it is, and
+    costs far less to ask."""
+    since = time.time() - seconds - _CLOCK_SLACK
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if not has_proc() or os.stat(f"/proc/{pid}").st_mtime > since:
+                yield psutil.Process(pid)
 
 
 def open_paths(process: psutil.Process) -> dict[Path, Path]:

@@ -1,4 +1,4 @@
-"""Remembers a typed value from one read to the next, since each read is a new process."""
+"""Remembers a typed value from one read to the next, since no worker lives long."""
 
 import hashlib
 import os

@@ -14,7 +14,7 @@ from notgreen.readings.scope import Scope
 
 
 class Probe(Struct, kw_only=True, frozen=True):
-    """One isolated read. `read` runs in a process of its own and returns an `Outcome`."""
+    """One isolated read. `read` runs in a worker and returns an `Outcome`."""
 
     name: str
     """Unique among its siblings. The source's name is its parent's, a slash and this."""

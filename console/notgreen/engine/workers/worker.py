@@ -25,16 +25,20 @@ _NOT_WORTH_KEEPING = "genai_prices"
 
 
 def work(task: Task, connection: socket.socket) -> None:
-    born, user = time.monotonic(), os.getuid()
+    born, user = time.monotonic(), _identity()
 
     def is_fit() -> bool:
         """A read may have become another user, or left a thread waiting."""
         young = time.monotonic() - born < _LIFE_SECONDS
-        return young and os.getuid() == user and threading.active_count() == 1
+        return young and _identity() == user and threading.active_count() == 1
 
     connection.sendall(frame(Started(os.getpid())))
     while _do(task, connection, is_fit):
         task = receive_one(connection)
+
+
+def _identity() -> object:
+    return os.getuid(), os.geteuid(), os.getgid(), os.getegid(), os.getgroups()
 
 
 def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bool:

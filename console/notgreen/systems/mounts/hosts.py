@@ -42,7 +42,7 @@ def check_host(target: Target, timeout: float) -> HostCheck | None:
     if not (server := server_of(target)):
         return None
     check = HostCheck(host=server[0], port=server[1], result="unresolved")
-    # A name lookup takes no time-out. The thread ends with this short-lived process.
+    # A name lookup takes no time-out. A worker that is left with a thread ends after this read.
     knock = threading.Thread(target=_knock, args=(check, timeout), daemon=True)
     knock.start()
     knock.join(timeout)

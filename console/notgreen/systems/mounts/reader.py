@@ -82,7 +82,7 @@ def _read(target: Target, canary: str, slow_seconds: float) -> TimedRead:
 
 def _become(uid: int, gid: int) -> bool:
     """FUSE refuses even root, unless every one of its ids is the owner's. There is no way back,
-    which suits a process that reads this one mount and ends."""
+    so the worker ends after this read."""
     if (os.getuid(), os.getgid()) == (uid, gid):
         return True
     try:
