@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from notgreen.access import files, tracking
@@ -16,6 +15,7 @@ from notgreen.access.shapes import dig
 from notgreen.access.sqlite import database
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import finding_id
+from notgreen.readings.calls import Shared
 from notgreen.readings.enclosure import Enclosure
 from notgreen.readings.scope import Scope, home_in
 from notgreen.systems.openclaw.agents import Agent, declared_agents
@@ -34,7 +34,7 @@ _LAST_WITH_FIXED_DEFAULTS = (2026, 7, 35)
 Version = tuple[int, int, int]
 
 
-class Install(Struct, kw_only=True):
+class Install(Shared, kw_only=True, frozen=True):
     state_dir: Path
     config_path: Path
     settings: dict[str, Any]
