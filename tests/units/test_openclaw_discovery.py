@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from notgreen.model.fixes import Refused
 from notgreen.systems.openclaw.install import load_install
@@ -71,7 +72,7 @@ def test_a_volume_may_be_the_state_folder_itself(home):
 def test_a_gateway_is_asked_on_the_port_that_it_holds(gateway):
     gateway.start()
     scope, install = install_in(gateway.home)
-    install.port = 1
+    install = replace(install, port=1)
     assert read_gateway(scope, install).readings[0].seen == f"it answers on port {gateway.port}"
 
 
