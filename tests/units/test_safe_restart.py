@@ -1,10 +1,13 @@
 """No road restarts a gateway on a config that would leave it down."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from notgreen.model.fixes import Refused
+from notgreen.engine.fixing.config_first import checked_first
+from notgreen.model.fixes import Options, Preview, Refused
+from notgreen.readings.probes import Outcome
 from notgreen.systems.openclaw.install import load_install
 from notgreen.systems.openclaw.units.config_check import require_valid
 from notgreen.toolkit.setup.config_files import on_disk
@@ -103,3 +106,16 @@ def test_a_unit_of_any_name_is_guarded_and_its_failure_points_to_the_config(gate
     failed = home.check("--only", "units,setup").row(id=row)
     assert failed["cause"] == "setup/openclaw/openclaw.json"
     assert failed["really"].startswith("openclaw.json is not valid JSON5 near line 1.")
+
+
+@pytest.mark.parametrize(("state", "warned"), [("timed-out", True), ("absent", False)])
+def test_the_preview_says_when_a_config_could_not_be_read_in_time(home, state, warned):
+    scope, probe = scope_of(home), SimpleNamespace(panes=("setup",))
+    source = SimpleNamespace(name="claw", state=state, scope=scope, probe=probe, outcome=Outcome())
+
+    def restart(scope):
+        plan = Preview(target="bot", steps=[], lock="bot", fingerprint="")
+        return SimpleNamespace(preview=lambda options: plan)
+
+    preview = checked_first(restart, None, [source])(scope).preview(Options())
+    assert ("Reading claw timed out." in " ".join(preview.could_lose)) == warned

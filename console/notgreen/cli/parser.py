@@ -84,7 +84,7 @@ def build_parser(with_commands: bool = True) -> argparse.ArgumentParser:
 def _add_shared_flags(parser: argparse.ArgumentParser, default: dict[str, Any]) -> None:
     add = parser.add_argument_group("for any command").add_argument
     add("--config", type=Path, metavar="FILE", help="read this config", **default)
-    add("--read-only", action="store_true", help="no fixes and no deep probes", **default)
+    add("--read-only", action="store_true", help="no fixes and no deep checks", **default)
     add("--history", type=Path, metavar="FILE", help="keep history in this file", **default)
     add("--home", type=Path, metavar="DIR", help="read the agents under another home", **default)
     add("--now", type=_epoch, metavar="ISO-TIME", help="judge saved files as of then", **default)

@@ -19,7 +19,18 @@ def checked_first(restart: Call, runner: Reading, sources: list[LiveSource]) -> 
         for config in configs_started_by(runner, configs)
         if config.gateway
     ]
+    stuck = [
+        source.name
+        for source in sources
+        if source.state == "timed-out" and "setup" in source.probe.panes
+    ]
+    if stuck and not checks:
+        checks = [(call(_not_checked, stuck[0]), scopes[stuck[0]])]
     return call(ConfigFirst, restart, checks) if checks else restart
+
+
+def _not_checked(scope: Scope, source: str) -> str:
+    return f"A gateway, if this starts one on an invalid config. Reading {source} timed out."
 
 
 class ConfigFirst(Fix):
