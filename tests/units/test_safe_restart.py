@@ -108,14 +108,14 @@ def test_a_unit_of_any_name_is_guarded_and_its_failure_points_to_the_config(gate
     assert failed["really"].startswith("openclaw.json is not valid JSON5 near line 1.")
 
 
+def plain_restart(scope):
+    plan = Preview(target="bot", steps=[], lock="bot", fingerprint="")
+    return SimpleNamespace(preview=lambda options: plan)
+
+
 @pytest.mark.parametrize(("state", "warned"), [("timed-out", True), ("absent", False)])
 def test_the_preview_says_when_a_config_could_not_be_read_in_time(home, state, warned):
     scope, probe = scope_of(home), SimpleNamespace(panes=("setup",))
     source = SimpleNamespace(name="claw", state=state, scope=scope, probe=probe, outcome=Outcome())
-
-    def restart(scope):
-        plan = Preview(target="bot", steps=[], lock="bot", fingerprint="")
-        return SimpleNamespace(preview=lambda options: plan)
-
-    preview = checked_first(restart, None, [source])(scope).preview(Options())
+    preview = checked_first(plain_restart, None, [source])(scope).preview(Options())
     assert ("Reading claw timed out." in " ".join(preview.could_lose)) == warned
