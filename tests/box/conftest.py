@@ -39,7 +39,7 @@ def load(box, afterwards):
 
     def give(client, archive):
         box.demo.run(f"{client} load --quiet", archive)
-        at_once = "--time 0" * (client == "podman")
+        at_once = "--time 0 --depend" * (client == "podman")
         afterwards(box.demo, f"{client} rm --force {at_once} $({client} ps --all --quiet)")
 
     return give

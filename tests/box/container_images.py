@@ -44,6 +44,7 @@ def hermes():
     files = {
         "init": HERE / "stand_ins/init",
         "opt/hermes/bin/hermes": HERE / "stand_ins/hermes",
+        "etc/nsswitch.conf": b"passwd: files\ngroup: files\n",
     }
     for program in ["flock", *(f"s6-{name}" for name in _S6)]:
         files[f"usr/bin/{program}"] = SYSTEM / "usr/bin" / program

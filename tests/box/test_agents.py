@@ -44,6 +44,8 @@ def test_openclaw_in_a_container_is_found_and_restarted(box, load, captured, cli
     until(lambda: demo.attempt("busybox wget -qO- 127.0.0.1:28789/healthz").stdout)
     assert gateway(demo.check("units"), "openclaw")["state"] == "running"
 
+    # A silent gateway in so young a container would be given time to start.
+    demo.write(".config/notgreen/config.toml", '[units]\ngateway_start = "15s"')
     box.root.run("pkill --signal STOP --full '^busybox httpd'")
     before = started_at(box, client, "openclaw-gateway")
     row = gateway(demo.check("units"), "openclaw")
