@@ -76,7 +76,7 @@ def test_hermes_looping_under_s6_is_found_and_restarted_inside(box, load, captur
     assert started_at(box, "docker", "hermes") == before
 
 
-def test_a_service_accounts_agent_is_found(box, captured, afterwards):
+def test_a_service_accounts_agent_is_found_and_restarted(box, captured, afterwards):
     account, root = box.openclaw, box.root
     afterwards(root, "loginctl disable-linger openclaw; loginctl terminate-user openclaw")
     captured(account, "openclaw-2026.9.6", ".openclaw")
@@ -94,4 +94,22 @@ def test_a_service_accounts_agent_is_found(box, captured, afterwards):
     checked = root.check()
     assert gateway(checked, "openclaw")["state"] == "running"
     assert checked.rows(pane="sessions", system="openclaw")
+
+    def restart(systemctl):
+        pid = f"{systemctl} show --value -p MainPID openclaw-gateway"
+        before, row = root.run(pid), gateway(checked, "openclaw")["id"]
+        assert root.notgreen("fix", row, "restart", "--yes").returncode == 0
+        assert root.run(pid) != before
+        assert root.run(f"ps -o user= -p $({pid})") == "openclaw"
+
+    restart("systemctl --user -M openclaw@")
+
+    # The same account's gateway as a system unit, as on NixOS.
+    root.run("systemctl --user -M openclaw@ disable --now openclaw-gateway")
+    path = "/etc/systemd/system/openclaw-gateway.service"
+    afterwards(root, f"systemctl stop openclaw-gateway; rm {path}")
+    root.write(path, UNIT.replace("[Install]", "User=openclaw\n[Install]"))
+    root.run("systemctl start openclaw-gateway")
+    until(lambda: root.attempt("busybox wget -qO- 127.0.0.1:28100/healthz").stdout)
+    restart("systemctl")
     assert root.run("find /home/openclaw ! -user openclaw") == ""
