@@ -45,12 +45,13 @@ class Bench:
 def spread(values: Iterable[float], unit: str) -> str:
     ordered = sorted(values)
     median, least, most = map(_short, (statistics.median(ordered), ordered[0], ordered[-1]))
-    return f"{median} {unit} ({least} to {most})"
+    return f"{median} {unit}".strip() + f" ({least} to {most})"
 
 
 def at_most(measure: str, limit: float, unit: str, runs: Mapping[str, Sequence[float]]) -> Row:
     """Met only if the median is within the limit for every backend."""
-    found = "; ".join(f"{BACKENDS[name]} {spread(values, unit)}" for name, values in runs.items())
+    word = unit.split()[0].replace("of", "")
+    found = "; ".join(f"{BACKENDS[name]} {spread(values, word)}" for name, values in runs.items())
     met = all(statistics.median(values) <= limit for values in runs.values())
     return measure, f"at most {_short(limit)} {unit}", found, met
 

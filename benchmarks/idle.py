@@ -77,8 +77,9 @@ def memory(bench: Bench) -> Iterator[Row]:
         found = by_backend()
         for backend in [*BACKENDS] * bench.runs:
             with OnTerminal([*NOTGREEN, *command], bench.first_run(bench.demo, backend)) as running:
-                running.drain(3)
+                running.wait_until_idle()
                 (bench.demo / MEMORY_FILE).touch()  # the fork server grows at the second read
-                running.drain(3)
+                running.drain(1)
+                running.wait_until_idle()
                 found[backend].append(running.pss_mb())
         yield at_most(f"Memory (PSS), {name}", limit, "MB", found)

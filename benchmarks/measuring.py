@@ -19,6 +19,7 @@ from typing import NamedTuple, Self
 import psutil
 
 SIZE = (40, 120)
+_IDLE_CPU_SECONDS = 0.05
 
 
 class OnTerminal:
@@ -60,6 +61,12 @@ class OnTerminal:
     def wait_until_read(self) -> None:
         """The header says so once every source has answered."""
         self.wait_for(r"live \x1b")
+
+    def wait_until_idle(self) -> None:
+        used = -1.0
+        while self.cpu_seconds() - used > _IDLE_CPU_SECONDS:
+            used = self.cpu_seconds()
+            self.drain(2)
 
     def drain(self, seconds: float) -> int:
         """How many bytes it wrote."""

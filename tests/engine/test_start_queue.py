@@ -5,11 +5,10 @@ import pytest
 
 from notgreen.engine.workers.start_queue import (
     ASKED,
-    FIRST_ROWS,
-    FIRST_SEARCH,
     SHARE_OF_A_CORE,
     StartQueue,
     Turn,
+    first_read,
 )
 
 
@@ -39,7 +38,7 @@ def called(*turns):
 async def test_a_core_is_spared_for_a_while(monkeypatch, pass_time, cores, spared, later):
     queue = queue_on(monkeypatch, cores)
     queue.spare_a_core(30)
-    turns = [Turn(queue, FIRST_ROWS) for _ in range(20)]
+    turns = [Turn(queue, first_read()) for _ in range(20)]
     assert sum(called(*turns)) == spared
     await pass_time(31)
     assert sum(called(*turns)) == later
@@ -47,8 +46,8 @@ async def test_a_core_is_spared_for_a_while(monkeypatch, pass_time, cores, spare
 
 async def test_first_reads_go_before_a_second_read_however_overdue(monkeypatch):
     queue = queue_on(monkeypatch, 1)
-    running, again = Turn(queue, FIRST_ROWS), Turn(queue, time.monotonic() / 2)
-    search, rows = Turn(queue, FIRST_SEARCH), Turn(queue, FIRST_ROWS)
+    running, again = Turn(queue, first_read()), Turn(queue, time.monotonic() / 2)
+    search, rows = Turn(queue, first_read(60)), Turn(queue, first_read())
     running.end()
     assert called(rows, search, again) == [True, False, False]
     rows.end()
@@ -57,7 +56,7 @@ async def test_first_reads_go_before_a_second_read_however_overdue(monkeypatch):
 
 async def test_an_alert_does_not_wait_for_the_reads_that_hold_every_core(monkeypatch):
     queue = queue_on(monkeypatch, 2)
-    reads = [Turn(queue, FIRST_ROWS) for _ in range(3)]
+    reads = [Turn(queue, first_read()) for _ in range(3)]
     assert called(*reads, Turn(queue, ASKED)) == [True, True, False, True]
 
 
@@ -77,8 +76,8 @@ async def test_a_spent_budget_holds_a_read_back_only_until_its_time(monkeypatch,
     queue = queue_on(monkeypatch, 4)
     queue.charge(3600)
     poll, hurried = (Turn(queue, time.monotonic() + 60) for _ in range(2))
-    assert called(poll, hurried, Turn(queue, FIRST_ROWS)) == [False, False, True]
-    hurried.hurry(FIRST_ROWS)
+    assert called(poll, hurried, Turn(queue, first_read())) == [False, False, True]
+    hurried.hurry(first_read())
     assert called(poll, hurried) == [False, True]
     await pass_time(61)
     assert poll.called.done()
@@ -86,7 +85,7 @@ async def test_a_spent_budget_holds_a_read_back_only_until_its_time(monkeypatch,
 
 async def test_a_turn_that_was_given_up_frees_no_core(monkeypatch):
     queue = queue_on(monkeypatch, 1)
-    running, given_up, second, third = (Turn(queue, FIRST_ROWS) for _ in range(4))
+    running, given_up, second, third = (Turn(queue, first_read()) for _ in range(4))
     for turn in (given_up, running, running):
         turn.end()
     assert called(second, third) == [True, False]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from notgreen.access.tracking import Stamp, changed_at
 from notgreen.engine.workers.pool import Overdue, Workers
-from notgreen.engine.workers.start_queue import FIRST_ROWS, FIRST_SEARCH, Turn
+from notgreen.engine.workers.start_queue import Turn, first_read
 from notgreen.engine.workers.wire import Reply, Task
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.findings import SourceState
@@ -57,6 +57,8 @@ class LiveSource:
         self.hidden = False
         """The system does not apply to this home at all."""
         self.deep_wanted = False
+        self.gives_way = 0.0
+        """For how many seconds its first read lets others go ahead."""
         self._has_news = False
         """Most polls find what the last one did, and need no new report."""
         self._secrets: set[str] = set()
@@ -169,7 +171,7 @@ class LiveSource:
 
     def _start_by(self) -> float:
         if self._urgent or not self.state or self.probe.resident or self.probe.depth == "deep":
-            return FIRST_ROWS if "/" in self.name else FIRST_SEARCH
+            return first_read(self.gives_way)
         polls = _POLLS_A_CHANGE_MAY_WAIT if self._due.is_set() else _POLLS_A_POLL_MAY_WAIT
         return time.monotonic() + polls * self.scope.config.refresh.poll
 

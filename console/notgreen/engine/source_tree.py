@@ -18,6 +18,8 @@ from notgreen.readings.scope import Scope
 DEEP_RESULT_LIFE = 3600.0
 _ASKED_FIRST = "containers"
 """An agent in a container would read as broken until it is known to be in one."""
+_RUNTIME_GIVES_WAY, _THE_REST_GIVES_WAY = 0.15, 0.4
+"""Looking for a system makes no rows, so the first screen is quicker if some reads go ahead."""
 
 
 class SourceTree:
@@ -108,6 +110,9 @@ class SourceTree:
                     name, probe, probe.scope or scope, self._workers, self._updated, self.watched
                 )
                 self.sources[name] = source
+                if not (parent or probe.finds_homes):
+                    is_runtime = name.partition("@")[0] in self._runtimes
+                    source.gives_way = _RUNTIME_GIVES_WAY if is_runtime else _THE_REST_GIVES_WAY
                 # From the plan: the scope that a routine read hands down is never deep.
                 source.deep_wanted = self._plan.scope.deep and probe.depth != "routine"
                 if probe.depth != "deep" or source.deep_wanted:

@@ -7,13 +7,19 @@ import math
 import os
 import time
 
-ASKED, FIRST_ROWS, FIRST_SEARCH = -2.0, -1.0, 0.0
-"""Start times that have always passed, in the order in which they are served: what a person or an
-alert waits for, a first read that leads to rows, and one that leads to more reads."""
+ASKED = -math.inf
+"""The start time of what a person or an alert waits for."""
+_LONG_AGO = 1e10
 SHARE_OF_A_CORE = 0.2
 """What reads that can wait may use between them."""
 _SAVED_UP_SECONDS = 15.0
 _MOST_AT_ONCE = 4
+
+
+def first_read(give_way: float = 0.0) -> float:
+    """A start time before that of any second read. The first reads that come up in the next
+    `give_way` seconds go ahead of it."""
+    return time.monotonic() + give_way - _LONG_AGO
 
 
 class StartQueue:
@@ -84,7 +90,7 @@ class Turn:
             self._queue.add(start_by, self.called)
 
     def charge(self, cpu_seconds: float) -> None:
-        if self._start_by > FIRST_SEARCH:
+        if self._start_by > 0:
             self._queue.charge(cpu_seconds)
 
     def end(self) -> None:
