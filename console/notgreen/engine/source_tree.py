@@ -18,8 +18,8 @@ from notgreen.readings.scope import Scope
 DEEP_RESULT_LIFE = 3600.0
 _ASKED_FIRST = "containers"
 """An agent in a container would read as broken until it is known to be in one."""
-_RUNTIME_GIVES_WAY, _THE_REST_GIVES_WAY = 0.15, 0.4
-"""Looking for a system makes no rows, so the first screen is quicker if some reads go ahead."""
+_CAN_WAIT = frozenset({"index", "sessions", "recall", "upkeep", "spend"})
+"""Their reads cost the most, and do not tell whether an agent is answering."""
 
 
 class SourceTree:
@@ -60,7 +60,7 @@ class SourceTree:
             task.result()
 
     def active(self) -> list[LiveSource]:
-        """All but the deep probes that nobody has asked for."""
+        """All but the deep checks that nobody has asked for."""
         return [source for name, source in self.sources.items() if name in self._tasks]
 
     def refresh(self, deep: bool, pane: Pane | None = None) -> None:
@@ -110,9 +110,7 @@ class SourceTree:
                     name, probe, probe.scope or scope, self._workers, self._updated, self.watched
                 )
                 self.sources[name] = source
-                if not (parent or probe.finds_homes):
-                    is_runtime = name.partition("@")[0] in self._runtimes
-                    source.gives_way = _RUNTIME_GIVES_WAY if is_runtime else _THE_REST_GIVES_WAY
+                source.gives_way = self._gives_way(name, probe)
                 # From the plan: the scope that a routine read hands down is never deep.
                 source.deep_wanted = self._plan.scope.deep and probe.depth != "routine"
                 if probe.depth != "deep" or source.deep_wanted:
@@ -124,6 +122,14 @@ class SourceTree:
                     self._launch(source)
                 elif probe.depth != "deep":
                     source.read_again(urgent=is_edited)
+
+    def _gives_way(self, name: str, probe: Probe) -> float:
+        """Looking for a system makes no rows, so a few reads that do may go ahead of it."""
+        if probe.finds_homes:
+            return 0.0
+        if "/" in name:
+            return 60.0 if _CAN_WAIT.issuperset(probe.panes) else 0.0
+        return 0.15 if name.partition("@")[0] in self._runtimes else 0.4
 
     def _launch(self, source: LiveSource) -> None:
         if task := self._tasks.get(source.name):

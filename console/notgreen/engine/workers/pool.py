@@ -14,6 +14,7 @@ from notgreen.engine.workers.progress import Progress
 from notgreen.engine.workers.start_queue import StartQueue, Turn
 from notgreen.engine.workers.wire import Reply, Started, Task, Waiting, frame, receive
 from notgreen.model.errors import Unreadable
+from notgreen.model.platform import has_proc
 from notgreen.readings.calls import Call
 from notgreen.readings.scope import Scope
 from notgreen.text.redaction import Redactor
@@ -22,7 +23,8 @@ from notgreen.text.wording import span
 LONGEST_READ = 300.0
 """Even a read that keeps computing is overdue after this long."""
 _LOOK_SECONDS = 0.25
-_TURN_LOOK_SECONDS = 0.05
+_TURN_LOOK_SECONDS = 0.05 if has_proc() else _LOOK_SECONDS
+"""Without /proc, a read that waits for a core cannot be told from a blocked one so soon."""
 _TURN_CPU_SECONDS = 1.0
 """A read that computes for longer goes on beside the others, as a blocked one does."""
 _IDLE_SECONDS = 1.0

@@ -4,7 +4,7 @@ import time
 
 from notgreen.model.platform import has_proc
 
-_WORKING_TICKS = 3
+_WORKING_TICKS = 3 if has_proc() else 1
 
 
 class Progress:
@@ -12,7 +12,7 @@ class Progress:
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
-        self._ticks: int | None = None
+        self._ticks = None if has_proc() else _from_psutil(pid)[1]
         self._seen = time.monotonic()
         self.cpu_seconds = 0.0
         """What it has used since the first look."""
