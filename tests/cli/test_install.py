@@ -55,4 +55,4 @@ def test_check_and_demo_work(home, tmp_path, way):
     done = subprocess.run([notgreen, "check"], cwd="/", capture_output=True, text=True)
     assert done.returncode == 2 and "truncated" in done.stdout
     with terminal([notgreen, "demo", "--all"], size=(160, 48)) as window:
-        window.wait_for("DEMO", "FAIL ghost", "FAIL never-ran", "0 unknown")
+        window.wait_for("DEMO", "NOT ANSWERING", "ghost", "never-ran", "0 unknown")

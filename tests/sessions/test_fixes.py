@@ -93,13 +93,14 @@ def test_a_trim_to_more_lines_than_there_are_has_no_effect(home, openclaw):
 
 def test_a_trim_shows_what_it_drops_and_its_backup_restores_that(home, openclaw):
     before = events(home)
-    unconfirmed = home.run("fix", *TRIM)
+    to_the_last_turn = (BLOATED, "compact", "--max-lines", "4")
+    unconfirmed = home.run("fix", *to_the_last_turn)
     assert unconfirmed.returncode == 3 and not openclaw.calls
     assert "How full is the NAS?" in unconfirmed.stdout and "tomorrow" not in unconfirmed.stdout
 
-    status, result = fix(home, *TRIM)
+    status, result = fix(home, *to_the_last_turn)
 
-    assert (status, events(home)) == (0, [before[0], *before[-2:]])
+    assert (status, events(home)) == (0, [before[0], *before[-3:]])
     restore = result["backups"][-1]["restore"].partition("stopped: ")[2]
     subprocess.run(restore, shell=True, check=True)
     assert events(home) == before
