@@ -9,10 +9,11 @@ from rich.cells import cell_len
 from notgreen.model.agents import Channel
 from notgreen.model.events import Events
 from notgreen.model.evidence import Evidence, Pairs
-from notgreen.model.panes import PANES, SPECS
+from notgreen.model.panes import PANES, SPECS, spec_of
 from notgreen.ui.drawing.lines import text_of
 from notgreen.ui.folding import Folded
-from notgreen.ui.sheets.table import Sorting
+from notgreen.ui.sheets.problems import listed
+from notgreen.ui.sheets.table import Sorting, table
 from notgreen.ui.sheets.timeline import lately
 from notgreen.ui.viewing import Viewing
 from tests.ui.fake_box import NOW, FakeBox, agent, event, row, shown
@@ -212,3 +213,11 @@ def test_the_timeline_marks_the_last_visit_and_can_be_filtered():
     words = words_of(viewing([], "timeline", events=found))
     assert words.index("gateway") < words.index("You last looked") < words.index("backup")
     assert "gateway" not in words_of(viewing([], "timeline", events=found, filter="back"))
+
+
+def test_each_entry_draws_the_lines_that_it_announced_at_any_width():
+    rows = [row("日本語のユニット" * 3, "ghost", really="It is long. " * 20), row("a", "ghost")]
+    for width in range(1, 150):
+        sheet = table(spec_of("units"), rows, None, width, NOW)
+        for entry in [*listed(rows, width, NOW, remedies=True), *sheet.entries]:
+            assert len(entry.draw()) == entry.height, width

@@ -47,7 +47,8 @@ def words_height(text: str, width: int, overhang: int = 0) -> int:
 def draw_words(row: Finding, width: int, overhang: int = 0) -> list[Line]:
     """The first line is shorter by `overhang`."""
     lines = wrap(_after(overhang, told(row)), width)
-    lines[_MOST_LINES - 1 :] = filter(None, [clip(" ".join(lines[_MOST_LINES - 1 :]), width)])
+    if rest := lines[_MOST_LINES - 1 :]:
+        lines[_MOST_LINES - 1 :] = [clip(" ".join(rest), width)]
     lines[0] = lines[0][overhang:]
     return [[(line, "muted" if row.silenced else "")] for line in lines]
 
