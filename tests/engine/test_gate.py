@@ -13,6 +13,8 @@ from tests.engine import toy_fixes
 from tests.support import ROOT
 from tests.support.live import plan_for, row, running, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def toy(home, monkeypatch):

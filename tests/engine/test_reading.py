@@ -24,6 +24,8 @@ from tests.engine.toy_reads import (
 from tests.support.live import row, running, until
 from tests.support.terminal import are_gone
 
+pytestmark = pytest.mark.slow
+
 
 async def once(plan):
     monitor = Monitor(plan)
@@ -56,7 +58,6 @@ async def test_each_way_of_failing_is_unknown_and_spares_the_other_reads(home, p
     assert "KeyError" in really["bug"]
 
 
-@pytest.mark.slow
 async def test_a_thousand_sources_are_all_read_by_a_few_workers(home, plan):
     path = home.write("f", "text")
     report = await once(plan(*(probe(obey, path, name=f"toy-{n}") for n in range(1000))))

@@ -14,6 +14,8 @@ from tests.support import Home
 from tests.support.in_process import scope_of
 from tests.support.stand_ins import http_server, program
 
+pytestmark = pytest.mark.slow
+
 INSIDE = "/home/node/.openclaw"
 BUN = """
     if args[0] != "-e":
@@ -239,7 +241,6 @@ def test_a_job_runs_in_the_container_that_has_its_folder(home, engine, srv):
     assert "j1" in (srv / "bob/ran").read_text() and not (srv / "ada/ran").exists()
 
 
-@pytest.mark.slow
 def test_claude_mems_worker_is_asked_stopped_and_started_inside(home, engine, mem, worker):  # noqa: F811
     program(home, "bun", BUN)
     engine.run("other", "claude-mem", "sleep infinity", {"/work": home.path})

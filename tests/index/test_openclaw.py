@@ -14,6 +14,8 @@ from tests.support.openclaw_home import OpenClawHome, said
 from tests.support.stand_ins import http_server, program
 from tests.upstream.program import free_port
 
+pytestmark = pytest.mark.slow
+
 MAIN = "index/openclaw/main/memory"
 BUILT = ("openai-compatible", "e1")
 QUOTA = 429, {"error": {"message": "You exceeded your current quota", "code": "insufficient_quota"}}

@@ -14,6 +14,8 @@ from tests.support import NOTGREEN, eventually
 from tests.support.budget import plant_budget
 from tests.support.terminal import are_gone, terminal
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def temporary(home, tmp_path):
@@ -65,7 +67,6 @@ def test_a_hang_up_leaves_nothing_behind(home, temporary, command, signalled):
 
 
 @pytest.mark.parametrize("ending", ["closed", signal.SIGHUP, signal.SIGTERM])
-@pytest.mark.slow
 def test_a_terminal_that_takes_no_more_does_not_keep_it(demo, temporary, ending):
     process, screen, line = demo
     stall_while_drawing(screen, line)

@@ -24,6 +24,8 @@ from tests.support.stand_ins import http_server, program
 from tests.support.systemd import Manager
 from tests.units.conftest import HERMES
 
+pytestmark = pytest.mark.slow
+
 only_openclaw = pytest.mark.parametrize("gateway", ["openclaw"], indirect=True)
 LIVE = {"ok": True, "status": "live"}
 
@@ -56,7 +58,6 @@ def test_a_killed_gateway_is_down_while_its_files_say_running(gateway):
     assert look(gateway).facts["pid"] == gateway.starts[1][0]
 
 
-@pytest.mark.slow
 def test_a_frozen_gateway_is_down_and_comes_back_with_the_environment_it_had(gateway):
     process = gateway.start()
     process.send_signal(signal.SIGSTOP)

@@ -19,6 +19,8 @@ from tests.support.systemd import Manager
 from tests.units.test_containers import container, engine  # noqa: F401
 from tests.units.test_gateways import only_openclaw
 
+pytestmark = pytest.mark.slow
+
 
 def edit(gateway, **keys):
     settings = {"gateway": {"port": gateway.port, **keys}}

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.fix_runs import fix, sudo_home
 
+pytestmark = pytest.mark.slow
+
 LEFTOVERS, TRANSCRIPTS = "upkeep/claude-mem/leftovers", "upkeep/openclaw/main/transcripts"
 SESSIONS = ".openclaw/agents/main/sessions"
 TRASH = ".local/share/Trash"

@@ -11,6 +11,8 @@ from notgreen.watch.outbox import NotDelivered
 from tests.ui.fake_box import NOW, row
 from tests.watch.simulation import DOWN, REFUSED, Box
 
+pytestmark = pytest.mark.slow
+
 BAD, WELL, OTHER = row("looper", "crash-loop"), row("looper"), row("other", "failed")
 
 

@@ -20,6 +20,8 @@ from tests.support.sshd import free_port, listens
 from tests.support.stand_ins import http_server
 from tests.ui.fake_box import NOW, row
 
+pytestmark = pytest.mark.slow
+
 RULES = ROOT / "contrib/prometheus-rules.yml"
 
 
@@ -108,7 +110,6 @@ def test_the_textfile_follows_the_box(home, watch):
     eventually(lambda: 'notgreen_verdict{verdict="fail"} 1' in textfile.read_text())
 
 
-@pytest.mark.slow
 def test_a_real_prometheus_scrapes_it_and_a_planted_fault_fires_a_rule(home, watch, promtool):
     notes, ours, theirs = plant_budget(home, SHORT), free_port(), free_port()
     process = watch("--listen", ours)
@@ -160,7 +161,6 @@ def alerted(server):
     return {row["subject"] for request in server.requests for row in request.json()["findings"]}
 
 
-@pytest.mark.slow
 def test_a_busy_port_and_a_missing_folder_are_told_and_tried_again(home, watch):
     port, textfile = free_port(), home / "later/notgreen.prom"
     with http_server({"/hook": "ok"}) as server, socket.create_server(("127.0.0.1", port)):
@@ -171,7 +171,6 @@ def test_a_busy_port_and_a_missing_folder_are_told_and_tried_again(home, watch):
     eventually(lambda: listens(port) and textfile.exists())
 
 
-@pytest.mark.slow
 @pytest.mark.rig("dead-mount")
 def test_a_textfile_on_a_hung_mount_holds_up_no_alert(home, watch):
     with http_server({"/hook": "ok"}) as server:

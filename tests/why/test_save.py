@@ -19,6 +19,8 @@ from tests.support.fix_runs import fix, sudo_home
 from tests.support.in_process import scope_of
 from tests.support.openclaw_home import RELEASES, OpenClawHome, said
 
+pytestmark = pytest.mark.slow
+
 FACT = "The boiler code is zephyr."
 HERMES = "budgets/hermes/default/MEMORY.md"
 
