@@ -28,8 +28,7 @@ def stuck_on_our_mounts():
     return {
         process.pid
         for process in psutil.process_iter(["cmdline", "environ"])
-        if "notgreen.engine.workers.sql_process" in (process.info["cmdline"] or ())
-        and is_ours(process)
+        if "sql_process.py" in " ".join(process.info["cmdline"] or ()) and is_ours(process)
     }
 
 

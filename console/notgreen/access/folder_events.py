@@ -26,6 +26,9 @@ class FolderEvents:
                 watch = self._inotify.add_watch(folder, _CHANGES | _FOLDER_GONE)
                 self._folders.setdefault(watch, []).append(folder)
 
+    def fileno(self) -> int:
+        return int(self._inotify.fileno())
+
     def wait(self, seconds: float) -> set[str]:
         """The paths that changed, or none if that many seconds pass."""
         if events := self._inotify.read(int(1000 * seconds)):

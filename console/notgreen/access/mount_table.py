@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from notgreen.model.platform import has_proc
 
+MOUNT_TABLE = "/proc/self/mountinfo"
 _NETWORK_TYPES = frozenset(
     {"nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "ceph", "glusterfs", "afs", "lustre", "davfs"}
     | {"afpfs", "webdav", "ftp", "macfuse", "osxfuse"}
@@ -39,7 +40,7 @@ def unescape(field: str) -> str:
     return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), field)
 
 
-def mount_table(mountinfo: Path = Path("/proc/self/mountinfo")) -> list[MountEntry]:
+def mount_table(mountinfo: Path = Path(MOUNT_TABLE)) -> list[MountEntry]:
     """In mounting order, so a later entry covers an earlier one."""
     if not has_proc():
         return _without_ids()

@@ -3,8 +3,9 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import psutil
@@ -12,6 +13,11 @@ import psutil
 from notgreen.model.platform import has_proc
 
 _CLOCK_SLACK = 5.0
+_MOMENT_SECONDS = 0.5
+_LISTENING = re.compile(r"(:[0-9A-F]{4}) 0+:0000 0A ")
+
+_Socket = tuple[str, int, int]
+"""A host, a port and a pid."""
 
 
 def alive(pid: object, started_by: float | None = None) -> psutil.Process | None:
@@ -26,14 +32,36 @@ def alive(pid: object, started_by: float | None = None) -> psutil.Process | None
         return None
 
 
-def perhaps_younger_than(seconds: float) -> Iterator[psutil.Process]:
-    """All that are, and a few more. A process's folder in /proc is never older than it is, and
-    costs far less to ask."""
-    since = time.time() - seconds - _CLOCK_SLACK
-    for pid in psutil.pids():
-        with suppress(OSError, psutil.Error):
-            if not has_proc() or os.stat(f"/proc/{pid}").st_mtime > since:
+def mentioning(words: Collection[str]) -> Iterator[psutil.Process]:
+    """Those whose command line has one of the words in it, in any case. On a box with hundreds of
+    processes, this costs a tenth of asking psutil about each."""
+    wanted = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
+    for pid, command in _commands(_this_moment()).items() if words else ():
+        if wanted.search(command):
+            with suppress(psutil.Error):
                 yield psutil.Process(pid)
+
+
+def _this_moment() -> object:
+    """A key under which the reads of one poll can share a look at the processes and ports. It
+    changes when a process or thread is started, and twice a second."""
+    with suppress(OSError), open("/proc/loadavg", "rb") as file:
+        return file.read().split()[-1], time.monotonic() // _MOMENT_SECONDS
+    return object()
+
+
+@lru_cache(1)
+def _commands(moment: object) -> dict[int, str]:
+    if not has_proc():
+        listed = psutil.process_iter(["name", "cmdline"])
+        return {
+            each.pid: " ".join(each.info["cmdline"] or [each.info["name"] or ""]) for each in listed
+        }
+    commands = {}
+    for pid in psutil.pids():
+        with suppress(OSError), open(f"/proc/{pid}/cmdline", "rb", buffering=0) as file:
+            commands[pid] = os.fsdecode(file.read()).replace("\0", " ")
+    return commands
 
 
 def open_paths(process: psutil.Process) -> dict[Path, Path]:
@@ -68,35 +96,46 @@ def as_seen_by(process: psutil.Process, path: Path) -> Path:
 
 def listeners(port: int, only: psutil.Process | None = None) -> list[tuple[str, int]]:
     """The addresses at which a TCP port is open, each with its pid, or 0 where that is hidden."""
-    if has_proc() and not only and not _is_open(port):
+    moment = _this_moment()
+    if has_proc() and not only and f":{port:04X}" not in _open_ports(moment):
         return []
-    sockets = None
-    with suppress(psutil.Error):  # macOS shows the table to root alone, and to us our own processes
-        if not only:
-            sockets = [
-                (each.status, each.laddr, each.pid) for each in psutil.net_connections("tcp")
-            ]
-    if sockets is None:
-        sockets = []
-        for process in [only] if only else psutil.process_iter():
-            with suppress(psutil.Error):
-                own = process.net_connections("tcp")
-                sockets += [(each.status, each.laddr, process.pid) for each in own]
-    return sorted(
-        (address[0], pid or 0)
-        for status, address, pid in sockets
-        if status == psutil.CONN_LISTEN and address and address[1] == port
-    )
+    sockets = _listening_of([only]) if only else _listening(moment)
+    return sorted((host, pid) for host, number, pid in sockets if number == port)
 
 
-def _is_open(port: int) -> bool:
-    """Far cheaper than finding its owner, which takes every descriptor on the box."""
-    listening = re.compile(rf":{port:04X} 0+:0000 0A ")
+@lru_cache(1)
+def _open_ports(moment: object) -> set[str]:
+    """Far cheaper than finding their owners, which takes every descriptor on the box."""
+    ports = set()
     for table in ("/proc/net/tcp", "/proc/net/tcp6"):
         with suppress(FileNotFoundError):
-            if listening.search(Path(table).read_text()):
-                return True
-    return False
+            ports.update(_LISTENING.findall(Path(table).read_text()))
+    return ports
+
+
+@lru_cache(1)
+def _listening(moment: object) -> list[_Socket]:
+    try:
+        sockets = psutil.net_connections("tcp")
+    except psutil.Error:  # macOS shows the table to root alone, and to us our own processes
+        return _listening_of(psutil.process_iter())
+    return [
+        (*each.laddr, each.pid or 0)
+        for each in sockets
+        if each.status == psutil.CONN_LISTEN and each.laddr
+    ]
+
+
+def _listening_of(processes: Iterable[psutil.Process]) -> list[_Socket]:
+    found: list[_Socket] = []
+    for process in processes:
+        with suppress(psutil.Error):
+            found += [
+                (*each.laddr, process.pid)
+                for each in process.net_connections("tcp")
+                if each.status == psutil.CONN_LISTEN and each.laddr
+            ]
+    return found
 
 
 def ancestry(process: psutil.Process) -> list[int]:

@@ -25,6 +25,8 @@ class Remembered(Generic[T]):
     hold no secret and nothing from a chat. Give it a new `name` when its meaning changes.
     """
 
+    _durable = True
+
     def __init__(self, scope: Scope, folder: str, name: str, kind: type[T]) -> None:
         self.path = scope.state_dir / folder / f"{digest(f'{scope.home} {name}')}.json"
         self._scope = scope
@@ -55,11 +57,17 @@ class Remembered(Generic[T]):
             content = msgspec.json.encode(value)
             if self._scope.live and content != self._stored:
                 make_private_dir(self.path.parent, self._scope.user)
-                write_atomically(self.path, content, self._scope.user)
+                write_atomically(self.path, content, self._scope.user, self._durable)
                 self._stored = content
         except (OSError, UnicodeError) as error:
             return str(files.unreadable(self.path.parent, error))
         return ""
+
+
+class Cached(Remembered[T]):
+    """What can be worked out again, and so is not worth a wait for the disk."""
+
+    _durable = False
 
 
 def digest(text: str) -> str:

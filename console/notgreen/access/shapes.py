@@ -21,7 +21,8 @@ def shaped(value: object, kind: type[T], origin: str) -> T:
 def dig(value: object, *keys: str) -> Any:
     """The item under nested keys, or None where any is missing."""
     for key in keys:
-        if not isinstance(value, Mapping):
+        # Asking Mapping takes five times as long, and this runs for every line of a transcript.
+        if not isinstance(value, dict) and (value is None or not isinstance(value, Mapping)):
             return None
         value = value.get(key)
     return value

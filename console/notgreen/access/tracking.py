@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
+from notgreen.access.mount_table import MOUNT_TABLE, mount_table
+
 Stamp = tuple[int, int, int] | None
 
 _SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -17,6 +19,8 @@ secrets: set[str] = set()
 
 def stamp(path: str | Path) -> Stamp:
     """Changes when the content does, and not when a SQLite reader makes its side files."""
+    if path == MOUNT_TABLE:
+        return hash(tuple(mount_table())), 0, 0
     try:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
@@ -37,20 +41,26 @@ def changed_at(stamp: Stamp) -> float:
 def watch(path: Path) -> None:
     """Read again when this changes or appears. Call it before reading, so no change is missed."""
     try:
-        folder, name = os.path.split(path)
-        if name in ("", "..") or os.path.islink(path):
-            real = os.path.realpath(path)
-        else:
-            real = os.path.join(_real_folder(folder), name)
+        real = _real_path(str(path))
     except ValueError:
         return
     if real not in stamps:
         stamps[real] = stamp(real)
 
 
-@lru_cache(256)
-def _real_folder(folder: str) -> str:
-    return os.path.realpath(folder)
+def watch_mounts() -> None:
+    """Read again when something is mounted or unmounted."""
+    stamps[MOUNT_TABLE] = stamp(MOUNT_TABLE)
+
+
+def _real_path(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    if not folder or name in ("", ".", "..") or os.path.islink(path):
+        return os.path.realpath(path)
+    return f"{_real_folder(folder).rstrip('/')}/{name}"
+
+
+_real_folder = lru_cache(256)(_real_path)
 
 
 def start_again() -> None:

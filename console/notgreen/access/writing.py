@@ -10,8 +10,9 @@ from notgreen.access.accounts import acting_as
 from notgreen.readings.scope import Account
 
 
-def write_atomically(path: Path, content: bytes, owner: Account) -> None:
-    """Follows a symbolic link and keeps the mode; a new file is private."""
+def write_atomically(path: Path, content: bytes, owner: Account, durable: bool = True) -> None:
+    """Follows a symbolic link and keeps the mode; a new file is private. What is not `durable` may
+    be lost in a power cut."""
     with acting_as(owner):
         target = path.resolve()
         descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=".notgreen-")
@@ -20,8 +21,9 @@ def write_atomically(path: Path, content: bytes, owner: Account) -> None:
                 with contextlib.suppress(FileNotFoundError):
                     os.fchmod(descriptor, stat.S_IMODE(target.stat().st_mode))
                 file.write(content)
-                file.flush()
-                os.fsync(descriptor)
+                if durable:
+                    file.flush()
+                    os.fsync(descriptor)
             os.replace(temporary, target)
         except BaseException:
             os.unlink(temporary)

@@ -3,6 +3,8 @@
 import importlib
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding
 from notgreen.model.panes import Pane
@@ -17,6 +19,7 @@ class Judge:
         self._redactor = redactor
         self._secrets_known = 0
         self._asked: dict[Pane, set[type[Reading]]] = {}
+        self._judged: dict[object, tuple[object, Finding]] = {}
         self._rows: dict[Pane, dict[str, tuple[Finding, Finding]]] = {}
         """Each finding as its rule made it, and redacted."""
 
@@ -27,6 +30,9 @@ class Judge:
         if len(self._redactor.secrets) != self._secrets_known:
             self._secrets_known = len(self._redactor.secrets)
             self._rows.clear()
+        if changed is None:
+            self._judged.clear()
+        moment.rows = self._judged
         fed = {reading.pane for reading in readings if not isinstance(reading, Unjudged)}
         shared = Readings(readings)
         for pane in self._panes:
@@ -49,7 +55,7 @@ class Judge:
             name, copy = finding.id, 1
             while finding.id in rows:
                 copy += 1
-                finding.id = f"{name}~{copy}"
+                finding = replace(finding, id=f"{name}~{copy}")
             same = (row := earlier.get(finding.id)) and row[0] == finding
             rows[finding.id] = row if row and same else (finding, self._redactor.clean(finding))
         self._rows[pane] = rows

@@ -27,9 +27,11 @@ from notgreen.rules.base import Moment
 from notgreen.rules.upkeep.own import history_trouble, watch_findings
 from notgreen.text.redaction import Redactor, keys_among, secrets_in
 
-CLOCK_SECONDS = 30.0
+CLOCK_SECONDS = 60.0
 """How often every rule runs although nothing was read, so that what is due becomes overdue."""
 _GATHER_SECONDS = 0.02
+_POLLS_SECONDS = 0.4
+"""How long a report waits for the reads that are under way, to save making several."""
 _FILLING_SECONDS = 0.15
 """Redrawing for each of the first reads would slow down the others."""
 _REST_PER_REPORT_SECOND = 4
@@ -77,6 +79,7 @@ class Monitor:
 
     async def run(self, on_report: Callable[[Report], None]) -> None:
         events = FileEvents(self.tree, self.workers, self.plan.scope)
+        starts = self.workers.starts
         self.tree.start()
         self._changed.set()
         keeper = asyncio.create_task(self._keep_history())
@@ -89,11 +92,13 @@ class Monitor:
                 filling = self.report.reading and self.report.findings
                 pause = _FILLING_SECONDS if filling else _GATHER_SECONDS
                 await asyncio.sleep(max(pause, self.rests_until - time.monotonic()))
+                if not self.report.reading:
+                    await starts.quiet(_POLLS_SECONDS)
                 began = time.thread_time()
                 self._changed.clear()
                 self._take_edited_config()
                 if tick := time.monotonic() >= self._rules_due:
-                    self._rules_due = time.monotonic() + self._clock_seconds
+                    self._rules_due = starts.next_beat(time.monotonic(), self._clock_seconds)
                     self.tree.forget_old_deep_results()
                 if self._update(everything=tick):
                     on_report(self.report)

@@ -1,6 +1,7 @@
 """One probe, kept fresh."""
 
 import asyncio
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Set
@@ -86,42 +87,38 @@ class LiveSource:
     async def keep_fresh(self) -> None:
         while True:
             await self.read()
+            ended = time.monotonic()
             await asyncio.sleep(max(_SHORTEST_REST, self._cpu_seconds * _REST_PER_CPU_SECOND - 1))
             with _on_exit(None if self.failing else self.outcome.pid, self._due.set):
-                await self._wait_until_due()
+                await self._wait_until_due(ended)
 
-    async def _wait_until_due(self) -> None:
-        """The pause is worked out again as it passes, since the watcher may come or go."""
-        began = time.monotonic()
-        while not self._due.is_set():
-            pause = self._pause()
-            if pause is not None and (pause := began + pause - time.monotonic()) <= 0:
-                return
+    async def _wait_until_due(self, since: float) -> None:
+        """The time is worked out again at each poll, since the watcher may come or go."""
+        while not self._due.is_set() and (due := self._next_read(since)) > time.monotonic():
+            look = self._workers.starts.next_beat(time.monotonic(), self.scope.config.refresh.poll)
             with suppress(TimeoutError):
-                poll = self.scope.config.refresh.poll
-                async with asyncio.timeout(pause and min(pause, poll)):
+                async with asyncio.timeout_at(min(due, look)):
                     await self._due.wait()
 
-    def _pause(self) -> float | None:
+    def _next_read(self, since: float) -> float:
         poll = self.scope.config.refresh.poll
         if self.probe.depth == "deep":
-            return None
+            return math.inf
         if self._deaths:
-            return min(0.1 * 2.0 ** min(self._deaths, 10), _LONGEST_BACK_OFF, poll)
+            return since + min(0.1 * 2.0 ** min(self._deaths, 10), _LONGEST_BACK_OFF, poll)
         every = poll if self.probe.resident else self.probe.every or poll
-        if self.failing:
-            return min(every, _RESTATE_SECONDS)
-        if self.outcome.again_in:
-            return min(every, self.outcome.again_in)
-        return every if self.probe.every or not self._is_watched() else self._resting_pause(poll)
+        if soon := _RESTATE_SECONDS if self.failing else self.outcome.again_in:
+            return since + min(every, soon)
+        rested = 0 if self.probe.every or not self._is_watched() else self._polls_to_skip(poll)
+        return self._workers.starts.next_beat(since, every) + rested * poll
 
     def _is_watched(self) -> bool:
         return bool(self.stamps) and self.stamps.keys() <= self._watched
 
-    def _resting_pause(self, poll: float) -> float:
+    def _polls_to_skip(self, poll: float) -> int:
         """Events report its changes, so the longer its files lie still, the rarer the poll."""
-        changed = max((changed_at(stamp) for stamp in self.stamps.values()), default=0.0)
-        return min(max((self.read_at or 0.0) - changed, poll), _MOST_POLLS_APART * poll)
+        still = (self.read_at or 0.0) - max(map(changed_at, self.stamps.values()))
+        return min(max(int(still / poll), 1), _MOST_POLLS_APART) - 1
 
     async def read(self, once: bool = False) -> None:
         """Run the probe to its end; with `once`, only until it has answered or is overdue."""

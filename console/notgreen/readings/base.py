@@ -13,7 +13,7 @@ from notgreen.readings.calls import Call
 
 def finding_id(pane: Pane, system: str, place: str, owner: str, key: str) -> str:
     parts = (pane, f"{system}@{place}" if place else system, owner, key.lstrip("/") or key)
-    return "/".join(part for part in parts if part)
+    return "/".join(filter(None, parts))
 
 
 class Reading(Struct, kw_only=True):

@@ -1,5 +1,6 @@
 """What a running service, container or gateway uses."""
 
+import time
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from notgreen.readings.base import Reading
 _SHORTEST_SPAN = 1.0
 """The kernel counts in hundredths of a second, so a shorter span gives only noise."""
 _CPU_JITTER, _MEMORY_JITTER = 0.5, 0.02
+_OLDEST = 600.0
 
 
 class Usage(Struct, kw_only=True, frozen=True):
@@ -20,6 +22,13 @@ class Usage(Struct, kw_only=True, frozen=True):
     cpu_percent: float
     """Of one core: since the read before, or at the first read since it started."""
     memory_bytes: int
+    compared: bool = False
+    """`cpu_percent` is since the read before."""
+
+    def still_holds(self, cpu_seconds: float | None) -> bool:
+        """What has not run has not grown, though in time it may be swapped out."""
+        at_rest = self.compared and self.cpu_percent < _CPU_JITTER
+        return at_rest and cpu_seconds == self.cpu_seconds and time.time() - self.at < _OLDEST
 
     def after(self, earlier: "Usage") -> "Usage":
         """A figure that has hardly moved is kept, so that a quiet row is not drawn again."""
@@ -34,6 +43,7 @@ class Usage(Struct, kw_only=True, frozen=True):
         return replace(
             self,
             cpu_percent=cpu,
+            compared=True,
             memory_bytes=self.memory_bytes if moved else earlier.memory_bytes,
         )
 
@@ -48,8 +58,9 @@ def share(cpu_seconds: float, seconds: float) -> float:
 
 
 def carry_usage(readings: Iterable[Reading], earlier: Iterable[Reading]) -> None:
-    """A rate takes two reads, and each read is a process that remembers nothing."""
+    """A rate takes two reads, and most readers remember nothing."""
     before = {each.id: each.usage for each in earlier if isinstance(each, Running) and each.usage}
     for reading in readings if before else ():
         if isinstance(reading, Running) and reading.usage and reading.id in before:
-            reading.usage = reading.usage.after(before[reading.id])
+            usage = reading.usage
+            reading.usage = usage if usage.compared else usage.after(before[reading.id])

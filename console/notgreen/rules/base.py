@@ -1,12 +1,13 @@
 """What a rule is given."""
 
 import math
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable
+from typing import TypeVar, cast
 
 from msgspec import Struct
 
 from notgreen.config import Config
+from notgreen.model.findings import Finding
 from notgreen.model.panes import STATES, Pane
 from notgreen.model.past import Past
 from notgreen.readings.base import Reading
@@ -22,6 +23,15 @@ class Moment(Struct, kw_only=True):
     """False when saved files are judged: no process could be asked whether it is alive."""
     next_change: float = math.inf
     """The earliest time at which a verdict changes by the clock alone, if a rule has named one."""
+    rows: dict[object, tuple[object, Finding]] = {}
+    """What `judged` has made since every rule last ran, each with what it was made from."""
+
+    def judged(self, rule: Callable[..., Finding], reading: Reading, *more: object) -> Finding:
+        """`rule(reading, *more, self)`, for a pane of many rows of which few change at a time."""
+        key, given = (rule, reading.source, reading.id), (reading, more)
+        if key not in self.rows or self.rows[key][0] != given:
+            self.rows[key] = given, rule(reading, *more, self)
+        return self.rows[key][1]
 
     def is_before(self, deadline: float) -> bool:
         """If it is, the rules run again then."""
@@ -42,7 +52,7 @@ class Readings:
     def of(self, kind: type[R]) -> list[R]:
         """The readings of exactly this class."""
         self.asked.add(kind)
-        return [reading for reading in self._by_kind.get(kind, ()) if isinstance(reading, kind)]
+        return cast(list[R], self._by_kind.get(kind, []).copy())
 
 
 class Trouble(Struct):

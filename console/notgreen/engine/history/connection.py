@@ -4,6 +4,7 @@ The file may lie on a mount that hangs. A thread that waits there would keep us 
 """
 
 import asyncio
+import marshal
 import pickle
 import socket
 import subprocess
@@ -18,6 +19,7 @@ from notgreen.engine.workers.progress import Progress
 from notgreen.engine.workers.wire import frame, receive
 from notgreen.readings.scope import Account
 
+_SCRIPT = Path(__file__).with_name("sql_process.py")
 _BLOCKED_SECONDS = 3.0
 _LOOK_SECONDS = 0.25
 
@@ -40,7 +42,7 @@ class Connection:
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "notgreen.engine.workers.sql_process"],
+                [sys.executable, "-P", "-S", _SCRIPT, path, pickle.dumps(user).hex()],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -51,7 +53,7 @@ class Connection:
 
     async def open(self) -> None:
         self._reader, self._writer = await asyncio.open_connection(sock=self._socket)
-        await self._ask((str(self._path), pickle.dumps(self._user)))
+        await self._rows()
 
     async def execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         return await self._ask((statement, [values]))
@@ -71,9 +73,12 @@ class Connection:
             (self._writer.transport.abort if self._writer else self._socket.close)()
             asyncio.get_running_loop().call_later(2, self._process.poll)
 
-    async def _ask(self, message: object) -> list[Any]:
+    async def _ask(self, message: Any) -> list[Any]:
         assert self._writer
-        self._writer.write(frame(message))
+        self._writer.write(frame(message, marshal.dumps))
+        return await self._rows()
+
+    async def _rows(self) -> list[Any]:
         rows, error = await self._next() or ([], "the process that writes it has died")
         if error:
             raise StoreError(error)
@@ -82,7 +87,7 @@ class Connection:
     async def _next(self) -> Any:
         self._waiting = True
         progress = Progress(self._process.pid)
-        incoming = asyncio.ensure_future(receive(self._reader))
+        incoming = asyncio.ensure_future(receive(self._reader, marshal.loads))
         try:
             while not (await asyncio.wait([incoming], timeout=_LOOK_SECONDS))[0]:
                 if progress.blocked_for() > _BLOCKED_SECONDS:

@@ -32,6 +32,8 @@ class ForkServer:
     def __init__(self) -> None:
         self._control, theirs = socket.socketpair()
         self._control.setblocking(False)  # a server that has stopped must not stop the screen
+        self.preloaded = 0
+        """How many of the modules that reads have imported it has been told of."""
         self._under_way: dict[socket.socket, socket.socket] = {}
         if _fit_to_fork():
             gc.freeze()  # the collector would otherwise write to, and so copy, every shared page
@@ -151,7 +153,7 @@ def _obey(control: socket.socket, forks: set[int]) -> None:
 def _fork(task: Task, connection: socket.socket, control: socket.socket, forks: set[int]) -> None:
     from notgreen.engine.workers.worker import work
 
-    for module in (task.call.module, *sorted(task.preload - sys.modules.keys())):
+    for module in (*task.preload, task.call.module):
         with suppress(Exception):  # the fork will meet the same error, and report it
             importlib.import_module(module)
     gc.freeze()

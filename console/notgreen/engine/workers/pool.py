@@ -72,7 +72,7 @@ class Workers:
         self.starts = StartQueue()
         self._idle: list[_Worker] = []
         self._retiring: asyncio.Task[None] | None = None
-        self._imported: set[str] = set()
+        self._imported: dict[str, None] = {}
 
     def close(self) -> None:
         self._server.close()
@@ -106,7 +106,8 @@ class Workers:
         incoming, handed_on = None, False
         try:
             if not worker.pid:
-                task = replace(task, preload=frozenset(self._imported))
+                task = replace(task, preload=tuple(self._imported)[worker.server.preloaded :])
+                worker.server.preloaded = len(self._imported)
             await worker.send(task)
             progress = Progress(worker.pid or worker.server.pid)
             since, expected, look = time.time(), 0.0, _TURN_LOOK_SECONDS
@@ -139,7 +140,7 @@ class Workers:
                         yield Overdue(message.since)
                 else:
                     self.redactor.learn(message.secrets)
-                    self._imported |= message.imported
+                    self._imported |= dict.fromkeys(message.imported)
                     if handed_on := message.takes_more and len(self._idle) < self.starts.cores:
                         self._keep(worker)
                     turn.charge(message.cpu_seconds)

@@ -14,6 +14,7 @@ SHARE_OF_A_CORE = 0.2
 """What reads that can wait may use between them."""
 _SAVED_UP_SECONDS = 15.0
 _MOST_AT_ONCE = 4
+_LOOK_SECONDS = 0.05
 
 
 def first_read(give_way: float = 0.0) -> float:
@@ -29,6 +30,7 @@ class StartQueue:
 
     def __init__(self) -> None:
         self.cores = min(os.cpu_count() or 1, _MOST_AT_ONCE)
+        self._began = time.monotonic()
         self._running = 0
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
         self._numbers = itertools.count()
@@ -39,6 +41,17 @@ class StartQueue:
     def spare_a_core(self, seconds: float) -> None:
         """Niceness cannot do this: the kernel shares the cores evenly between sessions."""
         self._sparing_until = time.monotonic() + seconds
+
+    def next_beat(self, after: float, every: float) -> float:
+        """Polls that keep time together share one worker and one report, and the box sleeps
+        between them."""
+        return after + every - (after - self._began) % every
+
+    async def quiet(self, most_seconds: float) -> None:
+        """Waits until no read has a core."""
+        until = time.monotonic() + most_seconds
+        while self._running and time.monotonic() < until:
+            await asyncio.sleep(_LOOK_SECONDS)
 
     def add(self, start_by: float, called: "asyncio.Future[None]") -> None:
         heapq.heappush(self._waiting, (start_by, next(self._numbers), called))

@@ -3,6 +3,7 @@
 import pickle
 import socket
 import struct
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -26,8 +27,9 @@ class Task(Struct, kw_only=True):
     deadline: float = 0.0
     shares_worker: bool = False
     """It answers once, and other reads may run in the same process before and after it."""
-    preload: frozenset[str] = frozenset()
-    """Modules that reads have imported, for the fork server to import once and for all."""
+    preload: tuple[str, ...] = ()
+    """Modules that reads have imported, for the fork server to import once and for all. Their order
+    matters, since a module may keep a later one from importing what it does not need."""
 
 
 class Started(Struct):
@@ -46,23 +48,23 @@ class Reply(Struct, kw_only=True):
     error: Exception | None = None
     stamps: dict[str, Stamp] = {}
     secrets: set[str] = set()
-    imported: frozenset[str] = frozenset()
+    imported: tuple[str, ...] = ()
     seconds: float = 0.0
     cpu_seconds: float = 0.0
     takes_more: bool = False
     """The worker now waits for another task."""
 
 
-def frame(message: object) -> bytes:
-    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+def frame(message: object, pack: Callable[[Any], bytes] = pickle.dumps) -> bytes:
+    body = pack(message)
     return HEADER.pack(len(body)) + body
 
 
-async def receive(reader: "StreamReader") -> Any:
+async def receive(reader: "StreamReader", unpack: Callable[[bytes], Any] = pickle.loads) -> Any:
     """The next message, or None once the other end has closed."""
     try:
         (length,) = HEADER.unpack(await reader.readexactly(HEADER.size))
-        return pickle.loads(await reader.readexactly(length))
+        return unpack(await reader.readexactly(length))
     except (EOFError, OSError):
         return None
 

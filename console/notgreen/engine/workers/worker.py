@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Generator
+from itertools import islice
 from typing import Any
 
 from notgreen.access import tracking
@@ -44,7 +45,7 @@ def _identity() -> object:
 def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bool:
     """Returns whether the engine was told to send another."""
     tracking.start_again()
-    loaded, began, cpu_before = set(sys.modules), time.monotonic(), time.process_time()
+    loaded, began, cpu_before = len(sys.modules), time.monotonic(), time.process_time()
 
     def send(message: object) -> None:
         connection.sendall(frame(message))
@@ -62,7 +63,7 @@ def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bo
                 error=error,
                 stamps=tracking.stamps,
                 secrets=tracking.secrets,
-                imported=_imported_since(loaded) if task.shares_worker else frozenset(),
+                imported=_imported_since(loaded) if task.shares_worker else (),
                 seconds=time.monotonic() - began,
                 cpu_seconds=time.process_time() - cpu_before,
                 takes_more=more,
@@ -82,9 +83,11 @@ def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bo
     return False
 
 
-def _imported_since(loaded: set[str]) -> frozenset[str]:
-    new = sys.modules.keys() - loaded
-    return frozenset(() if _NOT_WORTH_KEEPING in new else new)
+def _imported_since(loaded: int) -> tuple[str, ...]:
+    new = tuple(name for name, module in islice(sys.modules.items(), loaded, None) if module)
+    if _NOT_WORTH_KEEPING in sys.modules:  # which imports more of itself as it is used
+        return tuple(name for name in new if name.startswith("notgreen."))
+    return new
 
 
 def _call(task: Task) -> Any:

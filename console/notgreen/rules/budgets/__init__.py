@@ -11,6 +11,6 @@ from notgreen.rules.budgets.totals import judge_total
 
 
 def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
-    yield from (judge_file(file, moment) for file in readings.of(BudgetFile))
+    yield from (moment.judged(judge_file, file) for file in readings.of(BudgetFile))
     yield from (judge_total(total, moment) for total in readings.of(BudgetTotal))
     yield from (judge_start_up(each, moment) for each in readings.of(StartUpContext))

@@ -21,7 +21,7 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
         yield from judge_strays(queues, strays, channels, moment)
     for conversation in conversations:
         if moment.now - conversation.turn.received <= moment.config.chats.active_within:
-            yield judge_conversation(conversation, channels, moment)
+            yield moment.judged(judge_conversation, conversation, channels)
     for stranger in readings.of(Stranger):
         yield _stranger(stranger, moment)
 

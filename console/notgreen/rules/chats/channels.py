@@ -70,23 +70,28 @@ def _trouble(channel: Channel, moment: Moment) -> Trouble:
         return Trouble("unproven", f"Nothing shows whether it listens: {channel.doubt}.")
     if channel.heard_at is None:
         return Trouble("listening", f"It is connected to {service}, and has reported no trouble.")
-    if (channel.asked_at or moment.now) - channel.heard_at >= moment.config.chats.silent_for:
+    if _has_lasted(moment.config.chats.silent_for, channel.heard_at, channel.asked_at, moment):
         return _deaf(service, channel.heard_at, moment)
     return Trouble("listening", f"It is connected, and {service} answers it.")
 
 
+def _has_lasted(seconds: float, since: float, seen_at: float | None, moment: Moment) -> bool:
+    """By when it was last seen, or else by the clock."""
+    return seen_at - since >= seconds if seen_at else not moment.is_before(since + seconds)
+
+
 def _of_fault(service: str, fault: Fault, moment: Moment) -> Trouble:
-    limits, lasted = moment.config.chats, (fault.seen_at or moment.now) - fault.since
+    limits = moment.config.chats
     since = clock_time(fault.since, moment.now)
     if fault.kind == "stalled":
-        if fault.gave_up or lasted >= limits.silent_for:
+        if fault.gave_up or _has_lasted(limits.silent_for, fault.since, fault.seen_at, moment):
             return _deaf(service, fault.since, moment)
         return Trouble("unproven", f"It has been slow to fetch from {service} since {since}.")
     if fault.kind == "not-running":
         really = f"{service} is configured, and the gateway has no working connection to it."
         remedy = "The gateway's log says why. Fix that, then restart the gateway."
         return Trouble("disconnected", really, remedy, fixes=_RESTART)
-    lasting = fault.gave_up or lasted >= limits.retrying_for
+    lasting = fault.gave_up or _has_lasted(limits.retrying_for, fault.since, fault.seen_at, moment)
     if fault.kind == "conflict" and (lasting or fault.times >= limits.conflicts):
         really = f"Another program has been taking this bot's {service} messages since {since}."
         remedy = "Stop the other program that uses this token, or give each a bot of its own."

@@ -73,7 +73,7 @@ def channel_suspects(
 def _trouble(chat: Conversation, moment: Moment) -> Trouble:
     turn, limits = chat.turn, moment.config.chats
     message = f"message of {clock_time(turn.received, moment.now)}"
-    idle = moment.now - max(turn.received, turn.last_sign)
+    last_sign = max(turn.received, turn.last_sign)
     if turn.stage == "answered":
         return Trouble("answered", f"The {message} was answered.")
     if turn.stage == "silent":
@@ -82,18 +82,18 @@ def _trouble(chat: Conversation, moment: Moment) -> Trouble:
         return Trouble("silent", f"The turn for the {message} was stopped on request.")
     if turn.stage == "unrecorded":
         return Trouble("unproven", f"No transcript shows what became of the {message}.")
-    if turn.stage == "unsent" or (turn.stage == "sending" and idle >= limits.send_within):
+    if turn.stage == "sending" and moment.is_before(last_sign + limits.send_within):
+        return Trouble("waiting", f"The reply to the {message} is being sent.")
+    if turn.stage in ("sending", "unsent"):
         really = f"The reply to the {message} was written, and could not be sent."
         return Trouble("undelivered", really, UNSENT_REMEDY)
-    if turn.stage == "sending":
-        return Trouble("waiting", f"The reply to the {message} is being sent.")
     if turn.stage in ("failed", "empty"):
         why, remedy = _why(turn)
         what = f"last {chat.failed_turns} messages" if chat.failed_turns > 1 else message
         return Trouble("unanswered", f"The {what} got no answer: {why}.", f"{remedy} {_ASK_AGAIN}")
-    if idle < limits.answer_within and turn.stage == "queued":
-        return Trouble("waiting", f"The {message} was fetched, and waits for its turn.")
-    if idle < limits.answer_within:
+    if moment.is_before(last_sign + limits.answer_within):
+        if turn.stage == "queued":
+            return Trouble("waiting", f"The {message} was fetched, and waits for its turn.")
         return Trouble("waiting", f"The agent is working on the {message}.")
     if turn.stage == "queued":
         really = f"The {message} was fetched, and never handed to the agent."

@@ -55,8 +55,8 @@ def judge_strays(
     limits = moment.config.chats
     by_channel: dict[str, list[Outgoing]] = {}
     for each in sorted(strays, key=lambda each: each.at):
-        age = moment.now - each.at
-        if age <= limits.active_within and (each.gave_up or age >= limits.send_within):
+        is_late = each.gave_up or not moment.is_before(each.at + limits.send_within)
+        if is_late and moment.now - each.at <= limits.active_within:
             by_channel.setdefault(each.channel, []).append(each)
     for name, lost in by_channel.items():
         last, state = lost[-1], faded("undelivered", lost[-1].at, moment)

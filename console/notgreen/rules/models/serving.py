@@ -68,7 +68,7 @@ class Serving:
             if not value:
                 break
             since = at
-        if moment.now - since < moment.config.models.loading_for:
+        if moment.is_before(since + moment.config.models.loading_for):
             return Trouble("loading", "Its server is loading it.")
         remedy = "A damaged model file can leave a server loading for ever. Read the server's log."
         really = f"Its server is still loading it after {duration(moment.now - since)}."

@@ -16,7 +16,7 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     sessions = readings.of(Session)
     fresh = fresh_turns(sessions)
     for session in sessions:
-        yield _finding(session, fresh, moment)
+        yield moment.judged(_finding, session, fresh)
 
 
 def _finding(session: Session, fresh: FreshTurns, moment: Moment) -> Finding:

@@ -19,10 +19,11 @@ _LOOK = "The details list the jobs and chats that used most."
 
 def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     for usage in readings.of(Usage):
-        yield _finding(usage, moment.config.spend)
+        yield moment.judged(_finding, usage)
 
 
-def _finding(usage: Usage, limits: Spend) -> Finding:
+def _finding(usage: Usage, moment: Moment) -> Finding:
+    limits = moment.config.spend
     today, limit = usage.days[-1], limits.agent_limits.get(usage.subject, limits.daily_limit)
     usual = _usual_cost(usage, limits)
     found = list(_troubles(usage, limits, limit, usual))

@@ -12,7 +12,7 @@ from notgreen.rules.setup.consequences import blamed_on, configs_started_by
 from notgreen.rules.units.containers import judge_container
 from notgreen.rules.units.daemons import judge_daemon
 from notgreen.rules.units.leaks import judge_orphans
-from notgreen.rules.units.runners import runners_of
+from notgreen.rules.units.runners import gateway_starters, runners_of
 from notgreen.rules.units.services import as_journalled, judge_service, without_needless_searches
 
 
@@ -29,15 +29,16 @@ def judge(readings: Readings, moment: Moment) -> Iterator[Finding]:
     for service in without_needless_searches(readings.of(Service)):
         excerpt = excerpts.get(service.id)
         service = as_journalled(service, excerpt)
-        row = judge_service(service, excerpt, ghosts.get(service.id), moment)
+        row = moment.judged(judge_service, service, excerpt, ghosts.get(service.id))
         services.append((service, explained(service, row)))
     containers = [
         (each, explained(each, judge_container(each, moment))) for each in readings.of(Container)
     ]
     rows = {row.id: row for _, row in services}
     daemons = readings.of(Daemon)
+    starters = gateway_starters(services)
     for daemon in daemons:
-        runners = runners_of(daemon, services, containers)
+        runners = runners_of(daemon, services, starters, containers)
         own = [config for config in broken if config.gateway and config.gateway.id == daemon.id]
         yield blamed_on(judge_daemon(daemon, runners, moment), own)
         for _, rival in runners.rivals:

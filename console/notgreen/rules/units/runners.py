@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from notgreen.model.findings import Finding
+from notgreen.readings.launch import starts_gateway
 from notgreen.readings.units import Container, Daemon, Service
 
 Judged = tuple[Service, Finding]
@@ -16,24 +17,41 @@ class Runners(Struct):
     container: Container | None = None
 
 
+def gateway_starters(services: list[Judged]) -> list[Judged]:
+    """The few units that may start any gateway."""
+    return [
+        (service, row)
+        for service, row in services
+        if service.starter and starts_gateway("", service.starter.command)
+    ]
+
+
 def runners_of(
-    daemon: Daemon, services: list[Judged], containers: list[tuple[Container, Finding]]
+    daemon: Daemon,
+    services: list[Judged],
+    starters: list[Judged],
+    containers: list[tuple[Container, Finding]],
 ) -> Runners:
     named = [each for each in containers if each[0].subject == daemon.container]
     for container, row in sorted(named, key=lambda each: each[0].phase == "stopped"):
         return Runners(row, container=container)  # two engines may each have one of that name
-    starters = [each for each in services if _starts(each[0], daemon)]
-    holder = next((each for each in services if _holds(each[0], daemon)), None)
+    starters = [each for each in starters if _starts(each[0], daemon)]
+    holders = (each for each in services if _holds(each[0], daemon))
+    holder = next(holders, None) if daemon.group else None
     if holder or daemon.group:
         others = [each for each in starters if each is not holder]
         rivals = [each for each in others if _competes(each[0], bool(holder or daemon.supervisor))]
         if holder or starters:
             return Runners(holder and holder[1], holder and holder[0], rivals)
-    services = [each for each in services if not _is_anothers(each[0], daemon)]
-    candidates = starters or [each for each in services if each[0].subject == daemon.unit]
+    namesakes = (each for each in services if each[0].subject == daemon.unit)
+    candidates = starters or [each for each in namesakes if not _is_anothers(each[0], daemon)]
     if not candidates and daemon.program:
         words = daemon.program.split()
-        failing = (each for each in services if each[1].verdict == "fail")
+        failing = (
+            each
+            for each in services
+            if each[1].verdict == "fail" and not _is_anothers(each[0], daemon)
+        )
         candidates = [each for each in failing if all(word in each[0].runs for word in words)]
     if daemon.pid:
         candidates = [each for each in candidates if each[0].phase != "stopped"]

@@ -19,6 +19,7 @@ from notgreen.toolkit.units.daemons import outcome_of
 from notgreen.toolkit.units.leaks import orphans
 
 _DEADLINE = 5
+_CHROMA = "chroma-mcp"
 _STOPPED_CLEANLY = ".worker-clean-shutdown"
 
 
@@ -73,13 +74,13 @@ def read_worker(scope: Scope, install: Install) -> Outcome:
         daemon.stopped_at = marker.st_mtime
     if worker.in_sight and not worker.inside:
         folder = str(install.data_dir / "chroma")
-        daemon.orphans = orphans(scope, lambda process: _is_chroma(process.cmdline(), folder))
+        daemon.orphans = orphans(scope, [_CHROMA], lambda each: _is_chroma(each.cmdline(), folder))
     return outcome_of(scope, daemon)
 
 
 def _is_chroma(command: list[str], folder: str) -> bool:
     line = f"{' '.join(command)} "
-    return "chroma-mcp" in line and f"--data-dir {folder} " in line
+    return _CHROMA in line and f"--data-dir {folder} " in line
 
 
 def _answer(worker: Worker, health: dict[str, Any]) -> str:

@@ -11,6 +11,7 @@ import psutil
 from msgspec import Struct
 
 from notgreen.access import commands
+from notgreen.access.processes import mentioning
 from notgreen.model.errors import Unreadable
 from notgreen.readings.jobs import Run
 from notgreen.systems.cron.commands import as_run
@@ -126,9 +127,9 @@ class Scheduler(Struct):
 def find_scheduler() -> Scheduler:
     """The oldest: each job's parent has the same name."""
     found = []
-    for process in psutil.process_iter(["name"]):
+    for process in mentioning(["cron"]):
         with suppress(psutil.Error):
-            if process.info["name"] in ("cron", "crond") and process.status() != "zombie":
+            if process.name() in ("cron", "crond") and process.status() != "zombie":
                 found.append((process.create_time(), process.pid))
     if not found:
         return Scheduler(hidden=1 not in psutil.pids())

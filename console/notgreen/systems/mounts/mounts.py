@@ -1,14 +1,9 @@
 """Follows the mount table, and keeps one isolated read going for each file system in it."""
 
-import select
-import time
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from notgreen.access import tracking
 from notgreen.model.errors import Unreadable
-from notgreen.model.platform import has_proc
 from notgreen.readings.base import Reading, Unjudged
 from notgreen.readings.calls import call
 from notgreen.readings.probes import Outcome, Probe
@@ -18,31 +13,20 @@ from notgreen.systems.mounts.reader import SYSTEM, describe, read_volume, unansw
 from notgreen.systems.mounts.table import current_table, option
 from notgreen.systems.mounts.targets import Target, choose_targets
 
-_HEARTBEAT_SECONDS = 5.0
-_SETTLE_SECONDS = 0.2
 _GRACE_SECONDS = 0.6
 """A mount that takes just its `hung` time over a request has answered, and is only slow."""
 
 
 def probes(scope: Scope) -> list[Probe]:
-    follower = call(follow)
-    return [
-        Probe(
-            name="table", panes=("mounts",), read=follower, resident=True, every=_HEARTBEAT_SECONDS
-        )
-    ]
+    read, every = call(read_table), scope.config.refresh.poll
+    return [Probe(name="table", panes=("mounts",), read=read, every=every)]
 
 
-def follow(scope: Scope) -> Generator[Outcome | None]:
-    fstab = fstab_path(scope)
-    with _table_changes() as changed:
-        while True:
-            stamp = tracking.stamp(fstab)
-            with tracking.unwatched():
-                outcome = survey(scope)
-            yield outcome
-            while not changed() and tracking.stamp(fstab) == stamp:
-                yield None
+def read_table(scope: Scope) -> Outcome:
+    tracking.watch_mounts()
+    tracking.watch(fstab_path(scope))
+    with tracking.unwatched():
+        return survey(scope)
 
 
 def survey(scope: Scope) -> Outcome:
@@ -97,28 +81,3 @@ def _interval(scope: Scope, target: Target) -> float:
     # Each read counts as use, so reading more often would keep an automount from ever resting.
     expiry = option(target.automounter.options, "timeout") if target.automounter else ""
     return max(every, 2.0 * int(expiry)) if expiry.isdecimal() else every
-
-
-@contextmanager
-def _table_changes() -> Iterator[Callable[[], bool]]:
-    """A function that waits a heartbeat, and tells whether the table may have changed."""
-    if not has_proc():  # macOS announces nothing
-        yield _after_a_heartbeat
-        return
-    events = select.poll()
-
-    def changed() -> bool:
-        if not events.poll(_HEARTBEAT_SECONDS * 1000):
-            return False
-        time.sleep(_SETTLE_SECONDS)  # starting a container mounts a dozen things
-        events.poll(0)
-        return True
-
-    with open("/proc/self/mountinfo", "rb") as file:
-        events.register(file, select.POLLPRI)
-        yield changed
-
-
-def _after_a_heartbeat() -> bool:
-    time.sleep(_HEARTBEAT_SECONDS)
-    return True

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from notgreen.systems.openclaw.agents import Agent, declared_agents
 from notgreen.systems.openclaw.folders import CONFIG_NAMES, expanded, openclaw_home
 from notgreen.systems.openclaw.secrets import hide_secrets
 from notgreen.systems.openclaw.settings import read_settings
+from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.homes.entering import entered, is_mounted_alone
 from notgreen.toolkit.owners_program import typed_program
 
@@ -34,7 +36,7 @@ _LAST_WITH_FIXED_DEFAULTS = (2026, 7, 35)
 Version = tuple[int, int, int]
 
 
-class Install(Shared, kw_only=True, frozen=True):
+class Install(Shared, kw_only=True, frozen=True, dict=True):
     state_dir: Path
     config_path: Path
     settings: dict[str, Any]
@@ -51,6 +53,10 @@ class Install(Shared, kw_only=True, frozen=True):
     """What a person types to run its command on this profile."""
     gateway_id: str
     """The id of the gateway's row in Units, for its consequences to point to."""
+
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        return frozenset(secrets_in(self.settings))
 
     @property
     def version(self) -> Version | None:

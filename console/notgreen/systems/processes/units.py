@@ -19,7 +19,7 @@ def read_orphans(scope: Scope) -> Outcome | None:
             and process.environ().get("HOME") == str(scope.home)
         )
 
-    if not (piles := orphans(scope, is_helper)):
+    if not (piles := orphans(scope, scope.config.units.helper_words, is_helper)):
         return None
     reading = Orphans(system="processes", owner="", subject="orphans", piles=piles)
     return Outcome(readings=[reading], examined=len(piles), again_in=_AGAIN_SECONDS)

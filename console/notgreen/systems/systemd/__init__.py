@@ -36,7 +36,7 @@ def discover(scope: Scope) -> Outcome | None:
         outcome.state, outcome.detail = "absent", "no systemd manager is running"
         return outcome
 
-    from notgreen.systems.systemd.following import HEARTBEAT, backend, follow
+    from notgreen.systems.systemd.following import backend, follow, heartbeat
 
     outcome.detail = f"through {backend(scope)}"
     outcome.probes = [
@@ -45,7 +45,7 @@ def discover(scope: Scope) -> Outcome | None:
             panes=("units", "jobs"),
             read=call(follow, manager, ours),
             resident=True,
-            every=HEARTBEAT,
+            every=heartbeat(scope),
         )
         for name, manager in managers.items()
     ]

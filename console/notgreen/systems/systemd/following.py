@@ -12,9 +12,8 @@ from notgreen.toolkit.systemd.client import Client
 from notgreen.toolkit.systemd.manager import Manager
 from notgreen.toolkit.systemd.systemctl import Systemctl
 
-_ASK_SECONDS = 2.0
-"""How often the manager is asked even though it has announced nothing. A frozen one never would."""
-HEARTBEAT = 2 * _ASK_SECONDS
+_WAIT_SECONDS = 2.0
+_LONGEST_BETWEEN_SURVEYS = 14.0
 _REST = 0.2
 _RECONNECT_SECONDS = 0.5
 
@@ -26,6 +25,15 @@ def backend(scope: Scope) -> str:
     return chosen
 
 
+def heartbeat(scope: Scope) -> float:
+    return _between_surveys(scope) + _WAIT_SECONDS
+
+
+def _between_surveys(scope: Scope) -> float:
+    """The manager is asked even though it has announced nothing. A frozen one never would."""
+    return min(scope.config.refresh.poll / 4, _LONGEST_BETWEEN_SURVEYS)
+
+
 def follow(scope: Scope, manager: Manager, managers: int) -> Iterator[Outcome | None]:
     while True:
         client, through = _connect(scope, manager)
@@ -33,25 +41,25 @@ def follow(scope: Scope, manager: Manager, managers: int) -> Iterator[Outcome | 
         inventory.survey()
         yield inventory.outcome(through)
         try:
-            yield from _updates(client, inventory, through)
+            yield from _updates(client, inventory, through, _between_surveys(scope))
         except Unreadable:
             # A package upgrade re-executes the manager, which drops its direct connections.
             time.sleep(_RECONNECT_SECONDS)
 
 
-def _updates(client: Client, inventory: Inventory, through: str) -> Iterator[Outcome | None]:
-    asked = surveyed = time.monotonic()
+def _updates(
+    client: Client, inventory: Inventory, through: str, every: float
+) -> Iterator[Outcome | None]:
+    surveyed, changed = time.monotonic(), 0.0
     while True:
-        if inventory.read(client.changes(_ASK_SECONDS)):
+        if inventory.read(client.changes(_WAIT_SECONDS)):
             yield inventory.outcome(through)
             time.sleep(_REST)
-        if time.monotonic() - surveyed >= client.survey_seconds:
-            asked = surveyed = time.monotonic()
+            changed = time.monotonic()
+        in_doubt = not client.hears_everything and (changed > surveyed or inventory.is_unsettled)
+        if time.monotonic() - surveyed >= (_WAIT_SECONDS if in_doubt else every):
+            surveyed = time.monotonic()
             yield inventory.outcome(through) if inventory.survey() else None
-        elif time.monotonic() - asked >= _ASK_SECONDS:
-            asked = time.monotonic()
-            client.unit_path()
-            yield None
 
 
 def _connect(scope: Scope, manager: Manager) -> tuple[Client, str]:

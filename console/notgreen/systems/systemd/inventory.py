@@ -22,9 +22,12 @@ from notgreen.toolkit.homes.unit_files import units_that_name_a_runtime
 from notgreen.toolkit.systemd.client import KINDS, Client, Properties
 from notgreen.toolkit.systemd.manager import Manager
 from notgreen.toolkit.systemd.paths import Need, OnRemoteMount, first_missing, needs
-from notgreen.toolkit.units.usage import group_usage
+from notgreen.toolkit.units.usage import group_cpu_seconds, group_usage
 
 _MOST_EXCERPTS = 40
+_EARLY_SECONDS = 3.0
+"""Units are measured during a survey, and the next one would be late."""
+_SETTLED = ("active", "inactive", "failed")
 _HEALTH_CHECK = re.compile(r"[0-9a-f]{64}(-[\w-]+)?\.(service|timer)")
 """Podman names these after a container's id. One miss fails them; the container's row judges."""
 
@@ -52,7 +55,7 @@ class Inventory:
         self._remote_needs: dict[str, tuple[str, list[Need]]] = {}
         self._unread = set(self._declared)
         self._usage: dict[str, Usage | None] = {}
-        self._measured = time.monotonic()
+        self._measured = time.time()
 
     def survey(self) -> bool:
         """Read whatever has changed unannounced. Returns whether any reading differs."""
@@ -72,9 +75,26 @@ class Inventory:
             self._lingers = not self._lingers
             changed |= listed.keys()
         changed, self._unread = changed | self._unread, set()
-        if stale := time.monotonic() - self._measured >= self._scope.config.units.every:
-            self._usage, self._measured = {}, time.monotonic()
-        return self.read(changed) or stale
+        differs = self.read(changed)
+        is_due = abs(now - self._measured) >= self._scope.config.units.every - _EARLY_SECONDS
+        return (is_due and self._measure_again()) or differs
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether a unit is on its way from one state to another."""
+        return any(state[1] not in _SETTLED for state in self._listed.values())
+
+    def _measure_again(self) -> bool:
+        """Returns whether any figure is new. Most units have not run since the last time."""
+        before, looked, self._measured = dict(self._usage), self._measured, time.time()
+        for name, usage in before.items():
+            service = self._services[name]
+            if not (usage and usage.still_holds(group_cpu_seconds(service.group))):
+                found = group_usage(service.group, service.up_since)
+                if found and usage:
+                    found = found.after(replace(usage, at=max(usage.at, looked)))
+                self._usage[name] = found
+        return self._usage != before
 
     def read(self, names: Iterable[str]) -> bool:
         """Read these units again. Returns whether any reading differs."""

@@ -12,6 +12,7 @@ from msgspec import Struct
 from notgreen.access.accounts import account, account_named
 from notgreen.access.env_files import read_dotenv
 from notgreen.access.mount_table import MountEntry
+from notgreen.access.processes import mentioning
 from notgreen.model.errors import Unreadable
 from notgreen.readings.scope import Account, Scope
 from notgreen.toolkit.homes.layouts import Layout, layouts, resolved
@@ -48,7 +49,8 @@ class Sighting(Struct, kw_only=True, frozen=True):
 
 
 def in_processes() -> Iterator[Sighting]:
-    for process in psutil.process_iter():
+    names = {name for each in layouts() for name in (each.system, each.process_name) if name}
+    for process in mentioning(names):
         with suppress(psutil.Error):
             command = process.cmdline()
             layout = next((each for each in layouts() if each.is_run_by(command)), None)

@@ -13,7 +13,7 @@ from typing import Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from notgreen.access.remembered import Remembered
+from notgreen.access.remembered import Cached
 from notgreen.model.errors import Unreadable
 from notgreen.readings.model_calls import ModelCall
 from notgreen.readings.scope import Scope
@@ -55,7 +55,7 @@ class Ledger:
         self._until = self._now + HOUR if scope.live else self._now  # clocks differ a little
         self.since = self._now // HOUR * HOUR - DAYS * DAY
         self._parse = parse
-        self._kept = Remembered(scope, "calls", f"2 {store}", Book)
+        self._kept = Cached(scope, "calls", f"2 {store}", Book)
         book = self._kept.recall()
         self._book = book if book and book.since <= self.since else Book()  # or the clock went back
         self._old = {call.id: call for call in self._book.calls}

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from notgreen.access.remembered import Remembered
+from notgreen.access.remembered import Cached
 from notgreen.readings.model_calls import ModelCall
 from notgreen.readings.scope import Scope
 from notgreen.toolkit.spend.book import DAY
@@ -42,11 +42,11 @@ class _LookedUp(Struct):
     rates: dict[str, Rates | None] = {}
 
 
-def add_list_prices(scope: Scope, store: str, calls: Iterable[ModelCall]) -> bool:
+def add_list_prices(scope: Scope, calls: Iterable[ModelCall]) -> bool:
     """False if a price was needed and there is no table. Importing it is slow, so what it said is
     remembered for the day."""
     now = scope.now or time.time()
-    kept = Remembered(scope, "prices", store, _LookedUp)
+    kept = Cached(scope, "prices", "list prices", _LookedUp)
     known = kept.recall()
     if not known or known.day != now // DAY:
         known = _LookedUp(int(now // DAY))

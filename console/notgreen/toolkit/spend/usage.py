@@ -51,7 +51,7 @@ def usage_of(
     for call in found.calls:
         if call.billing == "subscription":
             call.cost = None  # what it would have cost with a key
-    has_table = add_list_prices(scope, f"{store} {agent}", found.calls)
+    has_table = add_list_prices(scope, found.calls)
     last_resort(found.calls)
     by_age = _grouped(found.calls, lambda call: max(int((now - call.at) // DAY), 0))
     today = by_age.get(0, [])

@@ -42,7 +42,7 @@ def _as_unreadable() -> Iterator[None]:
 class Bus:
     """Implements `Client`."""
 
-    survey_seconds = 15.0
+    hears_everything = True
 
     def __init__(self, manager: Manager) -> None:
         os.environ["SYSTEMD_BUS_TIMEOUT"] = f"{FOREVER:.0f}s"

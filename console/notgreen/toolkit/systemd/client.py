@@ -88,8 +88,8 @@ class Command(Struct, frozen=True):
 
 
 class Client(Protocol):
-    survey_seconds: float
-    """How often everything is listed, to catch what `changes` misses."""
+    hears_everything: bool
+    """Else `changes` tells only of starts and stops, and not of the states in between."""
 
     def unit_path(self) -> list[str]:
         """The folders in which the manager looks for unit files."""

@@ -19,7 +19,7 @@ _PROPERTIES = ",".join(UNIT | SERVICE | TIMER)
 class Systemctl:
     """Implements `Client`."""
 
-    survey_seconds = 2.0
+    hears_everything = False
 
     def __init__(self, manager: Manager, timeout: float = FOREVER) -> None:
         self._manager = manager

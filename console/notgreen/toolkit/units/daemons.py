@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from notgreen.access.processes import alive, perhaps_younger_than
+from notgreen.access.processes import alive, mentioning
 from notgreen.readings.launch import Launch
 from notgreen.readings.probes import Outcome
 from notgreen.readings.scope import Scope
@@ -74,7 +74,7 @@ def is_starting(scope: Scope, process: psutil.Process | None) -> bool:
 def is_loading(scope: Scope, launch: Launch) -> bool:
     """A gateway takes seconds to load before it writes down its pid. A command line is too little
     proof to end a process by, so none is returned."""
-    for process in () if scope.foreign else perhaps_younger_than(scope.config.units.gateway_start):
+    for process in () if scope.foreign else mentioning(["gateway"]):
         with suppress(psutil.Error):
             command = process.cmdline() if is_starting(scope, process) else []
             if "gateway" in command and launch.is_made_by(command, process.environ()):

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 
 import psutil
 
+from notgreen.access.processes import mentioning
 from notgreen.config.units import Units
 from notgreen.model.platform import on_mac
 from notgreen.readings.scope import Scope
@@ -34,11 +35,14 @@ def _spread(pile: Pile) -> float:
     return pile.started[-1] - pile.started[0] if pile.started else 0.0
 
 
-def orphans(scope: Scope, is_helper: Callable[[psutil.Process], bool]) -> list[Pile]:
-    """Helper processes whose parent has died, and that nothing can reach any more."""
+def orphans(
+    scope: Scope, words: Collection[str], is_helper: Callable[[psutil.Process], bool]
+) -> list[Pile]:
+    """Helper processes whose parent has died, and that nothing can reach any more. Each has one of
+    the `words` in its command line."""
     by_name: dict[str, list[psutil.Process]] = {}
     adopters: dict[int, bool] = {}
-    for process in psutil.process_iter():
+    for process in mentioning(words):
         with suppress(psutil.Error, OSError):
             if (parent := process.ppid()) not in adopters:
                 adopters[parent] = _adopts(parent, scope.config.units)

@@ -47,6 +47,11 @@ def group_usage(group: str, started_at: float) -> Usage | None:
     return None
 
 
+def group_cpu_seconds(group: str) -> float | None:
+    totals = (_CPU.search(_text(f"{root}{group}/cpu.stat")) for root in _ROOTS)
+    return next((int(total[1]) / 1e6 for total in totals if total), None)
+
+
 def _usage(started_at: float, cpu_seconds: float, memory: int) -> Usage:
     now = time.time()
     return Usage(
@@ -77,7 +82,7 @@ def _summed(processes: Iterable[psutil.Process]) -> tuple[float, int]:
     return seconds, memory
 
 
-def _text(path: Path) -> str:
-    with suppress(OSError):
-        return path.read_text()
+def _text(path: Path | str) -> str:
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        return file.read().decode()
     return ""

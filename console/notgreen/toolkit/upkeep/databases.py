@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from notgreen.access import files, tracking
-from notgreen.access.remembered import Remembered
+from notgreen.access.remembered import Cached
 from notgreen.access.sqlite import Changed, Corrupt, Database, database
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.readings.base import Reading, Unjudged
@@ -92,7 +92,7 @@ def _read(scope: Scope, system: str, watched: Watched) -> DatabaseFile | None:
 
 def _check(scope: Scope, path: Path, reading: DatabaseFile) -> None:
     """Damage that only the full check finds stands until a full check passes."""
-    memory, stamp = Remembered(scope, "databases", str(path), _Found), tracking.stamp(path)
+    memory, stamp = Cached(scope, "databases", str(path), _Found), tracking.stamp(path)
     earlier = memory.recall()
     reading.damage = earlier.damage if earlier else []
     if earlier and earlier.damage and earlier.stamp == stamp and not scope.deep:

@@ -60,11 +60,12 @@ def draw_tabs(
 
     Every count has the same room, so that the tabs keep their places when states change.
     """
+    worst = {view: worst_count(by_pane.get(view, ())) for view in keys}
 
     def count(view: str, room: int) -> Line:
         if view not in by_pane and view not in reading:
             return [(" ", "")]
-        number, verdict = worst_count(by_pane.get(view, ()))
+        number, verdict = worst[view]
         if view in reading and verdict not in ALARMS:
             return fit([("…", "muted")], room)
         if room != _MARK:

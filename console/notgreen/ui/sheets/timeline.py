@@ -69,10 +69,13 @@ def _in_brief(
     begun = {(event.finding, event.state) for event in events if event.kind == "began"}
     events = [e for e in events if e.kind != "ended" or (e.finding, e.state) not in begun]
     events.sort(key=lambda event: event.kind == "began" and event.seconds is None)
-    for number in range(min(len(events), width * height // 16), -1, -1):
+    told: list[tuple[datetime, Line]] = [
+        (event.at, [(f" {clock(event.at, now)} ", "muted"), (f"{_brief(event)} ", "")])
+        for event in events[: width * height // 16]
+    ]
+    for number in range(len(told), -1, -1):
         items: list[Line] = [[(f" {title} ", "accent")]]
-        for event in sorted(events[:number], key=lambda event: event.at):
-            items.append([(f" {clock(event.at, now)} ", "muted"), (f"{_brief(event)} ", "")])
+        items += [line for _, line in sorted(told[:number], key=lambda each: each[0])]
         if rest := len(events) - number:
             items.append([(f" {'and ' * bool(number)}{rest:,} more{hint}", "muted")])
         lines = flow(items, width)

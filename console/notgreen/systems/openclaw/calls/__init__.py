@@ -15,7 +15,6 @@ from notgreen.systems.openclaw.install import Install
 from notgreen.systems.openclaw.sessions import transcripts
 from notgreen.systems.openclaw.sessions.store import Store, open_store
 from notgreen.systems.openclaw.sessions.transcripts import ARCHIVE_NAME, Transcript
-from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.spend.book import Bookmark
 from notgreen.toolkit.spend.events import amount, name_in
 from notgreen.toolkit.spend.file_log import read_file
@@ -24,7 +23,7 @@ from notgreen.toolkit.spend.ledger import Calls, Ledger
 
 def model_calls(scope: Scope, install: Install, agent: Agent) -> Calls:
     """Raises `Unreadable` if the store is. An agent that has never had a session has no calls."""
-    ledger = Ledger(scope, agent.folder, partial(call_in, secrets=secrets_in(install.settings)))
+    ledger = Ledger(scope, agent.folder, partial(call_in, secrets=install.secrets))
     with suppress(Absent), open_store(scope, install, agent) as store:
         _read_table(ledger, store)
         _read_stored_archives(ledger, store)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from notgreen.readings.model_turns import ModelTurn
 from notgreen.readings.models import ConfiguredModel
 from notgreen.systems.openclaw.install import Install
-from notgreen.text.redaction import secrets_in
 from notgreen.toolkit.logs import Entry
 from notgreen.toolkit.models.turns import failed_turn
 from notgreen.toolkit.spend.events import amount, short_error
@@ -28,7 +27,7 @@ def logged_failures(
         if not is_known(entry.at, [model]):
             status = int(amount(entry.details.get("status"))) or None
             said_error = entry.details.get("errorPreview") or entry.details.get("reason") or ""
-            error = short_error(str(said_error), secrets_in(install.settings))
+            error = short_error(str(said_error), install.secrets)
             yield failed_turn(entry.at, "a turn with fallbacks", status, error)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from notgreen.access import files, tracking
-from notgreen.access.remembered import Remembered, digest
+from notgreen.access.remembered import Cached, digest
 from notgreen.access.shapes import dig
 from notgreen.systems.openclaw.recall.recent import is_unattended, recent_events
 from notgreen.systems.openclaw.sessions.prompts import is_from_a_person
@@ -39,7 +39,7 @@ def read_activity(store: Store, zone: tzinfo | None, now: float) -> Activity:
     today = f"{datetime.fromtimestamp(now).astimezone(zone):%F %z}"
     archives = [path.name for path in files.list_dir(store.folder)]
     state = digest(str((today, tracking.stamp(real), tracking.stamp(f"{real}-wal"), archives)))
-    kept = Remembered(store.scope, "activity", str(store.path), dict[str, Activity])
+    kept = Cached(store.scope, "activity", str(store.path), dict[str, Activity])
     activity = (kept.recall() or {}).get(state) or _count(store, zone, now)
     kept.keep({state: activity})
     return activity

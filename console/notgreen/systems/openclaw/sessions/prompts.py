@@ -1,15 +1,20 @@
 """Tells what a person wrote from the prompts that the gateway sends itself."""
 
-import re
 from typing import Any
 
 from notgreen.access.shapes import dig
 from notgreen.systems.openclaw.sessions.transcripts import text_of
 
 # Releases before message provenance mark what the gateway sends itself only by its words.
-_AUTOMATIC = re.compile(
-    r"\[cron:|\[OpenClaw heartbeat|HEARTBEAT_OK|Read HEARTBEAT\.md|Pre-compaction memory flush"
-    r"|A new session was started|\[Subagent Context\]|A scheduled reminder has been triggered"
+_AUTOMATIC = (
+    "[cron:",
+    "[OpenClaw heartbeat",
+    "HEARTBEAT_OK",
+    "Read HEARTBEAT.md",
+    "Pre-compaction memory flush",
+    "A new session was started",
+    "[Subagent Context]",
+    "A scheduled reminder has been triggered",
 )
 
 
@@ -17,5 +22,5 @@ def is_from_a_person(event: dict[str, Any]) -> bool:
     return (
         dig(event, "message", "role") == "user"
         and dig(event, "message", "provenance", "kind") in (None, "external_user")
-        and not _AUTOMATIC.search(text_of(event))
+        and not any(map(text_of(event).__contains__, _AUTOMATIC))
     )

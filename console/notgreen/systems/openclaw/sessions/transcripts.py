@@ -1,7 +1,6 @@
 """Lists an agent's transcripts and streams their events, wherever and however they are stored."""
 
 import io
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -16,6 +15,7 @@ from notgreen.model.errors import Unreadable
 from notgreen.systems.openclaw.sessions.entries import Entry, read_entries
 from notgreen.systems.openclaw.sessions.store import Store
 from notgreen.text.wording import size
+from notgreen.toolkit.spend.events import event_in
 
 MAX_EVENT_BYTES = 64_000_000
 _PAGE = 64
@@ -124,11 +124,7 @@ def last_lines(store: Store, transcript: Transcript, events: int, max_bytes: int
 def parsed(raw_lines: Iterable[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Events with their line numbers. A torn line is skipped, as OpenClaw skips it."""
     for number, line in enumerate(raw_lines, 1):
-        try:
-            event = json.loads(line.decode("utf-8", "replace"))
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(event, dict):
+        if (event := event_in(line)) is not None:
             yield number, event
 
 
