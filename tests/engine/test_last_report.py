@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 from msgspec.structs import replace
 
-from notgreen.engine.last_report import load
+from notgreen.engine.last_report_file import load
 from tests.engine.toy_reads import obey, probe
 from tests.support.live import row, running, until
 

@@ -36,7 +36,7 @@ def open_box(
     """With `visit`, a person is looking, and their next visit starts from what they see."""
     with ExitStack() as stack:
         if not hosts or any(host.name == THIS_BOX for host in hosts):
-            server = ForkServer()  # first, so that its forks carry nothing of ours
+            server = ForkServer(plan.first_modules)  # first, so that its forks carry little
             from notgreen.engine.local_box import LocalBox
 
             local = stack.enter_context(closing(LocalBox(plan, server)))

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def read_once(plan: Plan) -> Report:
     gc.disable()  # one pass makes few cycles, and looking for them would be a tenth of its time
-    server = ForkServer()  # first, so that its forks do not carry the event loop
+    server = ForkServer(plan.first_modules)  # first, so that its forks carry no event loop
     import asyncio
 
     from notgreen.engine.monitor import Monitor

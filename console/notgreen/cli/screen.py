@@ -46,7 +46,7 @@ async def _show(face: str, box: Box, config: Config, mode: "Mode", plan: Plan | 
     for name in ("COLUMNS", "LINES"):  # if exported, they would outvote every resize
         os.environ.pop(name, None)
     # The first rows, and every key, wait for the next frame. An idle screen draws none.
-    os.environ.setdefault("TEXTUAL_FPS", "120")
+    os.environ.setdefault("TEXTUAL_FPS", "240")
     feed = Feed(box, config)
     # Importing Textual takes as long as the first reads, so they go on meanwhile.
     module = await asyncio.to_thread(importlib.import_module, f"notgreen.ui.{face}")

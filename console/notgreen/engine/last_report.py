@@ -14,13 +14,12 @@ from msgspec.structs import replace
 from notgreen.model.errors import Unreadable
 from notgreen.model.evidence import Evidence
 from notgreen.model.findings import Finding, Report, urgency
-from notgreen.readings.calls import Call, call
-from notgreen.readings.scope import Scope
+from notgreen.readings.calls import Call, call_by_name
 
 if TYPE_CHECKING:
-    from notgreen.access.remembered import Remembered
     from notgreen.engine.monitor import Monitor
 
+_FILE = "notgreen.engine.last_report_file"
 _MOST_ROWS = 100
 _SAVE_SECONDS = 600.0
 _DEADLINE = 3.0
@@ -60,7 +59,7 @@ class LastReport:
 
     async def _keep(self, on_report: Callable[[Report], None]) -> None:
         """Loads it, and then saves it whenever the alarms change."""
-        self._old = await self._ask(call(load))
+        self._old = await self._ask(call_by_name(_FILE, "load"))
         if self._old and self._monitor.report.reading:
             on_report(self.report)
             if self._old.findings:
@@ -73,7 +72,7 @@ class LastReport:
             gist = [(row.id, row.state) for row in alarms], self._monitor.redactor.secrets
             if not report.reading and (gist != saved or time.time() - saved_at > _SAVE_SECONDS):
                 saved, saved_at = gist, time.time()
-                await self._ask(call(save, _as_old(report, alarms)))
+                await self._ask(call_by_name(_FILE, "save", _as_old(report, alarms)))
 
     async def _ask(self, action: Call) -> Any:
         """It only saves time, and Upkeep already reports a state folder that cannot be used."""
@@ -118,17 +117,3 @@ def _filled_in(fresh: Report, old: Report) -> Report:
         findings=sorted([*fresh.findings, *rows], key=urgency),
         agents=[*fresh.agents, *(agent for agent in old.agents if agent.id not in known)],
     )
-
-
-def load(scope: Scope) -> Report | None:
-    return _file(scope).recall()
-
-
-def save(scope: Scope, report: Report) -> None:
-    _file(scope).keep(report)
-
-
-def _file(scope: Scope) -> "Remembered[Report]":
-    from notgreen.access.remembered import Remembered  # only workers open files
-
-    return Remembered(scope, "screen", "last report", Report)

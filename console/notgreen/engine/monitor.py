@@ -33,7 +33,8 @@ _GATHER_SECONDS = 0.02
 _POLLS_SECONDS = 0.4
 """How long a report waits for the reads that are under way, to save making several."""
 _FILLING_SECONDS = 0.15
-"""Redrawing for each of the first reads would slow down the others."""
+"""Once there is an alarm to look at, redrawing for each of the first reads would only slow down
+the others."""
 _REST_PER_REPORT_SECOND = 4
 """A large box's report takes long to make, and nothing else in this process runs meanwhile."""
 
@@ -89,7 +90,7 @@ class Monitor:
                     # Not wait_for, which on Python 3.11 can swallow a cancellation.
                     async with asyncio.timeout(self._rules_due - time.monotonic()):
                         await self._changed.wait()
-                filling = self.report.reading and self.report.findings
+                filling = self.report.reading and self.report.verdict in ("fail", "warn")
                 pause = _FILLING_SECONDS if filling else _GATHER_SECONDS
                 await asyncio.sleep(max(pause, self.rests_until - time.monotonic()))
                 if not self.report.reading:

@@ -104,6 +104,11 @@ class Plan(Struct, kw_only=True):
             *([] if once else self._config_probes()),
         ]
 
+    @property
+    def first_modules(self) -> list[str]:
+        """What every pass imports, whatever is installed."""
+        return [probe.read.module for probe in self.roots() if self.wants(probe)]
+
     def _config_probes(self) -> list[Probe]:
         if self.config_file is None:
             return []

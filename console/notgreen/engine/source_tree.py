@@ -129,7 +129,9 @@ class SourceTree:
             return 0.0
         if "/" in name:
             return 60.0 if _CAN_WAIT.issuperset(probe.panes) else 0.0
-        return 0.15 if name.partition("@")[0] in self._runtimes else 0.4
+        if name.partition("@")[0] not in self._runtimes:
+            return 0.4
+        return 0.1 if "chats" in probe.panes else 0.25
 
     def _launch(self, source: LiveSource) -> None:
         if task := self._tasks.get(source.name):

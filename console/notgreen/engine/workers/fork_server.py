@@ -9,6 +9,7 @@ import os
 import signal
 import socket
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
@@ -29,7 +30,8 @@ _NEEDED_BY_MOST = (
 class ForkServer:
     """The engine's end. The server kills its forks and exits when this end closes."""
 
-    def __init__(self) -> None:
+    def __init__(self, needed: Sequence[str] = ()) -> None:
+        """It imports what is `needed` at once, while the engine is still being imported."""
         self._control, theirs = socket.socketpair()
         self._control.setblocking(False)  # a server that has stopped must not stop the screen
         self.preloaded = 0
@@ -39,9 +41,9 @@ class ForkServer:
             gc.freeze()  # the collector would otherwise write to, and so copy, every shared page
             self.pid = os.fork()
             if self.pid == 0:
-                _serve(theirs.detach())
+                _serve(theirs.detach(), needed)
         else:
-            command = [sys.executable, "-P", "-m", __name__]
+            command = [sys.executable, "-P", "-m", __name__, *needed]
             self.pid = os.posix_spawn(
                 sys.executable,
                 command,
@@ -95,7 +97,7 @@ def _fit_to_fork() -> bool:
     return alone and not on_mac() and sys.modules.keys().isdisjoint(("textual", "sqlite3"))
 
 
-def _serve(descriptor: int) -> NoReturn:
+def _serve(descriptor: int, needed: Sequence[str]) -> NoReturn:
     forks: set[int] = set()
     try:
         control = _detach(descriptor)
@@ -103,8 +105,7 @@ def _serve(descriptor: int) -> NoReturn:
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         signal.signal(signal.SIGCHLD, lambda *_: _reap(forks))
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        for module in _NEEDED_BY_MOST:  # while the engine is still being imported
-            importlib.import_module(module)
+        _import([*_NEEDED_BY_MOST, *needed])
         while True:
             _obey(control, forks)
     finally:
@@ -153,9 +154,7 @@ def _obey(control: socket.socket, forks: set[int]) -> None:
 def _fork(task: Task, connection: socket.socket, control: socket.socket, forks: set[int]) -> None:
     from notgreen.engine.workers.worker import work
 
-    for module in (*task.preload, task.call.module):
-        with suppress(Exception):  # the fork will meet the same error, and report it
-            importlib.import_module(module)
+    _import([*task.preload, task.call.module])
     gc.freeze()
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
     try:
@@ -175,6 +174,12 @@ def _fork(task: Task, connection: socket.socket, control: socket.socket, forks: 
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGCHLD})
 
 
+def _import(modules: list[str]) -> None:
+    for module in modules:
+        with suppress(Exception):  # a fork will meet the same error, and report it
+            importlib.import_module(module)
+
+
 def _reap(forks: set[int]) -> None:
     with suppress(ChildProcessError):
         while pid := os.waitpid(-1, os.WNOHANG)[0]:
@@ -188,4 +193,4 @@ def _kill(pid: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(0)
+    _serve(0, sys.argv[1:])

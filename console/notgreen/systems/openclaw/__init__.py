@@ -15,7 +15,6 @@ from notgreen.readings.scope import Scope
 from notgreen.systems.openclaw.folders import find_profiles, main_state_dir
 from notgreen.systems.openclaw.install import SYSTEM, Install, find_config, load_install
 from notgreen.systems.openclaw.layout import LAYOUT
-from notgreen.systems.openclaw.setup import config_probe
 from notgreen.toolkit.discovery import pane_probes, panes_of, with_profiles
 from notgreen.toolkit.homes.entering import forbidden
 from notgreen.toolkit.setup.config_files import Malformed
@@ -57,6 +56,8 @@ def survey(scope: Scope, state_dir: Path, profile: str) -> Outcome:
                 if earlier := last_run_text(scope, path) or files.read_text(last_good):
                     return _survey(*load_install(scope, state_dir, profile, earlier))
         # Nothing else can be read, but Setup can still say what is wrong with the config.
+        from notgreen.systems.openclaw.setup import config_probe  # with most of the other readers
+
         scope, bare = load_install(scope, state_dir, profile, "{}")
         probe = replace(config_probe(scope, bare), scope=scope)
         return Outcome(state="unreadable", detail=str(error), probes=[probe])

@@ -1,14 +1,13 @@
 """Asks a manager over D-Bus, through pystemd."""
 
+import importlib.util
 import os
 import select
+import sys
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
-
-from pystemd.dbusexc import DBusBaseError
-from pystemd.dbuslib import DBusAddress, apply_signature, path_decode
 
 from notgreen.model.errors import Unreadable
 from notgreen.toolkit.systemd.client import (
@@ -23,6 +22,13 @@ from notgreen.toolkit.systemd.client import (
     Properties,
 )
 from notgreen.toolkit.systemd.manager import Manager
+
+# pystemd's own __init__ would import lxml for classes that are not used here: 4 MB.
+if _package := importlib.util.find_spec("pystemd"):
+    sys.modules.setdefault("pystemd", importlib.util.module_from_spec(_package))
+
+from pystemd.dbusexc import DBusBaseError
+from pystemd.dbuslib import DBusAddress, apply_signature, path_decode
 
 _SYSTEMD = b"org.freedesktop.systemd1"
 _ROOT = b"/org/freedesktop/systemd1"

@@ -4,8 +4,9 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from textual import events
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
+from textual.strip import Strip
 
 from notgreen.ui.drawing.lines import Line
 from notgreen.ui.sheets.entries import Entry
@@ -29,6 +30,8 @@ class EntryList(Canvas):
         """Among the stops."""
         self._starts = [0]
         self._drawn: dict[int, list[Line]] = {}
+        self._strips: dict[object, Strip] = {}
+        self._look: object = None
 
     @property
     def selected(self) -> Entry | None:
@@ -74,6 +77,23 @@ class EntryList(Canvas):
         if at not in self._drawn:
             self._drawn[at] = self._entries[at].draw()
         return self._drawn[at][index - self._starts[at]], self._entries[at] is self.selected
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Scrolling moves every line, and Textual would make each of them anew."""
+        self._base = self.rich_style
+        look = self._base, self.app.theme, self.size.width, self.region.width
+        if look != self._look or len(self._strips) > 3 * self.size.height:
+            self._look, self._strips = look, {}
+        top, strips = self.scroll_offset.y, []
+        for y in crop.line_range:
+            line, selected = self._painted[y] = self.line_at(top + y)
+            if (key := (*line, selected)) not in self._strips:
+                strip = self.render_line(y).extend_cell_length(look[-1], self._base)
+                for each in self.get_line_filters():
+                    strip = strip.apply_filter(each, self.background_colors[1])
+                self._strips[key] = strip
+            strips.append(self._strips[key].crop(*crop.column_span))
+        return strips
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):
