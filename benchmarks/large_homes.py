@@ -19,7 +19,7 @@ from notgreen.model.panes import PANES
 _CHECK = [*NOTGREEN, "check", "--json"]
 _DEBOUNCE = 2
 _LONGEST_WAIT = 200
-_KNOWN = ["budgets/hermes/*", *(f"{pane}/*" for pane in PANES if pane != "budgets")]
+_KNOWN = ["budgets/hermes/*/MEMORY.md", *(f"{pane}/*" for pane in PANES if pane != "budgets")]
 """The demo's own faults, times 200. Their hundreds of messages would go out one a second."""
 
 
@@ -62,8 +62,8 @@ def tenfold(bench: Bench) -> Iterator[Row]:
 
 
 def first_alert(bench: Bench) -> Iterator[Row]:
-    """The fault is with the last agent, and `watch` starts knowing nothing."""
-    fault, late = building.overfill_last_agent(bench.tenfold), by_backend()
+    """The faults are in the last agent and the last profile. `watch` starts knowing nothing."""
+    faults, late = building.overfill_the_last(bench.tenfold), by_backend()
     with ExitStack() as stack:
         for _ in range(os.cpu_count() or 1):
             stack.enter_context(OnTerminal(["sh", "-c", "while :; do :; done"], dict(os.environ)))
@@ -73,16 +73,16 @@ def first_alert(bench: Bench) -> Iterator[Row]:
             config += f'alert = [{{ command = ["tee", "-a", "{inbox}"] }}]\n'
             config += "".join(f'[[ignore]]\nid = "{rows}"\nreason = "known"\n' for rows in _KNOWN)
             env = bench.first_run(bench.tenfold, backend, config)
-            late[backend].append(_seconds_to_alert(env, inbox, fault) - _DEBOUNCE)
+            late[backend].append(_seconds_to_alert(env, inbox, faults) - _DEBOUNCE)
     measure = "`watch`, ten times that home, every core busy: a standing fault's alert"
     yield at_most(measure, 30, "s after the debounce", late)
 
 
-def _seconds_to_alert(env: dict[str, str], inbox: Path, fault: str) -> float:
+def _seconds_to_alert(env: dict[str, str], inbox: Path, faults: list[str]) -> float:
     inbox.touch()
     with OnTerminal([*NOTGREEN, "watch"], env) as watch:
-        while (
-            fault not in inbox.read_text() and time.perf_counter() < watch.started + _LONGEST_WAIT
-        ):
+        while time.perf_counter() < watch.started + _LONGEST_WAIT:
+            if all(fault in inbox.read_text() for fault in faults):
+                break
             watch.drain(0.25)
         return time.perf_counter() - watch.started

@@ -56,11 +56,13 @@ def chat(home: Path, number: int) -> None:
         _claude_turns(stage, home / "src/project-0", 0, stage.now, 1)
 
 
-def overfill_last_agent(home: Path) -> str:
-    """Returns the id of the row that then fails."""
+def overfill_the_last(home: Path) -> list[str]:
+    """The agent and the profile that are read last. Returns the ids of the rows that then fail."""
     agent = f"agent-{len(list(home.glob('.openclaw/agents/*'))) - 1}"
     (home / f".openclaw/workspace-{agent}/MEMORY.md").write_text(_TEXT * 30)
-    return f"budgets/openclaw/{agent}/MEMORY.md"
+    profile = max(home.glob(".hermes/profiles/*"))
+    (profile / "SOUL.md").write_text(_TEXT * 300)
+    return [f"budgets/openclaw/{agent}/MEMORY.md", f"budgets/hermes/{profile.name}/SOUL.md"]
 
 
 def _last_used(stage: Stage, chat: int, chats: int) -> float:

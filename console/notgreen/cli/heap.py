@@ -5,11 +5,18 @@ import gc
 
 _STARTING_SECONDS = 0.3
 _TRIM_SECONDS = 20.0
+_OBJECTS_PER_COLLECTION = 10_000
 
 
 def pause_collecting() -> None:
     """Until `tend` runs. Starting makes little garbage; looking for it is a tenth of the wait."""
     gc.disable()
+
+
+def collect_seldom() -> None:
+    """For a process with no screen, which makes many objects and few cycles."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
 
 async def tend(trim_every: float = _TRIM_SECONDS) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from notgreen.access.accounts import open_private
+from notgreen.cli import heap
 from notgreen.cli.boxes import hosts_of
 from notgreen.cli.parser import UsageError
 from notgreen.cli.planning import make_plan, user_units_dir
@@ -57,6 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
             if arguments.test_alert:
                 return asyncio.run(_test(monitor))
             _be_the_only_one(plan)
+            heap.collect_seldom()
             with closing(Log(_STDOUT)) as log:
                 return asyncio.run(_watch(box, arguments, log))
     except Unreadable as error:

@@ -1,5 +1,11 @@
 """The config file's shape. Every key is optional, and an unknown one is refused."""
 
+import pickle
+from collections.abc import Callable
+from functools import lru_cache
+
+from msgspec.structs import asdict
+
 from notgreen.config.base import Section
 from notgreen.config.budgets import Budget, Budgets
 from notgreen.config.chats import Chats
@@ -65,6 +71,12 @@ class Config(Section, kw_only=True, frozen=True):
     trace: tuple[Trace, ...] = ()
     qdrant: tuple[Qdrant, ...] = ()
 
+    def __reduce__(self) -> tuple[Callable[[bytes], "Config"], tuple[bytes]]:
+        """It goes to a worker with every read, so it is packed and unpacked only once."""
+        if not (_last_packed and _last_packed[0][0] is self):
+            _last_packed[:] = [(self, pickle.dumps(asdict(self)))]
+        return _unpacked, (_last_packed[0][1],)
+
     @property
     def stale_after(self) -> float:
         return self.console.stale_after or max(2 * self.refresh.poll, _LEAST_STALE_SECONDS)
@@ -87,3 +99,11 @@ class Config(Section, kw_only=True, frozen=True):
         }.items():
             if twice := next((name for name in names if names.count(name) > 1), None):
                 raise ValueError(f"{key}: {twice!r} is used twice; each needs its own")
+
+
+_last_packed: list[tuple[Config, bytes]] = []
+
+
+@lru_cache(2)
+def _unpacked(packed: bytes) -> Config:
+    return Config(**pickle.loads(packed))

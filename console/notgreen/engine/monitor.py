@@ -35,7 +35,7 @@ _POLLS_SECONDS = 0.4
 _FILLING_SECONDS = 0.15
 """Once there is an alarm to look at, redrawing for each of the first reads would only slow down
 the others."""
-_REST_PER_REPORT_SECOND = 4
+_REST_PER_REPORT_SECOND = 10
 """A large box's report takes long to make, and nothing else in this process runs meanwhile."""
 
 
@@ -106,7 +106,7 @@ class Monitor:
                 if not self.report.reading:
                     events.follow_sources()
                 rest = (time.thread_time() - began) * _REST_PER_REPORT_SECOND
-                self.rests_until = time.monotonic() + min(rest, self._clock_seconds / 4)
+                self.rests_until = time.monotonic() + min(rest, self._clock_seconds / 8)
         finally:
             keeper.cancel()
             events.stop()
@@ -162,7 +162,7 @@ class Monitor:
                 if await self.history.sync(self.now()):
                     self._rules_due = 0.0
                     self._changed.set()
-                await asyncio.sleep(self._clock_seconds / 4)
+                await asyncio.sleep(self._clock_seconds / 8)
         finally:
             await self.history.close(self.now())
 

@@ -18,8 +18,11 @@ from notgreen.readings.scope import Scope
 DEEP_RESULT_LIFE = 3600.0
 _ASKED_FIRST = "containers"
 """An agent in a container would read as broken until it is known to be in one."""
-_CAN_WAIT = frozenset({"index", "sessions", "recall", "upkeep", "spend"})
-"""Their reads cost the most, and do not tell whether an agent is answering."""
+_MAY_WAIT = {"models": 30.0, "setup": 30.0} | dict.fromkeys(
+    ("index", "sessions", "recall", "upkeep", "spend"), 60.0
+)
+"""For how many seconds a pane's first reads let others go ahead. These cost the most. A fault in
+the first two also shows as a chat with no answer, and the rest keep no agent from answering."""
 
 
 class SourceTree:
@@ -128,7 +131,7 @@ class SourceTree:
         if probe.finds_homes:
             return 0.0
         if "/" in name:
-            return 60.0 if _CAN_WAIT.issuperset(probe.panes) else 0.0
+            return min(_MAY_WAIT.get(pane, 0.0) for pane in probe.panes)
         if name.partition("@")[0] not in self._runtimes:
             return 0.4
         return 0.1 if "chats" in probe.panes else 0.25

@@ -47,23 +47,26 @@ def add_list_prices(scope: Scope, calls: Iterable[ModelCall]) -> bool:
     remembered for the day."""
     now = scope.now or time.time()
     kept = Cached(scope, "prices", "list prices", _LookedUp)
-    known = kept.recall()
-    if not known or known.day != now // DAY:
-        known = _LookedUp(int(now // DAY))
+    day = int(now // DAY)
+    known, new = _rates_of(kept.recall(), day), {}
     for call in filter(needs_price, calls):
         prompt = (call.tokens - call.output) // max(call.count, 1)
         size = max(prompt - 1, 0) // _STEP * _STEP + _STEP // 2
         key = f"{call.provider} {call.model} {call.billing} {size}"
-        if key not in known.rates:
+        if key not in known:
             try:
-                known.rates[key] = _look_up(call, size, now)
+                known[key] = new[key] = _look_up(call, size, now)
             except ImportError:
                 return False
-        if rates := known.rates[key]:
+        if rates := known[key]:
             call.cost, call.list_price = rates.cost(call), True
-    if known.rates:
-        kept.keep(known)
+    if new:  # with what other reads have added while the table was being imported
+        kept.keep(_LookedUp(day, _rates_of(kept.recall(), day) | new))
     return True
+
+
+def _rates_of(kept: _LookedUp | None, day: int) -> dict[str, Rates | None]:
+    return kept.rates if kept and kept.day == day else {}
 
 
 def needs_price(call: ModelCall) -> bool:

@@ -127,9 +127,11 @@ def exists(path: str, mounts: list[MountEntry]) -> bool:
     """Followed one name at a time, since a link may lead on to a remote mount. What we may not
     see is taken to be there."""
     reached, ahead, links = "/", path.split("/"), 0
+    remote = {mount.path for mount in mounts if mount.remote} - {"/"}
     while ahead and links <= _MOST_LINKS:
         step = os.path.normpath(os.path.join(reached, ahead.pop(0)))
-        if (mount := mount_of(step, mounts)) and mount.remote and mount.path != "/":
+        # The way into a mount leads through its own path.
+        if step in remote and (mount := mount_of(step, mounts)) and mount.remote:
             raise OnRemoteMount(mount.path)
         try:
             if stat.S_ISLNK(os.lstat(step).st_mode):

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,7 @@ def installed_patterns(scope: Scope, install: Install) -> Patterns:
             with suppress(Unreadable):
                 found = files.status(folder / _MODULE)
         if found:
+            tracking.watch(folder / _MODULE)
             return _parsed(folder / _MODULE, found.st_mtime)
     raise Unreadable("Hermes's own code was not found on this machine")
 
@@ -73,6 +75,7 @@ def _near(launcher: Path) -> list[Path]:
     return folders
 
 
+@lru_cache(2)
 def _parsed(path: Path, installed_at: float) -> Patterns:
     try:
         known = _constants(ast.parse(files.read_bytes(path, _MAX_BYTES) or b""))
