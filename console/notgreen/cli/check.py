@@ -40,8 +40,13 @@ def read_once(plan: Plan) -> Report:
     from notgreen.engine.monitor import Monitor
 
     monitor = Monitor(plan, server)
+
+    async def read() -> None:  # asyncio.run would take the repr of a result, with all its rows
+        await monitor.read_once()
+
     try:
-        return asyncio.run(monitor.read_once())
+        asyncio.run(read())
+        return monitor.report
     finally:
         monitor.close()
         gc.freeze()

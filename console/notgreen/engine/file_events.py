@@ -24,11 +24,11 @@ class FileEvents:
         self._task: asyncio.Task[None] | None = None
 
     def follow_sources(self) -> None:
-        paths = {path for source in self._tree.sources.values() for path in source.stamps}
-        if not paths <= self._paths:
+        sources = self._tree.sources.values()
+        if not all(self._paths.issuperset(source.stamps) for source in sources):
             self.stop()
-            self._paths = paths
-            self._task = asyncio.create_task(self._watch(sorted(paths)))
+            self._paths = {path for source in sources for path in source.stamps}
+            self._task = asyncio.create_task(self._watch(sorted(self._paths)))
 
     def stop(self) -> None:
         if self._task:

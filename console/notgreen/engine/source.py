@@ -109,16 +109,16 @@ class LiveSource:
         every = poll if self.probe.resident else self.probe.every or poll
         if soon := _RESTATE_SECONDS if self.failing else self.outcome.again_in:
             return since + min(every, soon)
-        rested = 0 if self.probe.every or not self._is_watched() else self._polls_to_skip(poll)
-        return self._workers.starts.next_beat(since, every) + rested * poll
+        rest = 0.0 if self.probe.every or not self._is_watched() else self._rest(poll)
+        return self._workers.starts.next_beat(since + rest, every)
 
     def _is_watched(self) -> bool:
         return bool(self.stamps) and self.stamps.keys() <= self._watched
 
-    def _polls_to_skip(self, poll: float) -> int:
+    def _rest(self, poll: float) -> float:
         """Events report its changes, so the longer its files lie still, the rarer the poll."""
         still = (self.read_at or 0.0) - max(map(changed_at, self.stamps.values()))
-        return min(max(int(still / poll), 1), _MOST_POLLS_APART) - 1
+        return min(max(still - poll, poll / 2), (_MOST_POLLS_APART - 1) * poll)
 
     async def read(self, once: bool = False) -> None:
         """Run the probe to its end; with `once`, only until it has answered or is overdue."""

@@ -28,7 +28,8 @@ class Moment(Struct, kw_only=True):
 
     def judged(self, rule: Callable[..., Finding], reading: Reading, *more: object) -> Finding:
         """`rule(reading, *more, self)`, for a pane of many rows of which few change at a time."""
-        key, given = (rule, reading.source, reading.id), (reading, more)
+        key = rule, reading.source, reading.owner, reading.key or reading.subject
+        given = reading, more
         if key not in self.rows or self.rows[key][0] != given:
             self.rows[key] = given, rule(reading, *more, self)
         return self.rows[key][1]

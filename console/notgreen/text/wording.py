@@ -42,7 +42,7 @@ def size(number: float) -> str:
 
 def local_time(epoch: float) -> str:
     try:
-        return f"{datetime.fromtimestamp(epoch).astimezone():%Y-%m-%d %H:%M}"
+        return datetime.fromtimestamp(epoch).isoformat(" ", "minutes")  # noqa: DTZ006
     except (OverflowError, OSError, ValueError):
         return "an impossible time"
 
