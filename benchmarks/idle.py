@@ -1,5 +1,6 @@
 """What notgreen costs while it is left running."""
 
+import os
 import statistics
 import time
 from collections.abc import Iterator, Mapping
@@ -29,6 +30,7 @@ def cpu(bench: Bench) -> Iterator[Row]:
                 running[name, backend] = console
         command = [str(peers.program("glances")), "--disable-check-update"]
         running["glances", ""] = stack.enter_context(OnTerminal(command, environment(bench.demo)))
+        running["empty", ""] = stack.enter_context(OnTerminal(peers.EMPTY_APP, dict(os.environ)))
         _leave_running(running, bench.lived_in, _SETTLE_SECONDS)
         windows = [
             _leave_running(running, bench.lived_in, _WINDOW_SECONDS) for _ in range(bench.runs)
@@ -47,6 +49,7 @@ def cpu(bench: Bench) -> Iterator[Row]:
         means = [statistics.mean(percent[name, each]) for each in BACKENDS]
         peer = statistics.mean(glances)
         note = f"in all {means[0]:.2f}% and {means[1]:.2f}% of a core, against {peer:.2f}%"
+        note += f", and {statistics.mean(percent['empty', '']):.2f}% for an empty app"
         row = at_most(measure, limit, "of glances", shares)
         yield with_note(row, note, met=max(means) <= limit * peer)
     written = {each: [window["demo", each][1] for window in windows] for each in BACKENDS}
@@ -82,4 +85,14 @@ def memory(bench: Bench) -> Iterator[Row]:
                 running.drain(1)
                 running.wait_until_idle()
                 found[backend].append(running.pss_mb())
-        yield at_most(f"Memory (PSS), {name}", limit, "MB", found)
+        row = at_most(f"Memory (PSS), {name}", limit, "MB", found)
+        yield row if command else with_note(row, f"an empty app {_empty_app_mb(bench)}")
+
+
+def _empty_app_mb(bench: Bench) -> str:
+    found = []
+    for _ in range(bench.runs):
+        with OnTerminal(peers.EMPTY_APP, dict(os.environ)) as running:
+            running.wait_for("an empty app")
+            found.append(running.pss_mb())
+    return spread(found, "MB")

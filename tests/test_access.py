@@ -1,6 +1,7 @@
 import os
 import socket
 import sqlite3
+import subprocess
 import sys
 import threading
 import time
@@ -9,7 +10,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from notgreen.access import commands, files, http
+from notgreen.access import commands, files, http, processes
 from notgreen.access.sqlite import Changed, database
 from notgreen.model.errors import Unreadable
 from tests.support.stand_ins import http_server
@@ -132,3 +133,14 @@ def test_a_reply_that_trickles_for_ever_is_no_answer():
         threading.Thread(target=trickle, args=[listener], daemon=True).start()
         with pytest.raises(http.NoAnswer, match="no answer in"):
             http.request(f"http://127.0.0.1:{listener.getsockname()[1]}", timeout=0.3)
+
+
+def test_a_process_is_found_by_a_word_as_soon_as_it_has_started():
+    word = f"heron-{os.getpid()}"
+    assert not list(processes.mentioning([word]))
+    sleeper = [sys.executable, "-c", "print(flush=True); input()", word.upper()]
+    with subprocess.Popen(sleeper, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as started:
+        started.stdout.readline()
+        assert [each.pid for each in processes.mentioning(["n.thing|.", word])] == [started.pid]
+        assert not list(processes.mentioning([]))
+        started.communicate(b"\n")

@@ -7,9 +7,11 @@ from contextlib import closing
 import pytest
 
 from notgreen.demo.chats import OPENCLAW_SCHEMA
+from notgreen.engine import monitor
 from notgreen.systems.openclaw.chats import thread
 from tests.chats.reading import WORDS, ago, iso, openclaw_rows
 from tests.support.in_process import states_of
+from tests.support.live import plan_for, row, running, until
 
 KEY = "agent:main:telegram:direct:42"
 ROUTE = {"channel": "telegram", "to": "telegram:42", "accountId": "default"}
@@ -327,3 +329,18 @@ def test_the_queues_of_a_release_with_no_database(home):
     home.write(".openclaw/credentials/telegram-pairing.json", {"requests": requests})
     assert states_of(chats.rows()) == {"slack deliveries": "undelivered", "telegram:77": "waiting"}
     assert "ZZ12CODE" not in repr(chats.rows())
+
+
+@pytest.mark.slow
+async def test_an_open_console_sees_a_turn_run_out_of_time_with_no_poll(home, recent, monkeypatch):
+    monkeypatch.setattr(monitor, "CLOCK_SECONDS", 3600)
+    home.configure('[refresh]\npoll = "1h"\n[chats]\nevery = "1h"\nanswer_within = "4s"')
+    recent.write([asks(60), replies(55)], key=f"{KEY}3")
+    recent.write([asks(60), replies(55)])
+    async with running(plan_for("--only", "chats")) as box:
+        await until(lambda: not box.report.reading)
+        recent.write([asks(0)], status="running")
+        hung = await until(lambda: row(box, state="unanswered"))
+        assert hung.id.endswith(":42") and row(box, state="answered").id.endswith(":423")
+        recent.write([replies(0)])
+        await until(lambda: row(box, id=hung.id, state="answered"))

@@ -3,24 +3,30 @@ import signal
 import sqlite3
 import sys
 from functools import partial
+from importlib.util import find_spec
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from notgreen.access.accounts import calling_user
 from notgreen.engine.monitor import Monitor
 from notgreen.engine.workers.read_lock import read_lock
+from notgreen.engine.workers.wire import Task
 from notgreen.model.fixes import Refused
+from notgreen.readings.calls import call
 from tests.engine.toy_reads import (
     count_rows,
     count_threads,
     keep_secret,
     leave_a_thread,
+    load,
     obey,
     probe,
     say_depth,
     stay,
 )
+from tests.support import need
 from tests.support.live import row, running, until
 from tests.support.terminal import are_gone
 
@@ -262,8 +268,29 @@ async def test_a_watched_file_that_lies_still_is_polled_less_than_a_busy_one(hom
     probes = [probe(obey, path, name=path.name) for path in (still, busy)]
     async with running(plan(*probes, config='[refresh]\npoll = "10s"')) as box:
         sources = box.monitor.tree.sources
-        await until(lambda: sources["still"]._pause() == 50)
-        assert sources["busy"]._pause() < 50
+        began = box.monitor.workers.starts._began
+        await until(lambda: sources["still"]._next_read(began + 1) == pytest.approx(began + 50))
+        assert sources["busy"]._next_read(began + 1) < began + 49
+
+
+async def test_the_fork_server_keeps_the_readers_but_not_what_is_large_and_seldom_needed(plan):
+    need(find_spec("genai_prices"), "needs the extra `prices`")
+    monitor = Monitor(plan())
+
+    async def in_a_shared_worker(function, *arguments):
+        task = Task(call=call(function, *arguments), scope=monitor.plan.scope, deadline=30)
+        events = monitor.workers.run(replace(task, shares_worker=True))
+        return [event async for event in events][-1].value
+
+    try:
+        await in_a_shared_worker(load, "notgreen.access.http", "httpx")
+        await in_a_shared_worker(load, "genai_prices")
+        await in_a_shared_worker(load, "genai_prices.data", "notgreen.systems.hermes")
+        kept = await monitor.workers.ask(call(load), monitor.plan.scope, 30)
+    finally:
+        monitor.close()
+    assert {"httpx", "notgreen.systems.hermes"} <= kept
+    assert not kept & {"genai_prices", "pydantic", "rich", "click"}
 
 
 async def test_reads_that_fail_on_one_file_make_one_alarm(home, plan):

@@ -89,3 +89,10 @@ async def test_a_turn_that_was_given_up_frees_no_core(monkeypatch):
     for turn in (given_up, running, running):
         turn.end()
     assert called(second, third) == [True, False]
+
+
+def test_polls_that_began_apart_fall_together_and_none_is_late():
+    queue, now = StartQueue(), time.monotonic()
+    beats = [queue.next_beat(now + ended, 30) for ended in (1, 12, 29)]
+    assert beats == pytest.approx([beats[0]] * 3) and now + 29 < beats[0] <= now + 31
+    assert queue.next_beat(beats[0] + 1, 30) == pytest.approx(queue.next_beat(now + 1, 60))

@@ -1,7 +1,9 @@
 """Reads that misbehave on request. Each reports a file's text as the reason of an unknown row."""
 
+import importlib
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -53,6 +55,12 @@ def leave_a_thread(scope):
 
 def count_threads(scope):
     return saying(f"{threading.active_count()} thread")
+
+
+def load(scope, *modules):
+    for module in modules:
+        importlib.import_module(module)
+    return {name for name, module in sys.modules.items() if module}
 
 
 def keep_secret(scope):

@@ -7,8 +7,12 @@ from datetime import datetime
 import pytest
 
 from notgreen.readings.usage import Usage
+from notgreen.systems.systemd.inventory import Inventory
+from notgreen.toolkit.systemd.manager import find_manager
+from notgreen.toolkit.systemd.systemctl import Systemctl
 from notgreen.toolkit.units import usage
 from tests.support import eventually
+from tests.support.in_process import scope_of
 from tests.support.live import plan_for, row, running, until
 from tests.support.systemd import Manager, both_backends, by_name
 
@@ -83,3 +87,27 @@ async def test_an_open_console_sees_a_service_get_busy(home):
         manager.ctl("kill", "--signal=USR1", "api")
         await until(lambda: row(box, subject="api.service").facts["cpu_percent"] > 3)
         manager.ctl("stop", "api")
+
+
+@pytest.mark.rig("with-systemd")
+def test_a_service_at_rest_is_not_measured_again_and_its_next_burst_is_not_averaged_away(
+    home, monkeypatch
+):
+    manager = Manager(home, "systemctl")
+    manager.start(api=f"ExecStart={sys.executable} {home.write('hold.py', HOLDS_60_MB)}")
+    eventually((home / "hold.py.ready").exists)
+    scope = scope_of(home, '[units]\nevery = "30s"')
+    found = find_manager(scope, "user")
+    inventory = Inventory(scope, found, Systemctl(found), 1)
+
+    def after_half_a_minute():
+        monkeypatch.setattr(time, "time", lambda clock=time.time: clock() + 30)
+        inventory.survey()
+        return next(r.usage for r in inventory.outcome("").readings if r.subject == "api.service")
+
+    resting = [after_half_a_minute() for _ in range(15)]
+    assert resting[-1].cpu_percent < 0.5 and resting[-1] is resting[-9]
+    manager.ctl("kill", "--signal=USR1", "api")
+    group = next(r.group for r in inventory.outcome("").readings if r.subject == "api.service")
+    eventually(lambda: usage.group_cpu_seconds(group) > resting[-1].cpu_seconds + 0.6)
+    assert after_half_a_minute().cpu_percent > 1.5

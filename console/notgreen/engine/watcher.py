@@ -50,10 +50,10 @@ def _polled(paths: list[str]) -> Iterator[list[str]]:
 
 
 def _announced(paths: list[str]) -> Iterator[list[str]]:
-    while True:
-        # A folder may go between being found and being watched.
-        with suppress(FileNotFoundError), open(MOUNT_TABLE, "rb") as mounts:
-            yield from _until_moved(paths, mounts)
+    with open(MOUNT_TABLE, "rb") as mounts:
+        while True:
+            with suppress(FileNotFoundError):  # a folder may go between being found and watched
+                yield from _until_moved(paths, mounts)
 
 
 def _until_moved(paths: list[str], mounts: BinaryIO) -> Iterator[list[str]]:

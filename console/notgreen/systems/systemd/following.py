@@ -31,7 +31,7 @@ def heartbeat(scope: Scope) -> float:
 
 def _between_surveys(scope: Scope) -> float:
     """The manager is asked even though it has announced nothing. A frozen one never would."""
-    return min(scope.config.refresh.poll / 4, _LONGEST_BETWEEN_SURVEYS)
+    return min(scope.config.refresh.poll / 4, scope.config.units.every, _LONGEST_BETWEEN_SURVEYS)
 
 
 def follow(scope: Scope, manager: Manager, managers: int) -> Iterator[Outcome | None]:
