@@ -31,8 +31,13 @@ async def fleet(*flags):
 
 
 def visited(home):
-    with closing(sqlite3.connect(home / ".local/state/notgreen/history.sqlite")) as history:
-        return history.execute("SELECT count(*) FROM notes WHERE key = 'visit'").fetchone()[0]
+    path = home / ".local/state/notgreen/history.sqlite"
+    if not path.exists():  # a short visit may be over before it has been made
+        return 0
+    with closing(sqlite3.connect(path)) as history:
+        made = history.execute("PRAGMA user_version").fetchone()[0]
+        query = "SELECT count(*) FROM notes WHERE key = 'visit'"
+        return made and history.execute(query).fetchone()[0]
 
 
 async def test_two_hosts_are_live_one_is_cut_and_recovers_and_one_is_fixed(ssh_host):

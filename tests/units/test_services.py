@@ -82,7 +82,7 @@ def test_every_kind_of_service_gets_its_state(home, backend):
 
 @both_backends
 async def test_a_restart_a_frozen_manager_and_a_reexec_all_show(home, backend):
-    manager = Manager(home, backend, '[refresh]\npoll = "1h"\ndeadline = "1s"')
+    manager = Manager(home, backend, 'every = "2s"\n[refresh]\npoll = "1h"\ndeadline = "1s"')
     manager.start(api="ExecStart=/bin/sleep 600; Restart=always")
     async with running(plan_for("--only", "units")) as box:
 

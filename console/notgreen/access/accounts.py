@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from notgreen.readings.scope import Account
+from notgreen.readings.account import Account
 
 
 def account(uid: int, gid: int | None = None) -> Account:

@@ -20,9 +20,9 @@ class Runners(Struct):
 def gateway_starters(services: list[Judged]) -> list[Judged]:
     """The few units that may start any gateway."""
     return [
-        (service, row)
-        for service, row in services
-        if service.starter and starts_gateway("", service.starter.command)
+        each
+        for each in services
+        if (starter := each[0].starter) and starts_gateway("", starter.command)
     ]
 
 
