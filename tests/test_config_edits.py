@@ -46,6 +46,13 @@ async def test_a_good_edit_applies_and_a_bad_one_keeps_the_old_config_and_says_s
         await until(lambda: row(box, id=ID, state="truncated") and not row(box, pane="setup"))
 
 
+async def test_a_quiet_box_is_read_often_enough_for_a_short_stale_after(home):
+    plant_budget(home, before='refresh.poll = "1h"\nconsole.stale_after = "1s"')
+    async with running(plan_for("--only", "budgets")) as box:
+        settled = box.alive_at + 3
+        await until(lambda: box.alive_at > settled)
+
+
 @pytest.mark.parametrize(("flags", "read_only"), [([], False), (["--read-only"], True)])
 async def test_an_edit_cannot_undo_the_read_only_flag(home, flags, read_only):
     plant_budget(home, before="read_only = true")

@@ -115,7 +115,9 @@ class Plan(Struct, kw_only=True):
         arguments = pickle.dumps(((self.config_file,), {}))
         read = Call("notgreen.engine.own_config", "read_again", arguments)
         panes = self._pane_for("setup")
-        return [Probe(name=OWN_CONFIG, panes=panes, read=read, path=self.config_file)]
+        # Every other source may be resting, and a healthy box must not look stale meanwhile.
+        every = min(self.scope.config.refresh.poll, self.scope.config.stale_after / 2)
+        return [Probe(name=OWN_CONFIG, panes=panes, read=read, path=self.config_file, every=every)]
 
     def _pane_for(self, usual: Pane) -> tuple[Pane, ...]:
         return (usual,) if usual in self.panes else self.panes[-1:]
