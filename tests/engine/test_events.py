@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import tracemalloc
 
 import pytest
 
@@ -138,3 +139,31 @@ def test_the_command_prints_what_began_and_ended(home):
     assert [event["kind"] for event in mine] == ["began", "ended"]
     assert "It is well again" in home.run("events").stdout
     assert "--since" in home.run("events", "--since", "soon").stderr
+
+
+async def test_the_timeline_takes_no_more_memory_as_measures_are_sampled(tmp_path):
+    async def peak_bytes(looks):
+        history = History(tmp_path / f"{looks}.sqlite", calling_user())
+        for look in range(looks):
+            rows = [row("down", f"web-{n}", measures={"restarts": look}) for n in range(100)]
+            history.timeline.observe(rows, START + 10 * look)
+        await history.sync(START + 10 * looks)
+        tracemalloc.start()
+        try:
+            assert len((await history.events(0, START + 10**8, [])).events) == 100
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+            await history.close(START)
+
+    assert await peak_bytes(looks=120) < 1.5 * await peak_bytes(looks=1)
+
+
+@pytest.mark.parametrize("body", ['{"changes": [[', "[]", '{"changes": 7}', b"\xff\x00", ""])
+async def test_one_damaged_record_leaves_the_rest_of_the_timeline(timeline, body):
+    await timeline.look(0, row("down"), row("down", name="db"))
+    with sqlite3.connect(timeline.path) as database:
+        database.execute("UPDATE records SET body = ? WHERE key LIKE '%db'", [body])
+    database.close()
+    found = await timeline.events()
+    assert ([event.name for event in found.events], found.missing) == (["web"], [])

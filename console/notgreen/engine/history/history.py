@@ -4,6 +4,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from notgreen.engine.history.events import events_in
 from notgreen.engine.history.records import Acknowledged, Record, first_measure
 from notgreen.engine.history.store import Store, StoreError
@@ -88,12 +90,13 @@ class History:
         missing = []
         try:
             if self.store:
-                records = await self.store.all("records", Record, since)
+                records = await self.store.records_without_samples(since)
         except StoreError as error:
             missing = [f"The history cannot be read: {error}"]
         for key, ours in self.timeline.records.items():
             if ours.seen >= since or key in records:
-                records[key] = ours.joined(records[key]) if key in records else ours
+                bare = replace(ours, samples={})
+                records[key] = bare.joined(records[key]) if key in records else bare
         visit = self.timeline.last_visit
         return Events(
             events=events_in(records, attempts, since, now),

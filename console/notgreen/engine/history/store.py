@@ -1,7 +1,6 @@
 """Our SQLite file, which any number of consoles and watchers share."""
 
 import asyncio
-import math
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -42,12 +41,21 @@ class Store:
         self._connection: Connection | None = None
         self._turn = asyncio.Lock()
 
-    async def all(self, table: str, kind: type[T], since: float = -math.inf) -> dict[str, T]:
+    async def all(self, table: str, kind: type[T]) -> dict[str, T]:
         """Oldest first."""
-        query = f"SELECT key, body FROM {table} WHERE at >= ? ORDER BY at"
         async with self._connected() as connection:
-            rows = await connection.execute(query, [since])
+            rows = await connection.execute(f"SELECT key, body FROM {table} ORDER BY at")
         return _decoded(rows, kind)
+
+    async def records_without_samples(self, since: float) -> dict[str, Record]:
+        """Samples are most of a full history, and the timeline needs none."""
+        async with self._connected() as connection:
+            rows = await connection.execute(
+                "SELECT key, json_remove(body, '$.samples') FROM records"
+                " WHERE at >= ? AND json_valid(body) ORDER BY at",
+                [since],
+            )
+        return _decoded(rows, Record)
 
     async def put(self, table: str, key: str, at: float, value: object) -> None:
         """None removes the key."""
