@@ -11,11 +11,13 @@ from textual.filter import LineFilter
 from textual.theme import Theme
 
 from notgreen.config import Config
+from notgreen.ui.drawing.lines import forget_measured_texts
 from notgreen.ui.feed import START_AGAIN, Feed
 from notgreen.ui.terminal import glyph_filter, has_few_colours
 
 STYLES = Path(__file__).parents[1] / "styles"
 Mode = Literal["live", "saved", "demo"]
+_FORGET_SECONDS = 120.0
 
 
 class BaseApp(App[str], inherit_bindings=False):
@@ -36,6 +38,9 @@ class BaseApp(App[str], inherit_bindings=False):
         self.line_styles: dict[str, Style] = {}
         self.animation_level = "none"
         self.use_theme(theme)
+
+    def on_mount(self) -> None:
+        self.set_interval(_FORGET_SECONDS, forget_measured_texts)
 
     def take_config(self, config: Config) -> bool:
         """Returns False if it has to be asked again, because somebody is in the middle of

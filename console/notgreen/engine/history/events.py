@@ -32,11 +32,15 @@ class _Spell(Struct):
 
 
 def events_in(
-    records: Mapping[str, Record], attempts: Iterable[Attempt], since: float, now: float
+    records: Iterable[tuple[str, Record]], attempts: Iterable[Attempt], since: float, now: float
 ) -> list[Event]:
     """Newest first."""
-    events = [event for key, record in records.items() for event in _of_row(key, record, now)]
-    events += _of_fixes(attempts, records)
+    events: list[Event] = []
+    names = {}
+    for key, record in records:
+        events += _of_row(key, record, now)
+        names[key] = record.name
+    events += _of_fixes(attempts, names)
     wanted = [event for event in events if int(since) <= event.at.timestamp() <= now]
     return sorted(wanted, key=lambda event: event.at)[::-1]
 
@@ -44,7 +48,7 @@ def events_in(
 def _of_row(key: str, record: Record, now: float) -> Iterator[Event]:
     pane = key.partition("/")[0]
     verdicts = STATES.get(pane, {})
-    event = partial(Event, finding=key, pane=pane, name=_name(key, record))
+    event = partial(Event, finding=key, pane=pane, name=_name(key, record.name))
     for spell in _spells(record, verdicts):
         told = record.told_at(spell.began)
         brief = (spell.ended or now) - spell.began < _BLIP_SECONDS
@@ -81,7 +85,7 @@ def _spells(record: Record, verdicts: Mapping[str, Verdict]) -> list[_Spell]:
     return spells
 
 
-def _of_fixes(attempts: Iterable[Attempt], records: Mapping[str, Record]) -> Iterator[Event]:
+def _of_fixes(attempts: Iterable[Attempt], names: Mapping[str, str]) -> Iterator[Event]:
     for attempt in attempts:
         if attempt.result and attempt.result.effect in _OUTCOMES:
             verdict, outcome = _OUTCOMES[attempt.result.effect]
@@ -90,12 +94,12 @@ def _of_fixes(attempts: Iterable[Attempt], records: Mapping[str, Record]) -> Ite
                 kind="fix",
                 finding=attempt.finding,
                 pane=attempt.finding.partition("/")[0],
-                name=_name(attempt.finding, records.get(attempt.finding, Record())),
+                name=_name(attempt.finding, names.get(attempt.finding, "")),
                 verdict=verdict,
                 text=f"{attempt.user} ran the fix {attempt.fix}, {outcome}.",
             )
 
 
-def _name(key: str, record: Record) -> str:
+def _name(key: str, kept: str) -> str:
     """The first release kept no names."""
-    return record.name or " ".join(key.split("/")[1:])
+    return kept or " ".join(key.split("/")[1:])

@@ -1,6 +1,7 @@
 """Keeps the timeline and the store in step, and carries on when the store fails."""
 
 import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -86,23 +87,29 @@ class History:
 
     async def events(self, since: float, now: float, attempts: list[Attempt]) -> Events:
         """With what `watch` and other consoles have saved meanwhile."""
-        records: dict[str, Record] = {}
+        stored: Iterable[tuple[str, Record]] = ()
         missing = []
         try:
             if self.store:
-                records = await self.store.records_without_samples(since)
+                stored = await self.store.records_without_samples(since)
         except StoreError as error:
             missing = [f"The history cannot be read: {error}"]
-        for key, ours in self.timeline.records.items():
-            if ours.seen >= since or key in records:
-                bare = replace(ours, samples={})
-                records[key] = bare.joined(records[key]) if key in records else bare
         visit = self.timeline.last_visit
         return Events(
-            events=events_in(records, attempts, since, now),
+            events=events_in(self._with_ours(stored, since), attempts, since, now),
             last_visit=instant(visit) if visit else None,
             missing=missing,
         )
+
+    def _with_ours(
+        self, stored: Iterable[tuple[str, Record]], since: float
+    ) -> Iterator[tuple[str, Record]]:
+        """One at a time, since Python would keep the memory of a whole second history."""
+        only_ours = self.timeline.records.copy()
+        for key, record in stored:
+            ours = only_ours.pop(key, None)
+            yield key, replace(ours, samples={}).joined(record) if ours else record
+        yield from ((key, ours) for key, ours in only_ours.items() if ours.seen >= since)
 
     async def _exchange(self, store: Store, now: float, closing: bool) -> None:
         timeline = self.timeline

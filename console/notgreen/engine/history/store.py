@@ -1,7 +1,7 @@
 """Our SQLite file, which any number of consoles and watchers share."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -45,9 +45,9 @@ class Store:
         """Oldest first."""
         async with self._connected() as connection:
             rows = await connection.execute(f"SELECT key, body FROM {table} ORDER BY at")
-        return _decoded(rows, kind)
+        return dict(_decoded(rows, kind))
 
-    async def records_without_samples(self, since: float) -> dict[str, Record]:
+    async def records_without_samples(self, since: float) -> Iterator[tuple[str, Record]]:
         """Samples are most of a full history, and the timeline needs none."""
         async with self._connected() as connection:
             rows = await connection.execute(
@@ -74,7 +74,7 @@ class Store:
                 "SELECT key, body FROM records WHERE key IN (SELECT value FROM json_each(?))",
                 [_encoded(list(records))],
             )
-            stored = _decoded(rows, Record)
+            stored = dict(_decoded(rows, Record))
             joint = {key: ours.joined(stored.get(key, ours)) for key, ours in records.items()}
             await connection.executemany(
                 "REPLACE INTO records VALUES (?, ?, ?)",
@@ -152,10 +152,8 @@ def _encoded(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def _decoded(rows: Iterable[Any], kind: type[T]) -> dict[str, T]:
+def _decoded(rows: Iterable[Any], kind: type[T]) -> Iterator[tuple[str, T]]:
     decoder = msgspec.json.Decoder(kind)
-    values = {}
     for key, body in rows:
         with suppress(msgspec.DecodeError, TypeError):  # one damaged row spoils no other
-            values[key] = decoder.decode(body)
-    return values
+            yield key, decoder.decode(body)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cached_cell_len, cell_len, chop_cells, set_cell_size
 
 Piece = tuple[str, str]
 """A text and its style: "", strong, muted, faint, accent, code, a verdict, or "on-" and one."""
@@ -81,6 +81,12 @@ def wrap(text: str, width: int) -> list[str]:
 def wrapped_height(text: str, width: int) -> int:
     """Every new report asks this of every problem, in sight or not."""
     return len(wrap(text, width))
+
+
+def forget_measured_texts() -> None:
+    """Most hold an age or a count and never come again, so they would fill both caches."""
+    wrapped_height.cache_clear()
+    cached_cell_len.cache_clear()
 
 
 def paragraph(text: str, width: int, style: str = "", lead: Piece = ("", "")) -> list[Line]:
