@@ -18,6 +18,7 @@ from notgreen.readings.calls import call
 from tests.engine.toy_reads import (
     count_rows,
     count_threads,
+    follow_lines,
     keep_secret,
     leave_a_thread,
     load,
@@ -167,6 +168,24 @@ async def test_a_resident_that_answers_after_each_kill_never_turns_its_rows_unkn
             os.kill(int(pid), signal.SIGKILL)
             await until(lambda pid=pid: box.report.findings[1:] or not row(box, really=pid))
             assert source(box.report).state == "read"
+
+
+async def test_a_resident_sends_only_what_is_new_and_every_change_arrives(home, plan):
+    path = home.write("f", "a=up b=up c=up")
+    async with running(plan(probe(follow_lines, path, resident=True, every=1))) as box:
+        toy = box.monitor.tree.sources["toy"]
+
+        async def after(text):
+            home.write("next", text).replace(path)
+            await until(lambda: toy.outcome.detail == text)
+            assert [f"{r.subject}={r.reason}" for r in toy.outcome.readings] == text.split()
+            return list(toy.outcome.readings)
+
+        a, b, c = await after("a=up b=up c=up")
+        same_c, new_b, same_a = await after("c=up b=down a=up")
+        assert (same_a is a, new_b is b, same_c is c) == (True, False, True)
+        for text in ("d=up b=up a=up a=up", "a=down d=up", "", "c=up", "b=down c=up e=up"):
+            await after(text)
 
 
 async def test_a_resident_that_dies_before_it_answers_is_unreadable(home, plan):

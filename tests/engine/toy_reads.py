@@ -77,3 +77,18 @@ def stay(scope):
     while True:
         time.sleep(0.1)
         yield None
+
+
+def follow_lines(scope, path):
+    """A row for each line such as `web=up`. It changes the readings that it has sent before."""
+    readings, before = {}, None
+    while True:
+        text = path.read_text()
+        if text != before:
+            lines = [line.split("=") for line in text.split()]
+            for subject, reason in lines:
+                readings.setdefault(subject, *saying("", subject).readings).reason = reason
+            yield Outcome(readings=[readings[subject] for subject, _ in lines], detail=text)
+        before = text
+        time.sleep(0.02)
+        yield None

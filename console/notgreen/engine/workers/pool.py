@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from notgreen.engine.workers.fork_server import ForkServer
 from notgreen.engine.workers.progress import Progress
+from notgreen.engine.workers.repeats import Received
 from notgreen.engine.workers.start_queue import StartQueue, Turn
 from notgreen.engine.workers.wire import Reply, Started, Task, Waiting, frame, receive
 from notgreen.model.errors import Unreadable
@@ -103,7 +104,7 @@ class Workers:
     async def _follow(
         self, worker: _Worker, task: Task, quiet: float, turn: Turn
     ) -> AsyncGenerator[Reply | Overdue]:
-        incoming, handed_on = None, False
+        incoming, handed_on, received = None, False, Received()
         try:
             if not worker.pid:
                 task = replace(task, preload=tuple(self._imported)[worker.server.preloaded :])
@@ -139,6 +140,7 @@ class Workers:
                         turn.end()
                         yield Overdue(message.since)
                 else:
+                    received.fill_in(message)
                     self.redactor.learn(message.secrets)
                     self._imported |= dict.fromkeys(message.imported)
                     if handed_on := message.takes_more and len(self._idle) < self.starts.cores:

@@ -45,6 +45,9 @@ class Waiting(Struct):
 
 class Reply(Struct, kw_only=True):
     value: Any = None
+    order: list[int] | None = None
+    """From a resident, whose `value` then holds only the new readings. It gives each reading's
+    place among those of the last outcome, followed by the new ones."""
     error: Exception | None = None
     stamps: dict[str, Stamp] = {}
     secrets: set[str] = set()

@@ -13,6 +13,7 @@ from typing import Any
 from notgreen.access import tracking
 from notgreen.access.sqlite import Changed
 from notgreen.engine.workers.read_lock import read_lock
+from notgreen.engine.workers.repeats import Sent
 from notgreen.engine.workers.wire import Reply, Started, Task, frame, receive_one
 from notgreen.model.errors import Absent, Unreadable
 from notgreen.model.fixes import Refused
@@ -46,6 +47,7 @@ def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bo
     """Returns whether the engine was told to send another."""
     tracking.start_again()
     loaded, began, cpu_before = len(sys.modules), time.monotonic(), time.process_time()
+    sent = Sent()
 
     def send(message: object) -> None:
         connection.sendall(frame(message))
@@ -57,18 +59,17 @@ def _do(task: Task, connection: socket.socket, is_fit: Callable[[], bool]) -> bo
                 if task.scope.disguise:
                     reading.offers = task.scope.disguise.offers(reading)
         more = last and task.shares_worker and is_fit()
-        send(
-            Reply(
-                value=value,
-                error=error,
-                stamps=tracking.stamps,
-                secrets=tracking.secrets,
-                imported=_imported_since(loaded) if task.shares_worker else (),
-                seconds=time.monotonic() - began,
-                cpu_seconds=time.process_time() - cpu_before,
-                takes_more=more,
-            )
+        whole = Reply(
+            value=value,
+            error=error,
+            stamps=tracking.stamps,
+            secrets=tracking.secrets,
+            imported=_imported_since(loaded) if task.shares_worker else (),
+            seconds=time.monotonic() - began,
+            cpu_seconds=time.process_time() - cpu_before,
+            takes_more=more,
         )
+        send(whole if last else sent.without_repeats(whole))
         return more
 
     try:
