@@ -2,12 +2,14 @@ import asyncio
 import random
 import sqlite3
 import subprocess
+import tracemalloc
 
 import pytest
 
 from notgreen.access.accounts import calling_user
 from notgreen.engine.fixing.audit import attempts
 from notgreen.engine.history import History
+from notgreen.engine.history.records import Record
 from notgreen.engine.history.series import MOST_SAMPLES, add_sample
 from notgreen.engine.history.store import Store
 from notgreen.model.fixes import Refused
@@ -220,3 +222,22 @@ async def test_format_1_opens_whole(tmp_path):
         ("reindex", "fixed")
     ]
     await store.close()
+
+
+async def test_saving_many_rows_takes_hardly_more_memory_than_saving_few(tmp_path):
+    async def peak_bytes(rows):
+        samples = {"gap": [(START + 10 * look, float(look)) for look in range(MOST_SAMPLES)]}
+        records = {f"index/s/{n}": Record(samples=samples, seen=START) for n in range(rows)}
+        store = Store(tmp_path / f"{rows}.db", calling_user())
+        await store.join_records(records)
+        tracemalloc.start()
+        try:
+            await store.join_records(records)
+            peak = tracemalloc.get_traced_memory()[1]
+            assert await store.all("records", Record) == records
+            return peak
+        finally:
+            tracemalloc.stop()
+            await store.close()
+
+    assert await peak_bytes(rows=1001) < 2 * await peak_bytes(rows=100)

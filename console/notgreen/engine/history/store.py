@@ -30,6 +30,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 KEEP_UNSEEN_SECONDS = 90 * 86400.0
 MOST_RECORDS = 50_000
 MOST_ATTEMPTS = 2_000
+_JOINED_AT_ONCE = 50
+"""Joining holds several copies of each record, and Python would keep that memory."""
 
 
 class Store:
@@ -68,19 +70,10 @@ class Store:
                 )
 
     async def join_records(self, records: Mapping[str, Record]) -> None:
+        pairs = list(records.items())
         async with self._connected() as connection:
-            await connection.execute("BEGIN IMMEDIATE")
-            rows = await connection.execute(
-                "SELECT key, body FROM records WHERE key IN (SELECT value FROM json_each(?))",
-                [_encoded(list(records))],
-            )
-            stored = dict(_decoded(rows, Record))
-            joint = {key: ours.joined(stored.get(key, ours)) for key, ours in records.items()}
-            await connection.executemany(
-                "REPLACE INTO records VALUES (?, ?, ?)",
-                [(key, record.seen, _encoded(record)) for key, record in joint.items()],
-            )
-            await connection.execute("COMMIT")
+            for start in range(0, len(pairs), _JOINED_AT_ONCE):
+                await _join(connection, dict(pairs[start : start + _JOINED_AT_ONCE]))
 
     async def prune(self, now: float) -> None:
         async with self._connected() as connection:
@@ -134,6 +127,21 @@ class Store:
         except StoreError:  # busy: the next to connect will switch it
             pass
         return connection
+
+
+async def _join(connection: Connection, records: Mapping[str, Record]) -> None:
+    await connection.execute("BEGIN IMMEDIATE")
+    rows = await connection.execute(
+        "SELECT key, body FROM records WHERE key IN (SELECT value FROM json_each(?))",
+        [_encoded(list(records))],
+    )
+    stored = dict(_decoded(rows, Record))
+    joint = ((key, ours.joined(stored.pop(key, ours))) for key, ours in records.items())
+    await connection.executemany(
+        "REPLACE INTO records VALUES (?, ?, ?)",
+        [(key, record.seen, _encoded(record)) for key, record in joint],
+    )
+    await connection.execute("COMMIT")
 
 
 async def _format(connection: Connection) -> int:
