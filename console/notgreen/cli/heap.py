@@ -2,9 +2,14 @@
 
 import asyncio
 import gc
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ctypes import CDLL
 
 _STARTING_SECONDS = 0.3
 _TRIM_SECONDS = 20.0
+_M_MMAP_THRESHOLD, _LARGE_BYTES = -3, 65_536
 _OBJECTS_PER_COLLECTION = 10_000
 
 
@@ -23,16 +28,32 @@ async def tend(trim_every: float = _TRIM_SECONDS) -> None:
     await asyncio.sleep(_STARTING_SECONDS)
     gc.freeze()
     gc.enable()
-    while True:
-        await asyncio.sleep(trim_every)
-        _give_back_free_pages()
+    await asyncio.sleep(trim_every)
+    glibc = _glibc()
+    if glibc is None:
+        return
+    # Left alone, it learns to put large buffers in the heap, which then stays that large.
+    glibc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BYTES)
 
+    def trim_after_a_full_collection(phase: str, details: dict[str, int]) -> None:
+        if phase == "stop" and details["generation"] == 2:
+            glibc.malloc_trim(0)
 
-def _give_back_free_pages() -> None:
-    """glibc keeps each free page that lies below a used one, and drawing leaves many such."""
+    gc.callbacks.append(trim_after_a_full_collection)
     try:
-        import ctypes  # not needed for the first screen
+        while True:
+            # It keeps each free page that lies below a used one, and drawing leaves many such.
+            glibc.malloc_trim(0)
+            await asyncio.sleep(trim_every)
+    finally:
+        gc.callbacks.remove(trim_after_a_full_collection)
 
-        ctypes.CDLL(None).malloc_trim(0)
-    except (ImportError, AttributeError, OSError):
-        return  # a Python without ctypes, or another C library
+
+def _glibc() -> "CDLL | None":
+    try:
+        from ctypes import CDLL  # not needed for the first screen
+
+        library = CDLL(None)
+    except (ImportError, OSError):
+        return None
+    return library if hasattr(library, "malloc_trim") else None

@@ -14,6 +14,7 @@ from notgreen.config import Config
 from notgreen.ui.drawing.lines import forget_measured_texts
 from notgreen.ui.feed import START_AGAIN, Feed
 from notgreen.ui.terminal import glyph_filter, has_few_colours
+from notgreen.ui.textual_internals.leaks import draw_without_line_caches, release_closed_screens
 
 STYLES = Path(__file__).parents[1] / "styles"
 Mode = Literal["live", "saved", "demo"]
@@ -30,6 +31,7 @@ class BaseApp(App[str], inherit_bindings=False):
         chosen = config.console.theme
         theme = ("ansi" if has_few_colours() else "dark") if chosen == "auto" else chosen
         self._glyphs = glyph_filter(config.console)
+        draw_without_line_caches()
         super().__init__(ansi_color=theme == "ansi")
         self.feed = feed
         self.box = feed.box
@@ -41,6 +43,7 @@ class BaseApp(App[str], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.set_interval(_FORGET_SECONDS, forget_measured_texts)
+        self.set_interval(_FORGET_SECONDS, release_closed_screens)
 
     def take_config(self, config: Config) -> bool:
         """Returns False if it has to be asked again, because somebody is in the middle of

@@ -30,6 +30,8 @@ from notgreen.ui.textual_internals.leaks import release_closed_screens, remove_t
 from notgreen.ui.type_ahead import TypeAhead
 
 _CLOCK_SECONDS = 20.0
+_CLOSING_SECONDS = 0.3
+"""By then a closed screen has ended, and the one below it is drawn."""
 
 
 class ConsoleApp(BaseApp):
@@ -61,8 +63,12 @@ class ConsoleApp(BaseApp):
         if self.config.keys:
             self.set_keymap({action: bindable(keys) for action, keys in self.keymap.items()})
         self.feed.on_change = self.show
-        self.screen_change_signal.subscribe(self, lambda _: release_closed_screens())
+        self.screen_change_signal.subscribe(self, self._screen_changed)
         self.set_interval(min(_CLOCK_SECONDS, self.feed.stale_after / 2), self.show)
+
+    def _screen_changed(self, screen: Screen[object]) -> None:
+        if screen is self.main:
+            self.set_timer(_CLOSING_SECONDS, release_closed_screens)
 
     def on_unmount(self) -> None:
         self.feed.on_change = lambda: None
